@@ -179,3 +179,14 @@ func TestCaseNewChartGetsUpgradeHooks(t *testing.T) {
 	b.kdag("apply", "--name", "set", "--timeout", "1m", folder+"first.yaml", folder+"second.yaml")
 	b.wantPresent("job/second-seed")
 }
+
+func TestAReleaseThatComesBackHasItsFirstPasswords(t *testing.T) {
+	b := shared(t).in("comes-back")
+	chart := b.chart("1.0.0", randomSecret)
+	b.kdag("apply", "--name", "set", b.helmfile(chart, "a", "db"))
+	password := b.get("secret/db", "{.data.password}")
+	b.kdag("apply", "--name", "set", "--yes", b.helmfile(chart, "a"))
+	b.wantGone("secret/db")
+	b.kdag("apply", "--name", "set", b.helmfile(chart, "a", "db"))
+	b.wantField("secret/db", "{.data.password}", password)
+}

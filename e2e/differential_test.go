@@ -81,6 +81,9 @@ func (b *bed) helm(args ...string) {
 	}
 }
 
+// refusedAsImmutable matches the failure of an object that is not marked replace, or that would lose a key by it.
+var refusedAsImmutable = regexp.MustCompile(`(?s)failed.*(kdag.dev/replace|not recreated, because that would lose)`)
+
 // compareUpgrades returns how many objects differ from a fresh install in fields that the run named.
 func compareUpgrades(b, other *bed, installer string, upgrades []generated) (named int64) {
 	var v1, v2 []string
@@ -116,7 +119,7 @@ func compareUpgrades(b, other *bed, installer string, upgrades []generated) (nam
 		differing := differences(got[u.name], want[u.name])
 		unnamed := slices.DeleteFunc(slices.Clone(differing), func(path string) bool { return names(about, path) })
 		// An object that is refused keeps all of v1, and the cause is one of its fields.
-		if failed[u.name] = strings.Contains(about, "kdag.dev/replace") && strings.Contains(about, "failed"); failed[u.name] && len(unnamed) < len(differing) {
+		if failed[u.name] = refusedAsImmutable.MatchString(about); failed[u.name] && len(unnamed) < len(differing) {
 			unnamed = nil
 		}
 		if len(unnamed) > 0 || want[u.name] == nil {

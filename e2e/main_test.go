@@ -26,6 +26,8 @@ var kubernetes = flag.String("kubernetes", "", "the version of every sandbox, su
 
 var (
 	binary string
+	// serviceAccountFolder is where that binary looks for a pod's credentials.
+	serviceAccountFolder string
 	// Tests that keep to a namespace of their own share one sandbox.
 	sharedBox  *sandbox.Sandbox
 	sharedErr  error
@@ -51,10 +53,11 @@ func run(m *testing.M) (err error) {
 		return err
 	}
 	defer func() { err = errors.Join(err, os.RemoveAll(folder)) }()
-	binary = filepath.Join(folder, "kdag")
+	binary, serviceAccountFolder = filepath.Join(folder, "kdag"), folder
+	link := "-ldflags=-X 'kdag.dev/kdag/internal/app/cli.serviceAccountFolder=" + folder + "'"
 	info, _ := debug.ReadBuildInfo()
 	race := info != nil && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
-	if out, err := exec.Command("go", "build", fmt.Sprintf("-race=%t", race), "-o", binary, "../cmd/kdag").CombinedOutput(); err != nil {
+	if out, err := exec.Command("go", "build", fmt.Sprintf("-race=%t", race), link, "-o", binary, "../cmd/kdag").CombinedOutput(); err != nil {
 		return fmt.Errorf("build kdag: %w\n%s", err, out)
 	}
 	if m.Run() != 0 {

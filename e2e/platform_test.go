@@ -66,4 +66,8 @@ func TestThePlatformsLife(t *testing.T) {
 	kdag("apply", "--yes", b.platformWith(slices.Concat(off("kyverno"), off("kyverno-policies"), off("postgresql"))...)).hasLine("ready", "kyverno/job/")
 	b.wantGone("statefulset/postgresql -n shop", "deployment/kyverno-admission-controller -n kyverno")
 	b.wantPresent("pvc/data-postgresql-0 -n shop")
+
+	kdag("delete", "--yes", "--delete-data")
+	b.wantNothingRunningOrTerminating()
+	b.wantField("secrets -A --field-selector type=kdag.dev/set", "{..name}", "")
 }

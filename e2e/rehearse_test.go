@@ -41,7 +41,7 @@ func TestARehearsalOfALiveSetOnlyReads(t *testing.T) {
 
 	start := time.Now()
 	good := b.file(append(stays, mounting(deployment("web"), "theirs"), deployment("relabelled"), job("migrate", "helm.sh/hook: pre-upgrade"))...)
-	b.rehearse(0, "--name", "set", good).has("passed", "Restarts:\n  rehearse/deployment/web\n", "Removes:\n  rehearse/configmap/leaves", "job/migrate: pre-upgrade", "No container ran")
+	b.rehearse(0, "--name", "set", good).has("passed", "Restarts:\n  rehearse/deployment/web\n", "Removes:\n  rehearse/configmap/leaves", "job/migrate: pre-upgrade", "No container ran").lacks("Warnings")
 
 	bad := b.file(append(stays, mounting(deployment("web"), "nobodys"), strings.ReplaceAll(deployment("relabelled"), "app: relabelled", "app: other"),
 		withPodSpec(deployment("privileged"), "hostPID: true"), withPodSpec(job("seed", "argocd.argoproj.io/hook: Sync"), "serviceAccountName: nobody"),

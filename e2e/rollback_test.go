@@ -3,11 +3,16 @@ package e2e
 import (
 	"encoding/json"
 	"fmt"
+	"maps"
 	"os"
 	"slices"
 	"strings"
 	"testing"
 	"time"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"kdag.dev/kdag/internal/model/record"
 
 	"kdag.dev/kdag/internal/sandbox"
 )
@@ -54,6 +59,22 @@ func TestRollbackRestoresARevisionWithNoFiles(t *testing.T) {
 	b.wantField("crd/widgets.rollback.example.com", "{..additionalPrinterColumns[0].name}", "Phase")
 	b.wantPresent("configmap/first", "crd/widgets.later.example.com", "job/set-pre-rollback")
 	b.wantGone("configmap/third", "job/migrate-1", "job/migrate-2", "job/set-pre-upgrade")
+
+	other := newBed(t, b.box).in("rollback-fresh")
+	other.kdag("apply", "--name", "set", b.chart("1.0.0", deployment("web"), secret("db", "password: first-password"), data, configMap("first")))
+	other.eventually("the claim is bound", func() bool { return other.get("pvc/data", "{.status.phase}") == "Bound" })
+	fields := func(of *bed) map[string]string {
+		all := map[string]string{}
+		for _, o := range of.objects("deployments,secrets,configmaps,pvc", "-l", record.PartOfLabel) {
+			unstructured.RemoveNestedField(o.Object, "metadata", "annotations", "meta.helm.sh/release-namespace")
+			unstructured.RemoveNestedField(o.Object, "spec", "volumeName")
+			maps.Copy(all, fieldsOf(o, o.GetName()))
+		}
+		return all
+	}
+	if differing := differences(fields(b), fields(other)); !slices.Equal(differing, []string{"data.spec.resources.requests.storage"}) {
+		t.Errorf("it differs from a fresh install at %v, want only the size of the PVC", differing)
+	}
 
 	var got []string
 	for _, r := range b.history() {

@@ -81,3 +81,20 @@ func TestAGeneratedConfigMapWithANewHashIsOneDiff(t *testing.T) {
 	b.kdag("apply", "--name", "set", generated("info"))
 	b.kdag("plan", "--name", "set", "--diff", generated("debug")).has("-  level: info", "+  level: debug", "takes the place of").lacks("+  a:")
 }
+
+func TestAPlanIsStaleOnceASecretThatItWritesHasChanged(t *testing.T) {
+	b := shared(t).in("stale-secret")
+	edit := func(password string) {
+		b.kubectl("patch", "secret/db", "-p", `{"stringData": {"password": "`+password+`"}}`)
+	}
+	b.kdag("apply", "--name", "set", b.file(secret("db", "password: first-password")))
+	edit("second-password")
+	plan := b.savePlan(b.file(secret("db", "password: planned-password")))
+	edit("third-password")
+	b.exits(2, "apply", "--plan", plan).has("secret/db has been edited")
+
+	plan = b.savePlan(b.file(secret("db", "password: planned-password"), annotatedSecret("token", "helm.sh/hook: pre-upgrade")))
+	b.create(secret("token", "password: their-password"))
+	b.exits(2, "apply", "--plan", plan).has("secret/token has been created")
+	b.wantField("secrets db token", "{..password}", inBase64("third-password")+" "+inBase64("their-password"))
+}

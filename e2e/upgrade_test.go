@@ -140,3 +140,11 @@ func TestChartsUpgradeAndDowngradeToAFreshInstall(t *testing.T) {
 		})
 	}
 }
+
+func TestThePullPolicyFollowsAnImageThatWasSetByHand(t *testing.T) {
+	b := shared(t).in("pull-policy")
+	b.kdag("apply", b.file(deployment("web")))
+	b.kubectl("set", "image", "deployment/web", "main=example.com/hotfix:1")
+	b.kdag("apply", b.file(strings.Replace(deployment("web"), "app:1", "app:latest", 1)))
+	b.wantField("deployment/web", "{..imagePullPolicy}", "Always")
+}

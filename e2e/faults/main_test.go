@@ -49,7 +49,10 @@ func runInSandbox(m *testing.M) (err error) {
 	if err != nil {
 		return err
 	}
-	defer func() { err = errors.Join(err, shared.Stop(), checkNoChildren()) }()
+	defer func() { err = errors.Join(err, shared.Stop(), checkNoChildren(), os.RemoveAll(binaryFolder)) }()
+	if binaryFolder, err = os.MkdirTemp("", "kdag-binary-"); err != nil {
+		return err
+	}
 	config := shared.DirectConfig()
 	config.QPS = -1
 	if observer, err = dynamic.NewForConfig(config); err != nil {

@@ -41,7 +41,7 @@ func (r *Rehearsal) withSandboxRules(objects []*manifest.Object) []*manifest.Obj
 		}
 	}
 	for _, kind := range kinds.Workloads {
-		if r.Options.Timeout == 0 {
+		if r.Options.Timeout == 0 && slices.ContainsFunc(objects, func(o *manifest.Object) bool { return o.ID.GroupKind() == kind }) {
 			timeouts = append(timeouts, map[string]any{"objects": map[string]any{"kind": kind.Kind}, "timeout": podPatience})
 		}
 	}

@@ -63,7 +63,7 @@ func (c *ChangeSet) checkAdoption() error {
 		case c.Adopt:
 			if owner := c.foreignOwner(&step, current); !warned[owner] {
 				warned[owner] = true
-				c.warn("adopted", step.ID, "adopting from %s, whose own record still names these objects: uninstalling it with Helm or kapp may delete them", owner)
+				c.warn("adopted", step.ID, "adopting from %s, %s", owner, afterAdoption(current))
 			}
 		}
 	}
@@ -74,4 +74,12 @@ func (c *ChangeSet) checkAdoption() error {
 		taken = append(taken[:ownersShown], fmt.Sprintf("\n  and %d more", more))
 	}
 	return refuse("some objects belong to someone else; --adopt takes them over:%s", strings.Join(taken, ""))
+}
+
+// afterAdoption says what the former owner of an object will make of its loss.
+func afterAdoption(current *live.Object) string {
+	if fieldowner.Applied(current) && !fieldowner.InstallerOf(current).Wrote {
+		return "whose input must not have these objects any more"
+	}
+	return "whose own record still names these objects: to uninstall it may delete them"
 }

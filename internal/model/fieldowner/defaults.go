@@ -29,8 +29,16 @@ func (in Intent) staleDefaults(own *fieldpath.Set, current *live.Object) *fieldp
 	if strategy := fieldpath.MakePathOrDie("spec", "updateStrategy"); in.changes(join(strategy, "type"), current, func(name string) string { return cmp.Or(name, "RollingUpdate") }) {
 		add(join(strategy, "rollingUpdate"))
 	}
-	for path := range own.All() {
+	// The apply also takes back what was edited by hand.
+	written := own
+	for _, e := range current.ManagedFields {
+		if byHand(e) {
+			written = written.Union(fieldsOf(e))
+		}
+	}
+	for path := range written.All() {
 		switch name, parent := nameAt(path, -1), path[:len(path)-1]; {
+		case !own.Has(path) && (!has(in.Body, path) || in.ignores(path, current)):
 		case name == "serviceAccountName" && in.changes(path, current, func(name string) string { return fmt.Sprint(name == "") }):
 			add(join(parent, "serviceAccount"))
 		case name == "serviceAccount" && nameAt(path, -2) == "spec" && in.changes(path, current, strings.Clone):

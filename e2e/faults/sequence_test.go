@@ -1,0 +1,343 @@
+package faults_test
+
+import (
+	"encoding/json"
+	"errors"
+	"flag"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"kdag.dev/kdag/e2e/faults/proxy"
+	"kdag.dev/kdag/e2e/faults/sequence"
+	"kdag.dev/kdag/internal/model/record"
+	"kdag.dev/kdag/internal/sandbox"
+	"kdag.dev/kdag/manifest"
+)
+
+var (
+	sequenceCount = flag.Uint64("sequences", 4, "how many sequences to play")
+	basic         = flag.Bool("basic", false, "leave charts, rollbacks, saved plans and renames out of the sequences")
+)
+
+func TestSequences(t *testing.T) {
+	t.Parallel()
+	first, count := *firstSeed, *sequenceCount
+	if *onlySeed != 0 {
+		first, count = *onlySeed, 1
+	}
+	create(t, load(t, sequence.ForeignCRD)[0])
+	for seed := first; seed < first+count; seed++ {
+		t.Run(fmt.Sprint(seed), func(t *testing.T) {
+			t.Parallel()
+			s := sequence.New(seed, *basic)
+			p := &player{T: t, Sequence: s, seed: seed, name: s.Prefix, oracle: newOracle(), inputs: map[string]*sequence.Input{}, keptNames: map[string]bool{}}
+			p.play()
+		})
+	}
+}
+
+// A player takes one set through the steps of a sequence.
+type player struct {
+	*testing.T
+	*sequence.Sequence
+	seed   uint64
+	oracle *oracle
+	// name is the set's, which a rename changes.
+	name string
+	// inputs are those given so far, by their message in the history.
+	inputs    map[string]*sequence.Input
+	keptNames map[string]bool
+	// otherSets are the records of the sets that edits have made.
+	otherSets []manifest.ID
+	// afterKill is set once a run was killed, whose last deletes controllers may still be at.
+	afterKill bool
+	// audits are checks of the audit log, which is read once, at the end.
+	audits []func(history)
+}
+
+func (p *player) play() {
+	began := time.Now()
+	for i, step := range p.Steps {
+		p.Logf("step %d: %s, with kill %+v and faults %t", i+1, step.Command, step.Kill, step.Faults)
+		p.edit(step.Before)
+		if p.playStep(step); p.Failed() {
+			break
+		}
+	}
+	log := historyOf(p.T, began, p.Prefix+"-")
+	for _, check := range p.audits {
+		check(log)
+	}
+	p.cleanUp()
+}
+
+func (p *player) setName() string { return p.Home + "/" + p.name }
+
+func (p *player) snapshot() snapshot { return takeSnapshot(p.T, p.Prefix, p.otherSets) }
+
+// calmly runs kdag with no fault.
+func (p *player) calmly(args ...string) exit {
+	return runBinary(p.T, proxy.Calm, sequence.Kill{}, args...)
+}
+
+// spoiled runs kdag with the step's faults and its kill.
+func (p *player) spoiled(step sequence.Step, args ...string) exit {
+	schedule := proxy.Calm
+	if step.Faults {
+		schedule = proxy.Seeded(2*p.seed + 1) // an odd seed deals no hang
+	}
+	if args[0] != "forget" {
+		args = append(args, "--timeout", runTimeout.String())
+	}
+	e := runBinary(p.T, schedule, step.Kill, args...)
+	if p.afterKill = p.afterKill || e.killed; e.killed || step.Faults {
+		// This stands for the time in which the lock would expire.
+		remove(p.T, manifest.ID{Group: "coordination.k8s.io", Kind: "Lease", Namespace: p.Home, Name: "kdag-" + p.name})
+	}
+	return e
+}
+
+// files writes an input, and gives its paths.
+func (p *player) files(in *sequence.Input) (paths []string) {
+	folder := p.TempDir()
+	for name, text := range in.Files() {
+		path := filepath.Join(folder, name)
+		must(p.T, errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, []byte(text), 0o600)))
+		if filepath.Dir(name) == "." {
+			paths = append(paths, path)
+		}
+		if *onlySeed != 0 {
+			p.Logf("%s:\n%s", name, text)
+		}
+	}
+	slices.Sort(paths)
+	return paths
+}
+
+// applying gives the arguments with which to apply or plan an input.
+func (p *player) applying(verb string, step sequence.Step, in *sequence.Input) []string {
+	args := slices.Concat([]string{verb, "--name", p.setName(), "--max-prune", "100"}, removalFlags(step), p.files(in))
+	if p.keptNames[in.KeepName] = true; *basic {
+		return args
+	}
+	message := fmt.Sprint("input ", in.Number)
+	p.inputs[message] = in
+	return append(args, "-m", message)
+}
+
+func removalFlags(step sequence.Step) []string {
+	return []string{"-v", "--yes", fmt.Sprint("--delete-data=", step.DeleteData), fmt.Sprint("--delete-foreign=", step.DeleteForeign)}
+}
+
+func (p *player) playStep(step sequence.Step) {
+	a := attempt{Step: step, inputs: []*sequence.Input{step.Input}, before: p.snapshot(), keptNames: p.keptNames}
+	switch step.Command {
+	case sequence.Apply:
+		p.apply(a)
+	case sequence.SavedPlan:
+		p.applySavedPlan(a)
+	case sequence.Rollback:
+		p.rollBack(a)
+	case sequence.TwoApplies:
+		p.applyTwo(a)
+	case sequence.Rename:
+		p.rename(a)
+	default:
+		p.delete(a)
+	}
+}
+
+// judge applies the three tests to an attempt to apply its Input. It reports whether that succeeded.
+func (p *player) judge(a attempt, e exit) bool {
+	a.after = p.snapshot()
+	wrong := p.oracle.losses(a)
+	var applied *sequence.Input
+	if e.ok() {
+		applied = a.Input
+		wrong = slices.Concat(wrong, a.differences(applied), a.leftInSilence(applied, p.setID(), e.stdout+e.stderr))
+	} else if !e.killed && a.excuse() == "" {
+		wrong = append(wrong, "failed with no cause")
+	}
+	p.oracle.note(a, applied)
+	p.report(a, wrong)
+	return e.ok()
+}
+
+func (p *player) report(a attempt, wrong []string) {
+	for _, text := range wrong {
+		p.Errorf("WRONG: %s: %s", a.Command, text)
+	}
+}
+
+func (p *player) setID() string {
+	name, err := record.ParseName(p.setName(), "")
+	must(p.T, err)
+	return name.ID()
+}
+
+// wantWrites requires, of the audit log from a time until now, that kdag wrote or deleted only what is allowed.
+func (p *player) wantWrites(what string, since time.Time, allowed filter) {
+	during := between(since, time.Now())
+	p.audits = append(p.audits, func(log history) {
+		for _, r := range log.where(during, accepted, func(r sandbox.Request) bool { return byKdag("patch")(r) || byKdag("delete")(r) }) {
+			if !allowed(r) {
+				p.Errorf("WRONG: %s: %s %s", what, r.Verb, r.URI)
+			}
+		}
+	})
+}
+
+func (p *player) apply(a attempt) {
+	args := p.applying("apply", a.Step, a.Input)
+	if a.Command == sequence.Rename {
+		args = append(args, "--adopt")
+	}
+	if a.RollbackOnFailure {
+		args = append(args, "--rollback-on-failure")
+		// The rollback applies some earlier input.
+		for _, in := range p.inputs {
+			p.oracle.note(attempt{inputs: []*sequence.Input{in}}, nil)
+		}
+	}
+	if p.judge(a, p.spoiled(a.Step, args...)) && a.Input.Number%3 == 0 {
+		a.before, a.Kill = p.snapshot(), sequence.Kill{}
+		began := time.Now()
+		again := p.calmly(args...)
+		// A prune may go on, once the pods that held it back have gone.
+		p.wantWrites("a second apply", began, func(r sandbox.Request) bool { return r.Verb == "delete" })
+		p.judge(a, again)
+	}
+}
+
+type plannedObject struct{ ID, Action, Hook string }
+
+func (p *player) applySavedPlan(a attempt) {
+	file := filepath.Join(p.TempDir(), "plan")
+	planned := p.calmly(append(p.applying("plan", a.Step, a.Input), "--out", file, "-o", "json")...)
+	if !planned.ok() {
+		p.judge(a, planned)
+		return
+	}
+	var shown struct {
+		Objects []plannedObject
+	}
+	must(p.T, json.Unmarshal([]byte(planned.stdout), &shown))
+	p.edit(a.Between)
+	settled := maps.EqualFunc(a.before, p.snapshot(), func(x, y *unstructured.Unstructured) bool { return x.GetResourceVersion() == y.GetResourceVersion() })
+	a.before = p.snapshot()
+	began := time.Now()
+	e := p.spoiled(a.Step, "apply", "--plan", file, "-v")
+	if e.code == 2 && strings.Contains(e.stderr, "stale") && (len(a.Between) > 0 || !settled || p.afterKill) {
+		p.wantWrites("a stale plan", began, func(sandbox.Request) bool { return false })
+		return
+	}
+	p.wantWrites("not in the saved plan", began, func(r sandbox.Request) bool {
+		// kdag deletes what a Namespace or a StatefulSet would take along, when the plan shows that one.
+		return r.Resource == "pods" || r.Resource == "persistentvolumeclaims" && a.DeleteData || r.Resource == "widgets" && a.DeleteForeign ||
+			slices.ContainsFunc(shown.Objects, func(o plannedObject) bool {
+				actions := map[string][]string{"patch": {"create", "update", "replace", "unchanged"}, "delete": {"prune", "replace"}}[r.Verb]
+				return strings.HasSuffix(o.ID, "/"+r.Name) && (o.Hook != "" || slices.Contains(actions, o.Action))
+			})
+	})
+	p.judge(a, e)
+	// After a kill, kdag may send an object that the plan has as unchanged. That must change nothing.
+	for id, live := range p.snapshot() {
+		isUnchanged := slices.Contains(shown.Objects, plannedObject{ID: id.String(), Action: "unchanged"})
+		if old := a.before[id]; isUnchanged && (old == nil || id.Kind != sequence.PVC && contentOf(old) != contentOf(live)) {
+			p.report(a, []string{id.Short() + " has changed, and was shown as unchanged"})
+		}
+	}
+}
+
+func (p *player) rollBack(a attempt) {
+	var revisions []struct {
+		Revision         int
+		Outcome, Message string
+		Stored           bool
+	}
+	if listed := p.calmly("history", "--name", p.setName(), "-o", "json"); listed.ok() {
+		must(p.T, json.Unmarshal([]byte(listed.stdout), &revisions))
+	}
+	for _, r := range revisions[:max(0, len(revisions)-1)] {
+		if r.Outcome == "succeeded" && r.Stored {
+			a.Input = p.inputs[r.Message]
+			a.inputs = []*sequence.Input{a.Input}
+			p.judge(a, p.spoiled(a.Step, append([]string{"rollback", "--name", p.setName(), fmt.Sprint(r.Revision), "-m", r.Message}, removalFlags(a.Step)...)...))
+			return
+		}
+	}
+	a.Command = sequence.Apply
+	p.apply(a)
+}
+
+func (p *player) applyTwo(a attempt) {
+	a.inputs = append(a.inputs, a.Rival)
+	var (
+		exits [2]exit
+		both  sync.WaitGroup
+	)
+	for i, in := range a.inputs {
+		args := append(p.applying("apply", a.Step, in), "--lock-timeout", runTimeout.String(), "--timeout", runTimeout.String())
+		both.Go(func() { exits[i] = p.calmly(args...) })
+	}
+	both.Wait()
+	a.after = p.snapshot()
+	wrong := p.oracle.losses(a)
+	if !exits[0].ok() || !exits[1].ok() {
+		if a.excuse() == "" {
+			wrong = append(wrong, "failed with no cause")
+		}
+	} else if first, second := a.differences(a.Input), a.differences(a.Rival); len(first) > 0 && len(second) > 0 {
+		wrong = append(wrong, fmt.Sprintf("the cluster is neither input: %v, %v", first, second))
+	}
+	p.oracle.note(a, nil)
+	p.report(a, wrong)
+}
+
+func (p *player) rename(a attempt) {
+	if p.spoiled(a.Step, "forget", "--name", p.setName()).killed {
+		p.calmly("forget", "--name", p.setName())
+	}
+	for _, id := range a.before.lostBy(p.snapshot()) {
+		if id.Kind != sequence.PVC || !p.oracle.released[a.before[id].GetUID()] {
+			p.report(a, []string{"forget lost " + id.Short()})
+		}
+	}
+	p.name, p.oracle.recorded, p.oracle.config, a.Kill = p.name+"x", map[manifest.ID]bool{}, nil, sequence.Kill{}
+	p.apply(a)
+}
+
+func (p *player) delete(a attempt) {
+	args := append([]string{"delete", "--name", p.setName()}, removalFlags(a.Step)...)
+	if a.Command == sequence.UnnamedDelete {
+		args = slices.Concat([]string{"delete"}, removalFlags(a.Step), p.files(a.Input))
+	}
+	e := p.spoiled(a.Step, args...)
+	a.inputs, a.after = nil, p.snapshot()
+	wrong := p.oracle.losses(a)
+	// The first of two deletes may have ended the set.
+	if e.ok() && a.Command == sequence.Delete && !strings.Contains(e.stderr, "there is no set") {
+		wrong = append(wrong, a.leftInSilence(nil, p.setID(), e.stdout+e.stderr)...)
+	} else if !e.ok() && !e.killed {
+		wrong = append(wrong, "failed with no cause")
+	}
+	p.report(a, wrong)
+}
+
+// cleanUp leaves no CRD or workload to slow the sequences that follow.
+func (p *player) cleanUp() {
+	for id := range p.snapshot() {
+		if id.Namespace == "" || id.Namespace == "default" {
+			remove(p.T, id)
+		}
+	}
+}
