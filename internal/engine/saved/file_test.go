@@ -4,7 +4,10 @@ import (
 	"bytes"
 	"compress/gzip"
 	"crypto/sha256"
+	"encoding/json"
 	"fmt"
+	"io"
+	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -64,4 +67,58 @@ func TestABadFileNamesItsFault(t *testing.T) {
 			t.Errorf("%.20q: got %v, want %q", c.file, err, c.want)
 		}
 	}
+}
+
+// The file is never to be rewritten: it stands for the plans that users have saved.
+func TestAPlanOfFormat1OpensWhole(t *testing.T) {
+	file, text := format1(t)
+	plan, err := Decode(bytes.NewReader(file))
+	if err != nil {
+		t.Fatal(err)
+	}
+	again, err := json.Marshal(plan)
+	if err != nil || !bytes.Equal(again, text) {
+		t.Errorf("written again, it is\n%s, %v\nand it was\n%s", again, err, text)
+	}
+}
+
+// format1 returns a plan's file, and the JSON in it.
+func format1(t testing.TB) (file, text []byte) {
+	file, err := os.ReadFile("testdata/format1.plan")
+	if err != nil {
+		t.Fatal(err)
+	}
+	_, packed, _ := bytes.Cut(file, []byte("\n"))
+	unpacker, err := gzip.NewReader(bytes.NewReader(packed))
+	if err == nil {
+		text, err = io.ReadAll(unpacker)
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	return file, text
+}
+
+// The hash is no signature, so any JSON can reach the code behind it.
+func FuzzDecode(f *testing.F) {
+	_, text := format1(f)
+	f.Add(text)
+	f.Add([]byte(`{"objects": [{"id": "/Namespace/a", "content": {}, "release": "a/b", "namesakes": [{"content": {}}]}], "releases": [{}], "steps": [{"release": "b", "level": -1}], "edges": [{}]}`))
+	f.Fuzz(func(t *testing.T, text []byte) {
+		var packed bytes.Buffer
+		packer, _ := gzip.NewWriterLevel(&packed, gzip.NoCompression)
+		_, _ = packer.Write(text)
+		_ = packer.Close()
+		_, _ = Decode(bytes.NewReader(text))
+		plan, err := Decode(bytes.NewReader(append(fmt.Appendf(nil, "kdag-plan 1 %x\n", sha256.Sum256(packed.Bytes())), packed.Bytes()...)))
+		if err != nil {
+			return
+		}
+		if len(plan.Input()) != len(plan.Objects) || len(plan.Actions().Steps) != len(plan.Steps) || plan.Elsewhere(plan.Basis) != "" {
+			t.Errorf("the plan is not what it was read from: %+v", plan)
+		}
+		if _, err := plan.Encode(); err != nil {
+			t.Errorf("a plan that was read cannot be written: %v", err)
+		}
+	})
 }
