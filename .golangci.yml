@@ -53,6 +53,7 @@ linters:
             - {pkg: kdag.dev/kdag/internal/engine, desc: the model does no I/O}
             - {pkg: kdag.dev/kdag/internal/app, desc: the model does no I/O}
             - {pkg: kdag.dev/kdag/executor, desc: the model does no I/O}
+            - {pkg: kdag.dev/kdag/planner, desc: the planner is above the model}
             - {pkg: k8s.io/client-go/rest, desc: the model does no I/O}
             - {pkg: net/http, desc: the model does no I/O}
         offline:

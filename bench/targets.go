@@ -53,6 +53,8 @@ var targets = []target{
 	{name: plainObjects + ": time against " + unsorted, work: plainObjects, against: entry{plainObjects, unsorted}, figure: timeRatio, format: "%.2f×", bound: 1.2},
 	{name: planLarge + ": time against 10,000", work: planLarge, against: entry{planSmall, kdag}, figure: timeRatio, format: "%.2f×", bound: 11},
 	{name: manyReleases + ": time against 15", work: manyReleases, against: entry{fewReleases, kdag}, figure: timeRatio, format: "%.2f×", bound: 11},
+	{name: manyReleases + ": memory against 15", work: manyReleases, against: entry{fewReleases, kdag}, format: "%.2f×", bound: 11,
+		figure: func(own, other sample) float64 { return peakMegabytes(own) / peakMegabytes(other) }},
 	{name: manyWildcards + ": time against 1,000", work: manyWildcards, against: entry{fewWildcards, kdag}, figure: timeRatio, format: "%.2f×", bound: 11},
 	ceiling(planLarge, "peak memory", peakMegabytes, "%.0f MB", 700),
 	ceiling(planWaves, "time", func(s sample) float64 { return s.elapsed.Seconds() }, "%.2f s", 5),

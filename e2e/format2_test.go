@@ -288,3 +288,25 @@ func TestAReleaseThatReadsFormat1RefusesFormat2(t *testing.T) {
 	b.wantNone("written", b.audit().since(start).in(b.namespace).writes().where(func(r sandbox.Request) bool { return r.Resource != "leases" }))
 	b.wantMembers("set", "configmap/stays", "configmap/leaves", "secret/db")
 }
+
+func TestARevisionWhoseFirstBlobWasRefusedIsNotRestored(t *testing.T) {
+	b := shared(t).in("first-blob")
+	apply := func(names ...string) {
+		documents := []string{secret("db", "password: unchanged-value")}
+		for _, name := range names {
+			documents = append(documents, configMap(name))
+		}
+		b.kdag("apply", "--name", "set", b.file(documents...))
+	}
+	apply("a")
+	b.limitSecrets("first-blob", 0)
+	apply("a", "b")
+	b.exits(2, "rollback", "--name", "set", "2", "--yes").has("no stored objects")
+	b.wantPresent("configmap/a", "configmap/b")
+
+	b.kubectl("delete", "quota/secrets")
+	b.eventually("the same input is stored", func() bool {
+		apply("a", "b")
+		return strings.Contains(b.kdag("render", "--name", "set").stdout, "name: b\n")
+	})
+}

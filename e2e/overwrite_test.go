@@ -97,3 +97,25 @@ func TestARepeatedPortWhoseNameIsUsedIsRefused(t *testing.T) {
 	web := strings.Replace(deployment("web"), "name: main,", "name: main, ports: [{name: http, containerPort: 80}, {name: metrics, containerPort: 80}],", 1)
 	b.exits(2, "apply", b.file(web, strings.Replace(service("web"), "port: 443", "port: 443, targetPort: http", 1))).has("uses the name http")
 }
+
+func TestALivePasswordOfAnyCharactersIsKeptWhereNoRenderIsStored(t *testing.T) {
+	b := shared(t).in("odd-password")
+	chart, password := b.chart("1.0.0", randomSecret), `it's "#odd": {x}`
+	b.kdag("apply", "--name", "set", "--history", "0", b.helmfile(chart, "db"))
+	b.kubectl("patch", "secret/db", "-p", `{"data": {"password": "`+inBase64(password)+`"}}`)
+	for range 2 { // the second uses what the first has stored
+		b.kdag("apply", "--name", "set", b.helmfile(chart, "db"))
+		b.wantField("secret/db", "{.data.password}", inBase64(password))
+	}
+}
+
+func TestARetainedVolumeGetsItsPolicyOnceNothingIsAtRisk(t *testing.T) {
+	b := shared(t).in("unretained")
+	volume := object("v1", "PersistentVolume", "unretained", "spec: {persistentVolumeReclaimPolicy: Delete, storageClassName: unretained, capacity: {storage: 1Gi}, accessModes: [ReadWriteOnce], hostPath: {path: /data}}", nil)
+	b.applySet(volume)
+	b.kubectl("patch", "pv/unretained", "-p", `{"metadata": {"annotations": {"kdag.dev/keep": "true"}}, "spec": {"persistentVolumeReclaimPolicy": "Retain"}}`)
+	b.applySet(volume)
+	b.kubectl("annotate", "pv/unretained", "kdag.dev/keep-")
+	b.applySet(volume)
+	b.wantField("pv/unretained", "{.spec.persistentVolumeReclaimPolicy}", "Delete")
+}

@@ -174,3 +174,11 @@ func TestWithoutWatchItPolls(t *testing.T) {
 	b.kdag("delete", "--as", "poller", "--yes", file)
 	b.wantGone("deployment/web", "job/after")
 }
+
+func TestStatusDoesNotCallAMemberThatIsBeingDeletedReady(t *testing.T) {
+	b := shared(t).in("status-going")
+	b.kdag("apply", "--name", "set", b.file(configMap("held")))
+	b.kubectl("patch", "configmap/held", "-p", `{"metadata": {"finalizers": ["example.com/hold"]}}`)
+	b.kubectl("delete", "configmap/held", "--wait=false")
+	b.kdag("status", "--name", "set").hasLine("configmap/held", "is being deleted")
+}

@@ -42,7 +42,7 @@ func (c *Cluster) History(ctx context.Context, o Options) ([]Revision, error) {
 	stored, err := run(ctx, c, nil, o, (*runner.Runner).History)
 	revisions := make([]Revision, len(stored))
 	for i, r := range stored {
-		revisions[i] = Revision{Number: r.Number, Time: r.Time, Outcome: r.Outcome, User: r.User, Message: r.Message, Commit: r.Commit, RollbackTo: r.RollbackTo, Stored: len(r.Blobs) > 0}
+		revisions[i] = Revision{Number: r.Number, Time: r.Time, Outcome: r.Outcome, User: r.User, Message: r.Message, Commit: r.Commit, RollbackTo: r.RollbackTo, Stored: r.Stored()}
 		for _, release := range r.Releases {
 			revisions[i].Releases = append(revisions[i].Releases, Release(release))
 		}

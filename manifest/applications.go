@@ -79,7 +79,7 @@ func (l *loader) openRepos(ctx context.Context, definition *Object, repos []kfde
 func (l *loader) generatedFiles(definition *Object, spec kfdef.Spec, index int, folder string) (files map[string][]byte, ok bool) {
 	application, at := spec.Applications[index], []string{"spec", "applications", strconv.Itoa(index), "kustomizeConfig"}
 	customised := len(application.KustomizeConfig.Overlays)+len(application.KustomizeConfig.Parameters) > 0
-	if own := kfdef.KustomizationIn(folder) != ""; !kfdef.HasBase(folder) || own && (spec.UsesStacks() || !customised) {
+	if own := kustomize.FileIn(folder) != ""; !kfdef.HasBase(folder) || own && (spec.UsesStacks() || !customised) {
 		if customised {
 			l.warn(definition.SourceOf(at...), "KfDef: as in kfctl, overlays and parameters do nothing to a folder that is built by its own kustomization")
 		}

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"kdag.dev/kdag/manifest/internal/helm"
+	"kdag.dev/kdag/manifest/internal/kustomize"
 )
 
 // A Chart says how to install the chart that an Input names. Its fields mean
@@ -32,7 +33,7 @@ type Chart struct {
 // is a bare path to a chart's folder or archive, or an oci:// address.
 func (i Input) IsChart() bool {
 	// A kustomization may wrap the chart that it stands in.
-	return i.Chart != nil || i.Mode == Auto && helm.IsChart(i.Path) && kustomizationIn(i.Path) == ""
+	return i.Chart != nil || i.Mode == Auto && helm.IsChart(i.Path) && kustomize.FileIn(i.Path) == ""
 }
 
 // HelmOptions hold for all charts, wherever they are named. The zero value renders offline, as helm template does.

@@ -209,7 +209,7 @@ func TestHooksMayShareANameAcrossPhases(t *testing.T) {
 	}
 	bundle := loadText(t, stream(hook("pre-install"), configMap("a"), hook("pre-delete")))
 	wantPlaces(t, bundle, "default/configmap/a <stdin>:7")
-	wantEqual(t, len(bundle.Objects[0].Namesakes), 2)
+	wantEqual(t, len(bundle.Objects[0].SameIDHooks), 2)
 	_, err := tryText(t, stream(hook("pre-install"), hook("pre-upgrade,pre-install")), manifest.Options{})
 	wantFaults(t, err, "the two differ")
 }

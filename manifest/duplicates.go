@@ -24,12 +24,12 @@ func (l *loader) mergeDuplicates(objects []*Object) []*Object {
 			objects[i] = nil
 		case first.FromCRDs && !o.FromCRDs && !isHook(o):
 			objects[position], positions[o.ID] = nil, i
-		case areNamesakes(first, o):
+		case areSameIDHooks(first, o):
 			if objects[i] = nil; !o.annotated(helmHook) {
-				o.Namesakes, first.Namesakes = first.Namesakes, nil
+				o.SameIDHooks, first.SameIDHooks = first.SameIDHooks, nil
 				objects[position], first, o = o, o, first
 			}
-			first.Namesakes = append(first.Namesakes, o)
+			first.SameIDHooks = append(first.SameIDHooks, o)
 		case first.Source.Application > 0 && o.Source.Application > first.Source.Application:
 			l.warn(o.Source, fmt.Sprintf("%s replaces the one from an earlier application, at %s", o.ID.Short(), first.Source))
 			objects[position], positions[o.ID] = nil, i
@@ -41,9 +41,9 @@ func (l *loader) mergeDuplicates(objects []*Object) []*Object {
 	return slices.DeleteFunc(objects, func(o *Object) bool { return o == nil })
 }
 
-// areNamesakes tells whether Helm would keep two objects of one ID apart: they are of one release, and never of one phase.
-func areNamesakes(first, o *Object) bool {
-	return first.Release == o.Release && !slices.ContainsFunc(append([]*Object{first}, first.Namesakes...), func(other *Object) bool {
+// areSameIDHooks tells whether Helm would keep two objects of one ID apart: they are of one release, and never of one phase.
+func areSameIDHooks(first, o *Object) bool {
+	return first.Release == o.Release && !slices.ContainsFunc(append([]*Object{first}, first.SameIDHooks...), func(other *Object) bool {
 		mine, theirs := helmPhases(o), helmPhases(other)
 		return len(mine)+len(theirs) == 0 || slices.ContainsFunc(mine, func(phase string) bool { return slices.Contains(theirs, phase) })
 	})
@@ -59,10 +59,10 @@ func duplicateHint(first, o *Object) string {
 	return ""
 }
 
-// withNamesakes lists each object, and after it its Namesakes.
-func withNamesakes(objects []*Object) (all []*Object) {
+// withSameIDHooks lists each object, and after it its SameIDHooks.
+func withSameIDHooks(objects []*Object) (all []*Object) {
 	for _, o := range objects {
-		all = append(append(all, o), o.Namesakes...)
+		all = append(append(all, o), o.SameIDHooks...)
 	}
 	return all
 }

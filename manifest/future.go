@@ -14,6 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"kdag.dev/kdag/internal/model/field"
+	"kdag.dev/kdag/internal/model/kinds"
 	"kdag.dev/kdag/manifest/internal/check"
 	"kdag.dev/kdag/manifest/internal/helm"
 )
@@ -27,8 +28,6 @@ type future struct {
 	declared map[schema.GroupKind][]*Object
 }
 
-var apiServiceKind = schema.GroupKind{Group: "apiregistration.k8s.io", Kind: "APIService"}
-
 func (l *loader) futureOf(ctx context.Context, plain []*Object, renderings []*rendering) *future {
 	f := &future{loader: l, declared: map[schema.GroupKind][]*Object{}}
 	objects := slices.Clip(plain)
@@ -36,7 +35,7 @@ func (l *loader) futureOf(ctx context.Context, plain []*Object, renderings []*re
 		objects = append(objects, r.objects()...)
 	}
 	for _, o := range objects {
-		if kind := o.GroupVersionKind().GroupKind(); !isHook(o) || kind == crdKind {
+		if kind := o.GroupVersionKind().GroupKind(); !isHook(o) || kind == kinds.CRD {
 			f.declared[kind] = append(f.declared[kind], o)
 		}
 	}
@@ -74,7 +73,7 @@ func (f *future) apiVersionsOf(r *rendering) []string {
 	if r.current != nil {
 		own = apisOf(r.current.objects)
 	}
-	for _, api := range apisOf(slices.Concat(f.declared[crdKind], f.declared[apiServiceKind], r.crds)) {
+	for _, api := range apisOf(slices.Concat(f.declared[kinds.CRD], f.declared[kinds.APIService], r.crds)) {
 		if !slices.Contains(own, api) {
 			all = append(all, api)
 		}
@@ -93,13 +92,13 @@ func (f *future) apiVersionsOf(r *rendering) []string {
 func apisOf(objects []*Object) (apis []string) {
 	for _, o := range objects {
 		switch group := o.text("spec", "group"); o.GroupVersionKind().GroupKind() {
-		case crdKind:
+		case kinds.CRD:
 			for _, version := range field.Maps(o.Object, "spec", "versions") {
 				if api := group + "/" + field.String(version, "name"); field.Bool(version, "served") {
 					apis = append(apis, api, api+"/"+o.text("spec", "names", "kind"))
 				}
 			}
-		case apiServiceKind:
+		case kinds.APIService:
 			apis = append(apis, group+"/"+o.text("spec", "version"))
 		}
 	}
@@ -228,8 +227,8 @@ func (f *future) isAnswer(o *Object, lookup Lookup) bool {
 // namespaceOf anticipates settleNamespaces.
 func (f *future) namespaceOf(o *Object) string {
 	kind := o.GroupVersionKind().GroupKind()
-	if namespaced, known := check.Scope(kind); known && !namespaced || !known && slices.ContainsFunc(f.declared[crdKind], func(crd *Object) bool {
-		return crd.text("spec", "group") == kind.Group && crd.text("spec", "names", "kind") == kind.Kind && crd.text("spec", "scope") == "Cluster"
+	if namespaced, known := check.Scope(kind); known && !namespaced || !known && slices.ContainsFunc(f.declared[kinds.CRD], func(crd *Object) bool {
+		return kinds.DefinedBy(crd.Object) == kind && crd.text("spec", "scope") == "Cluster"
 	}) {
 		return ""
 	}

@@ -133,3 +133,11 @@ func TestAdoptionKeepsWhatHelmDrew(t *testing.T) {
 	upgraded := cluster.load(t)
 	wantEqual(t, []any{stringsAt(t, upgraded.Objects[0], "data")["x"], upgraded.Releases[0].Revision}, []any{"2", 2})
 }
+
+func TestAPasswordIsNotDrawnAgainBecauseTheLiveOneCouldNotBeRead(t *testing.T) {
+	chart("web", "templates/a.yaml", "{apiVersion: v1, kind: Secret, metadata: {name: db}, stringData: {password: x{{ randAlphaNum 20 }}}}").enter(t)
+	cluster := &memory{refusal: errors.New("etcd timed out")}
+	if _, err := manifest.Load(t.Context(), []manifest.Input{{Path: "web"}}, manifest.Options{Helm: manifest.HelmOptions{Cluster: cluster}}); !errors.Is(err, cluster.refusal) {
+		t.Errorf("got %v", err)
+	}
+}

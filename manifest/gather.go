@@ -13,6 +13,7 @@ import (
 
 	"kdag.dev/kdag/manifest/internal/document"
 	"kdag.dev/kdag/manifest/internal/helmfile"
+	"kdag.dev/kdag/manifest/internal/kustomize"
 )
 
 const stdinName = "<stdin>"
@@ -47,7 +48,7 @@ func (l *loader) gatherInput(ctx context.Context, input Input) []part {
 		return l.gatherChart(ctx, input)
 	case input.Mode != Files && isKustomizationFile(path) && !document.IsURL(path):
 		return []part{{kustomization: filepath.Dir(path)}}
-	case input.Mode == Kustomize, input.Mode == Auto && kustomizationIn(path) != "":
+	case input.Mode == Kustomize, input.Mode == Auto && kustomize.FileIn(path) != "":
 		return []part{{kustomization: path}}
 	case path == "-":
 		data, err := l.readStdin(ctx)
@@ -93,7 +94,7 @@ func (l *loader) gatherFolder(ctx context.Context, folder string, visited map[st
 	visited[resolved] = true
 
 	// The files of these two are patches and templates, and would each be refused.
-	if file := kustomizationIn(folder); file != "" {
+	if file := kustomize.FileIn(folder); file != "" {
 		l.refuse(Source{File: file}, "this folder is a kustomization, not plain manifests: build it with -k "+folder)
 		return nil
 	}
@@ -164,16 +165,6 @@ func (l *loader) split(file Source, data []byte, err error) []part {
 	}
 	noteTemplates(data, parts)
 	return parts
-}
-
-// kustomizationIn gives the path of a folder's kustomization, or "".
-func kustomizationIn(folder string) string {
-	for _, name := range konfig.RecognizedKustomizationFileNames() {
-		if path := filepath.Join(folder, name); isFile(path) {
-			return path
-		}
-	}
-	return ""
 }
 
 func isKustomizationFile(path string) bool {

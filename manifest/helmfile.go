@@ -12,6 +12,7 @@ import (
 	"kdag.dev/kdag/manifest/internal/check"
 	"kdag.dev/kdag/manifest/internal/helm"
 	"kdag.dev/kdag/manifest/internal/helmfile"
+	"kdag.dev/kdag/manifest/internal/kustomize"
 )
 
 // A need is one entry of a release's needs.
@@ -91,7 +92,7 @@ func (l *loader) gatherManifests(ctx context.Context, entry helmfile.Release, re
 	}
 	release.Digest = hashOf(release.String()) // nothing is rendered, so only its objects can change
 	parts := []part{{kustomization: entry.Chart.Chart}}
-	if kustomizationIn(entry.Chart.Chart) == "" {
+	if kustomize.FileIn(entry.Chart.Chart) == "" {
 		parts = l.gatherFolder(ctx, entry.Chart.Chart, map[string]bool{})
 	}
 	for i := range parts {

@@ -22,8 +22,8 @@ type Object struct {
 	Release *Release
 	// FromCRDs is set on an object from a chart's crds/ folder.
 	FromCRDs bool
-	// Namesakes are Helm hooks that have this object's ID, and run in other phases than it.
-	Namesakes []*Object
+	// SameIDHooks are Helm hooks that have this object's ID, and run in other phases than it.
+	SameIDHooks []*Object
 
 	written *document.Document // nil if it was generated, or built by hand
 	within  []string           // its path in written, if it is an item of a List

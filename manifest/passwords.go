@@ -1,29 +1,23 @@
 package manifest
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"encoding/base64"
+	"encoding/json"
+	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
 
-	"sigs.k8s.io/yaml"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"kdag.dev/kdag/internal/model/field"
 )
-
-var plainCharacters = regexp.MustCompile(`^\w[\w.+/=-]*$`)
-
-// isPlain reports text that can take another value's place in YAML, however that was quoted.
-func isPlain(text string) bool {
-	var read any
-	return plainCharacters.MatchString(text) && yaml.Unmarshal([]byte(text), &read) == nil && read == text
-}
 
 // shortestDrawn is the length of the shortest random value that is looked for in a template's text.
 const shortestDrawn = 8
@@ -42,21 +36,50 @@ func (l *loader) keepLiveValues(ctx context.Context, r *rendering, out *output, 
 			if drawn[key] == live || len(drawn[key]) < shortestDrawn || draws()[0].valueOf(secret, key) == draws()[1].valueOf(secret, key) {
 				continue
 			}
-			pairs = append(pairs, base64.StdEncoding.EncodeToString([]byte(drawn[key])), base64.StdEncoding.EncodeToString([]byte(live)))
-			if isPlain(live) {
-				pairs = append(pairs, drawn[key], live)
-			}
+			pairs = append(pairs, base64.StdEncoding.EncodeToString([]byte(drawn[key])), base64.StdEncoding.EncodeToString([]byte(live)), drawn[key], live)
 		}
 	}
-	if pairs == nil {
-		return
+	if pairs != nil {
+		replacer := strings.NewReplacer(pairs...)
+		out.templates, out.notes = r.replaceInTemplates(out, replacer), replacer.Replace(out.notes)
 	}
-	replacer, templates := strings.NewReplacer(pairs...), map[string]string{}
-	for name, text := range out.templates {
-		templates[name] = replacer.Replace(text)
+}
+
+// replaceInTemplates edits the objects, and writes each template that has changed anew from them, as JSON.
+// In the template's own text, a value could need other quotes than the one that it replaces.
+func (r *rendering) replaceInTemplates(out *output, replacer *strings.Replacer) map[string]string {
+	texts, changed := map[string]string{}, map[string]bool{}
+	for _, o := range out.objects {
+		before, _ := json.Marshal(o.Object) // it came from YAML
+		replaceIn(o.Object, replacer)
+		after, _ := json.Marshal(o.Object)
+		texts[o.Source.File] += "---\n" + string(after) + "\n"
+		changed[o.Source.File] = changed[o.Source.File] || !bytes.Equal(before, after)
 	}
-	out.templates, out.notes = templates, replacer.Replace(out.notes)
-	out.objects, out.faults = l.decodeTemplates(ctx, r, templates)
+	templates := maps.Clone(out.templates)
+	for name := range templates {
+		if file := r.sourceOf(name).File; changed[file] {
+			templates[name] = texts[file]
+		}
+	}
+	return templates
+}
+
+// replaceIn edits a part of an unstructured object in place, and returns it.
+func replaceIn(value any, replacer *strings.Replacer) any {
+	switch value := value.(type) {
+	case string:
+		return replacer.Replace(value)
+	case map[string]any:
+		for key, item := range value {
+			value[key] = replaceIn(item, replacer)
+		}
+	case []any:
+		for i, item := range value {
+			value[i] = replaceIn(item, replacer)
+		}
+	}
+	return value
 }
 
 // editedSinceLookup reports a stored render that took a value from one of its own Secrets, which someone has changed since.
@@ -105,6 +128,9 @@ func (l *loader) liveValues(ctx context.Context, r *rendering, o *Object) map[st
 	if !isSecret(o) || isTest(o) {
 		return nil
 	}
-	found, _ := l.options.Helm.Cluster.Lookup(ctx, Lookup{"v1", "Secret", cmp.Or(o.GetNamespace(), r.release.Namespace), o.GetName()})
+	found, err := l.options.Helm.Cluster.Lookup(ctx, Lookup{"v1", "Secret", cmp.Or(o.GetNamespace(), r.release.Namespace), o.GetName()})
+	if err != nil && !apierrors.IsForbidden(err) {
+		l.fail(fmt.Errorf("read the Secret %s of release %s: %w", o.GetName(), r.release, err))
+	}
 	return secretValues(&Object{Unstructured: unstructured.Unstructured{Object: found}})
 }

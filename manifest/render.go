@@ -72,7 +72,7 @@ func (b partBuild) isStale() bool {
 	return false
 }
 
-// buildPart holds its faults back, since a later render of its charts may mend them.
+// buildPart holds its faults back, since a later render of its charts may fix them.
 func (l *loader) buildPart(ctx context.Context, p part, decoded []*Object, merges []*merge) (b partBuild) {
 	known := len(l.faults)
 	if p.kustomization != "" {

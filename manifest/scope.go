@@ -6,10 +6,9 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"kdag.dev/kdag/internal/model/kinds"
 	"kdag.dev/kdag/manifest/internal/check"
 )
-
-var crdKind = schema.GroupKind{Group: "apiextensions.k8s.io", Kind: "CustomResourceDefinition"}
 
 type scope struct{ namespaced, known bool }
 
@@ -49,8 +48,8 @@ func (l *loader) settleNamespaces(objects []*Object) {
 func definitions(objects []*Object) map[schema.GroupKind]*Object {
 	crds := map[schema.GroupKind]*Object{}
 	for _, o := range objects {
-		if o.ID.GroupKind() == crdKind {
-			crds[schema.GroupKind{Group: o.text("spec", "group"), Kind: o.text("spec", "names", "kind")}] = o
+		if o.ID.GroupKind() == kinds.CRD {
+			crds[kinds.DefinedBy(o.Object)] = o
 		}
 	}
 	return crds

@@ -12,7 +12,7 @@ import (
 // validate finds what the server is certain to refuse.
 func (l *loader) validate(objects []*Object) {
 	crds := definitions(objects)
-	for _, o := range withNamesakes(objects) {
+	for _, o := range withSameIDHooks(objects) {
 		kind := o.ID.GroupKind()
 		if kind == configKind || isTest(o) {
 			continue // the planner reads the one, and nothing applies the other

@@ -15,7 +15,7 @@ import (
 // Write prints objects as a YAML stream that loads back to the same objects.
 // It prints the values of Secrets too.
 func Write(w io.Writer, objects []*Object) error {
-	objects = withNamesakes(objects)
+	objects = withSameIDHooks(objects)
 	texts := make([][]byte, len(objects))
 	var workers errgroup.Group
 	workers.SetLimit(runtime.GOMAXPROCS(0))

@@ -1,6 +1,8 @@
 package planner
 
 import (
+	"slices"
+
 	"kdag.dev/kdag/internal/model/annotations"
 	"kdag.dev/kdag/internal/model/guard"
 	"kdag.dev/kdag/internal/model/rules"
@@ -56,7 +58,10 @@ func Prune(leaving, remaining []*manifest.Object, options Options) (*Plan, error
 	d.settleWhatStays(stillNeeded(in, rest, options))
 	b := d.runRules()
 	pruned := byRelease(filter(b.objects, func(n *node) bool { return n.Action.Removes() }))
-	if due := filter(options.DeleteHooks, func(o *manifest.Object) bool { return o.Release != nil && pruned[o.Release.String()] != nil }); len(due) > 0 {
+	isDue := func(o *manifest.Object) bool {
+		return o.Release != nil && pruned[o.Release.String()] != nil || slices.Contains(options.DueHooks, o.ID)
+	}
+	if due := filter(options.DeleteHooks, isDue); len(due) > 0 {
 		hooks := read(due)
 		hooks.config = rest.config
 		ruleBuilder{b, "hook"}.runDeleteHooks(hooks.hooks(options, annotations.PreDelete, annotations.PostDelete))

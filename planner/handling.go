@@ -1,7 +1,6 @@
 package planner
 
 import (
-	"cmp"
 	"slices"
 	"time"
 
@@ -73,8 +72,8 @@ func hookPodEnded() *readiness.Rule {
 func (x *index) autoscaled() map[manifest.ID]bool {
 	targets := map[manifest.ID]bool{}
 	for _, n := range x.all(kinds.Autoscaler, kinds.ScaledObject) {
-		kind := cmp.Or(n.text("spec", "scaleTargetRef", "kind"), kinds.Deployment.Kind)
-		targets[manifest.ID{Kind: kind, Namespace: n.ID.Namespace, Name: n.text("spec", "scaleTargetRef", "name")}] = true
+		kind, name := kinds.ScaledBy(n.Object.Object)
+		targets[manifest.ID{Kind: kind, Namespace: n.ID.Namespace, Name: name}] = true
 	}
 	return targets
 }

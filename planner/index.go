@@ -50,7 +50,7 @@ func newIndex(options Options, c *config.Config, objects []*node, omitted map[ma
 		}
 		switch n.kind() {
 		case kinds.CRD:
-			x.definitions[schema.GroupKind{Group: n.text("spec", "group"), Kind: n.text("spec", "names", "kind")}] = n
+			x.definitions[kinds.DefinedBy(n.Object.Object)] = n
 		case kinds.Certificate:
 			x.issued[idOf(kinds.Secret, n.ID.Namespace, n.text("spec", "secretName"))] = n
 		case kinds.PVC:

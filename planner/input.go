@@ -41,8 +41,8 @@ func read(objects []*manifest.Object) input {
 			continue
 		}
 		in.nodes = append(in.nodes, in.declared(n))
-		for _, hook := range n.Object.Namesakes {
-			n.namesakes = append(n.namesakes, in.declared(&node{Step: Step{ID: n.ID, Object: hook}, position: n.position}))
+		for _, hook := range n.Object.SameIDHooks {
+			n.sameIDHooks = append(n.sameIDHooks, in.declared(&node{Step: Step{ID: n.ID, Object: hook}, position: n.position}))
 		}
 	}
 	return in
@@ -63,7 +63,7 @@ func (in input) index(options Options, pick func(*node) Action) *index {
 	omitted := map[manifest.ID]bool{}
 	for _, original := range in.nodes {
 		var picked []*node
-		for _, candidate := range append([]*node{original}, original.namesakes...) {
+		for _, candidate := range append([]*node{original}, original.sameIDHooks...) {
 			n := *candidate
 			if n.Action = pick(&n); n.Action != "" && !n.declares.Skip {
 				picked = append(picked, &n)

@@ -19,8 +19,8 @@ type node struct {
 	// runsIn is the phase of a hook, and the first of the phases that it has in this run.
 	runsIn annotations.Phase
 	phases []annotations.Phase
-	// namesakes are the hooks of other phases that have its ID.
-	namesakes []*node
+	// sameIDHooks are the hooks of other phases that have its ID.
+	sameIDHooks []*node
 	// cascaded is set on an object that is not in the input, and is deleted along with one that is.
 	cascaded bool
 }

@@ -15,6 +15,8 @@ type Options struct {
 	ReleaseHooks map[string]Hooks
 	// DeleteHooks are for [Prune]: those of the releases that leave. Each runs if an object of its release is pruned.
 	DeleteHooks []*manifest.Object
+	// DueHooks are delete hooks that an earlier run began with and did not finish. They run with nothing left to remove too.
+	DueHooks []manifest.ID
 	// Order adds an order of last resort. Empty means none.
 	Order Order
 	// Only limits an apply to what these selectors match, and what that depends on.

@@ -16,7 +16,7 @@ func release(t *testing.T, r manifest.Release, documents ...string) []*manifest.
 	objects := load(t, documents...)
 	for _, o := range objects {
 		o.Release, o.FromCRDs = &r, o.ID.Kind == "CustomResourceDefinition"
-		for _, hook := range o.Namesakes {
+		for _, hook := range o.SameIDHooks {
 			hook.Release = &r
 		}
 	}

@@ -39,8 +39,8 @@ const (
 // names of the MutatingWebhookConfigurations whose backends saw it created.
 const MutatedAnnotation = model.MutatedAnnotation
 
-// DefaultPodStart is the time that a pod takes to start unless Options says otherwise.
-const DefaultPodStart = time.Second
+// defaultPodStart is the time that a pod takes to start unless Options says otherwise.
+const defaultPodStart = time.Second
 
 // startTimeout bounds start-up, the install aside, when the caller does not.
 const startTimeout = 2 * time.Minute
@@ -55,7 +55,7 @@ type Options struct {
 	Kubernetes string
 	// Latency is a round trip that is added for Config and Kubeconfig only.
 	Latency time.Duration
-	// PodStart is the time from scheduling to ready. Zero means DefaultPodStart.
+	// PodStart is the time from scheduling to ready. Zero means defaultPodStart.
 	PodStart time.Duration
 	// Strict keeps a pod waiting for a missing Secret or ConfigMap that would
 	// otherwise be assumed.
@@ -131,7 +131,7 @@ func (s *Sandbox) start(ctx context.Context, o Options) error {
 		Authority:    authority,
 		EgressSocket: s.plane.EgressSocket(),
 		AuditLog:     s.plane.AuditLog(),
-		PodStart:     cmp.Or(o.PodStart, DefaultPodStart),
+		PodStart:     cmp.Or(o.PodStart, defaultPodStart),
 		Strict:       o.Strict,
 		Notify:       notify,
 	})

@@ -16,8 +16,9 @@ const (
 	PVC = "PersistentVolumeClaim"
 	CRD = "CustomResourceDefinition"
 	// Widget is the kind of a sequence's own CRD, and Database that of ForeignCRD.
-	Widget, Database = "Widget", "Database"
-	ForeignGroup     = "foreign.faults.example.com"
+	Widget       = "Widget"
+	Database     = "Database"
+	ForeignGroup = "foreign.faults.example.com"
 
 	// PrefixLabel is on every object, and ForeignLabel on those of other people.
 	PrefixLabel  = "faults.kdag.dev/prefix"

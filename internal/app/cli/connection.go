@@ -12,6 +12,7 @@ import (
 	"k8s.io/client-go/tools/clientcmd/api"
 
 	"kdag.dev/kdag/executor"
+	"kdag.dev/kdag/internal/app/plain"
 )
 
 var errNoKubeconfig = errors.New("no cluster is configured: set KUBECONFIG or --kubeconfig, use --in-cluster in a pod, or try apply --sandbox")
@@ -105,5 +106,5 @@ func (c *connection) kubectl() string {
 	if c.overrides.CurrentContext != "" {
 		words = append(words, "--context", c.overrides.CurrentContext)
 	}
-	return shellLine(words)
+	return plain.ShellLine(words...)
 }

@@ -110,7 +110,7 @@ func (a *app) applyFlags(command *cobra.Command, o *executor.Options, in *input)
 	flags.BoolVar(&o.NoPrune, "no-prune", false, "leave what has left the set")
 	flags.Var(count{0, "", func(n int) { o.MaxPrune = &n }}, "max-prune", "most objects to prune (default: 10 or half the set, whichever is more)")
 	historyFlag(command, o)
-	flags.BoolVar(&o.Adopt, "adopt", false, "take over objects from another set, Helm or kapp")
+	flags.BoolVar(&o.Adopt, "adopt", false, "take over objects from another set, Helm, kapp, Argo CD or Flux")
 	flags.BoolVar(&o.ForceConflicts, "force-conflicts", false, "take over fields from any other manager")
 	flags.BoolVar(&o.CreateNamespace, "create-namespace", false, "create namespaces that are used and missing")
 }

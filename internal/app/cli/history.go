@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -68,14 +69,15 @@ func (a *app) rollbackCommand() *cobra.Command {
 			}
 		}
 		return a.onSet(ctx, &r.Options, func(cluster *executor.Cluster, t target) error {
-			if r.Diff || *dryRun {
+			if *dryRun {
 				plan, err := cluster.PlanRollback(ctx, revision, r.Options)
-				if err == nil && *dryRun {
-					return a.showPlan(plan, report.PlanOptions{Format: r.format}, r.info.Verbose, false)
-				} else if err == nil {
-					_, err = r.review(ctx, plan)
-				}
 				if err != nil {
+					return err
+				}
+				return a.showPlan(plan, report.PlanOptions{Format: r.format}, r.info.Verbose, false)
+			}
+			if r.Diff {
+				if err := r.reviewRollback(ctx, cluster, revision); err != nil {
 					return err
 				}
 			}
@@ -84,4 +86,24 @@ func (a *app) rollbackCommand() *cobra.Command {
 		})
 	})
 	return command
+}
+
+// reviewRollback refuses if the set has moved on during the question, since the rollback would then be another.
+func (r *run) reviewRollback(ctx context.Context, cluster *executor.Cluster, revision int) error {
+	before, err := cluster.History(ctx, r.Options)
+	if err != nil {
+		return err
+	}
+	plan, err := cluster.PlanRollback(ctx, revision, r.Options)
+	if err != nil {
+		return err
+	}
+	if approved, err := r.review(ctx, plan); !approved {
+		return err
+	}
+	after, err := cluster.History(ctx, r.Options)
+	if err == nil && !slices.EqualFunc(before, after, func(a, b executor.Revision) bool { return a.Number == b.Number }) {
+		return &executor.RefusedError{Reason: "another run has made a revision meanwhile; look at kdag history, and roll back again"}
+	}
+	return err
 }

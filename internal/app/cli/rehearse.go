@@ -91,7 +91,6 @@ func (a *app) rehearseLive(ctx context.Context, f *rehearseFlags, args []string)
 	return result, err
 }
 
-// lastGood falls back on 0, the latest.
 func lastGood(ctx context.Context, cluster *executor.Cluster, o executor.Options) (number int, err error) {
 	revisions, err := cluster.History(ctx, o)
 	good := false

@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"kdag.dev/kdag/executor"
+	"kdag.dev/kdag/internal/app/plain"
 	"kdag.dev/kdag/internal/app/report"
 	"kdag.dev/kdag/internal/app/report/live"
 	"kdag.dev/kdag/internal/app/report/picture"
@@ -94,7 +95,7 @@ func (r *run) watch(ctx context.Context, t target, bundle *manifest.Bundle, do f
 	if err := r.app.checkOutputFile("--report", r.timeline, r.input, bundle, picture.IsPage); err != nil {
 		return err
 	}
-	r.info.Context, r.info.Server, r.info.Command = t.context, t.config.Host, r.app.name+" "+shellLine(r.app.args)
+	r.info.Context, r.info.Server, r.info.Command = t.context, t.config.Host, r.app.name+" "+plain.ShellLine(r.app.args...)
 	if r.saved || r.info.Verb == "rollback" {
 		r.info.Command = "" // a second rollback would pick another revision
 	}

@@ -56,7 +56,7 @@ func (a *app) sandboxCommand() *cobra.Command {
 			if len(args) > 0 {
 				return a.runInSandbox(ctx, box, args)
 			}
-			fmt.Fprintln(a.stdout, "export KUBECONFIG="+shellLine([]string{box.Kubeconfig()}))
+			fmt.Fprintln(a.stdout, "export KUBECONFIG="+plain.ShellLine(box.Kubeconfig()))
 			fmt.Fprintln(a.stderr, "The sandbox is up at", box.Config().Host+". Ctrl-C stops it.")
 			<-ctx.Done()
 			return nil

@@ -11,7 +11,6 @@ import (
 	"golang.org/x/term"
 
 	"kdag.dev/kdag/executor"
-	"kdag.dev/kdag/internal/app/plain"
 	"kdag.dev/kdag/internal/app/report"
 	"kdag.dev/kdag/planner"
 )
@@ -59,5 +58,3 @@ func (a *app) ask(ctx context.Context) error {
 		return nil
 	}
 }
-
-func shellLine(words []string) string { return plain.ShellLine(words...) }

@@ -30,7 +30,7 @@ func (r *Rehearsal) withSandboxRules(objects []*manifest.Object) []*manifest.Obj
 			hinted[o.ID.GroupKind()] = true
 		}
 		if o.GetAnnotations()["sandbox.kdag.dev/operator"] != "" {
-			hinted[definedBy(o.Object)] = true
+			hinted[kinds.DefinedBy(o.Object)] = true
 		}
 	}
 	readiness, timeouts := []any{}, []any{}
@@ -48,10 +48,6 @@ func (r *Rehearsal) withSandboxRules(objects []*manifest.Object) []*manifest.Obj
 	config := &manifest.Object{ID: manifest.ID{Group: kinds.Config.Group, Kind: kinds.Config.Kind, Name: "rehearsal"}}
 	config.Object = map[string]any{"apiVersion": kinds.Config.Group + "/v1", "kind": kinds.Config.Kind, "readiness": readiness, "timeouts": timeouts}
 	return append([]*manifest.Object{config}, objects...)
-}
-
-func definedBy(crd map[string]any) schema.GroupKind {
-	return schema.GroupKind{Group: field.String(crd, "spec", "group"), Kind: field.String(crd, "spec", "names", "kind")}
 }
 
 func referencesOf(objects []*manifest.Object) map[manifest.ID]bool {

@@ -154,7 +154,7 @@ func (s *setUp) undefinedKinds(objects []*manifest.Object) map[schema.GroupKind]
 	}
 	for _, o := range s.Old {
 		if o.ID.GroupKind() == kinds.CRD {
-			delete(used, definedBy(o.Object))
+			delete(used, kinds.DefinedBy(o.Object))
 		}
 	}
 	return used
@@ -170,7 +170,7 @@ func (s *setUp) copyCRDs(ctx context.Context) error {
 	// Only a CRD tells the plural in its own name.
 	all, err := s.read(ctx, crdVersion, kinds.CRD.Kind, "", "")
 	for _, crd := range field.Maps(all, "items") {
-		if needed[definedBy(crd)] != nil {
+		if needed[kinds.DefinedBy(crd)] != nil {
 			s.add(crd)
 		}
 	}
@@ -218,7 +218,9 @@ func (s *setUp) standIn(context.Context) error {
 			served = append(served, map[string]any{"name": version, "served": true, "storage": i == 0,
 				"schema": map[string]any{"openAPIV3Schema": map[string]any{"type": "object", "x-kubernetes-preserve-unknown-fields": true}}})
 		}
-		if !slices.ContainsFunc(s.New, func(o *manifest.Object) bool { return o.ID.GroupKind() == kinds.CRD && definedBy(o.Object) == kind }) {
+		if !slices.ContainsFunc(s.New, func(o *manifest.Object) bool {
+			return o.ID.GroupKind() == kinds.CRD && kinds.DefinedBy(o.Object) == kind
+		}) {
 			s.add(map[string]any{"apiVersion": crdVersion, "kind": kinds.CRD.Kind,
 				"metadata": map[string]any{"name": plural.Resource + "." + kind.Group, "annotations": map[string]any{"api-approved.kubernetes.io": "unapproved, a stand-in"}},
 				"spec":     map[string]any{"group": kind.Group, "scope": "Namespaced", "names": map[string]any{"kind": kind.Kind, "plural": plural.Resource}, "versions": served}})

@@ -7,7 +7,7 @@ import (
 
 	"kdag.dev/kdag/graph"
 	"kdag.dev/kdag/internal/app/plain"
-	"kdag.dev/kdag/internal/model/moment"
+	"kdag.dev/kdag/internal/moment"
 	"kdag.dev/kdag/manifest"
 	"kdag.dev/kdag/planner"
 )

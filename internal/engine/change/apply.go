@@ -13,9 +13,11 @@ import (
 // pruneFreely is how many objects may be pruned however small the set.
 const pruneFreely = 10
 
-// CheckInput refuses an input that is empty. It needs no cluster.
+// CheckInput refuses an input that is empty, and a delete of only a part. It needs no cluster.
 func (r Request) CheckInput() error {
 	switch {
+	case r.Deleting && len(r.Only) > 0:
+		return refuse("--only is for apply: a delete would remove all the rest too")
 	case r.Deleting && len(r.Revision.Objects) == 0 && !r.Set.Given():
 		return refuse("the input has no objects")
 	case !r.Deleting && len(r.Revision.byID) == 0:
@@ -54,7 +56,9 @@ func (c *ChangeSet) decideApply() (err error) {
 	c.warnOfStuckPods()
 	c.warnOfSkippedInstallHooks()
 	if prune := c.Removal.Plan; prune != nil {
-		c.pruneEarly(prune)
+		if err := c.pruneEarly(prune); err != nil {
+			return err
+		}
 		c.Main.Findings = append(c.Main.Findings, prune.Findings...)
 	}
 	c.Namespaces = c.missingNamespaces()

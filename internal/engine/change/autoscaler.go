@@ -1,7 +1,6 @@
 package change
 
 import (
-	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -33,8 +32,8 @@ func isAutoscaler(id manifest.ID) bool {
 
 // targetOf returns what an autoscaler scales, without its group.
 func targetOf(autoscaler *manifest.Object) manifest.ID {
-	ref := field.Map(autoscaler.Object, "spec", "scaleTargetRef")
-	return manifest.ID{Kind: cmp.Or(field.String(ref, "kind"), kinds.Deployment.Kind), Namespace: autoscaler.ID.Namespace, Name: field.String(ref, "name")}
+	kind, name := kinds.ScaledBy(autoscaler.Object)
+	return manifest.ID{Kind: kind, Namespace: autoscaler.ID.Namespace, Name: name}
 }
 
 func asTarget(id manifest.ID) manifest.ID {

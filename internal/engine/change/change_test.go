@@ -234,3 +234,16 @@ func TestWhichWriteAnObjectGets(t *testing.T) {
 		t.Errorf("got %v, want %v", got, want)
 	}
 }
+
+func TestADeleteOfOnlyAPartIsRefused(t *testing.T) {
+	request := change.Request{Set: set, Deleting: true, Options: change.Options{Only: []string{"configmap/a"}}, Revision: change.NewRevision(nil, set, "shop", fixture.Namespaced)}
+	if _, refused := errors.AsType[*change.Refusal](request.CheckInput()); !refused {
+		t.Error("it would delete the whole set")
+	}
+}
+
+func TestAdoptLetsNoDeleteTakeHelmsObject(t *testing.T) {
+	s := newScene(t).foreign("helm", fixture.Annotated(leaves, "meta.helm.sh/release-name", "db"))
+	s.Set, s.Record, s.Deleting, s.Adopt = record.Name{}, &record.Record{}, true, true
+	s.wantStep(s.decide(leaves), leaves, planner.ActionKeep, "--delete-foreign")
+}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"sync"
 
 	"k8s.io/apimachinery/pkg/types"
 
@@ -76,7 +77,8 @@ type ChangeSet struct { //nolint:revive // a set is a named set, and nothing els
 	// former has the stored manifests that the input replaces.
 	former map[manifest.ID]map[string]any
 	// amended has the specs that are sent in place of the manifests', to keep a volume or its size.
-	amended map[manifest.ID]map[string]any
+	amended       map[manifest.ID]map[string]any
+	leavingByStem func() map[manifest.ID]*live.Object
 	// Successors gives, for each object that is pruned first, the one that needs what it holds.
 	Successors map[manifest.ID]manifest.ID
 }
@@ -104,6 +106,7 @@ func refuse(format string, args ...any) error { return &Refusal{fmt.Sprintf(form
 // [Request.Manifests] and [Request.Absentees], and the cascade of [Request.Candidates].
 func Decide(r Request, cluster *live.Observation) (*ChangeSet, error) {
 	c := &ChangeSet{Request: r, Cluster: cluster, Next: *r.Record, policy: r.policy(cluster), sets: record.SetsIn(cluster), amended: map[manifest.ID]map[string]any{}}
+	c.leavingByStem = sync.OnceValue(c.indexLeavingByStem)
 	if r.Deleting {
 		return c, c.decideDelete()
 	}

@@ -32,7 +32,7 @@ func (r Request) MayDropVersions(cluster *live.Observation, served func(schema.G
 		if o.ID.GroupKind() != kinds.CRD || current == nil {
 			continue
 		}
-		kind, kept := schema.GroupKind{Group: field.String(o.Object, "spec", "group"), Kind: field.String(o.Object, "spec", "names", "kind")}, versionsOf(o)
+		kind, kept := kinds.DefinedBy(o.Object), versionsOf(o)
 		changes := r.Set.Given() && members[o.ID].Digest != r.Revision.ObjectDigest(o.ID) || !r.Set.Given()
 		if slices.ContainsFunc(served(kind), func(v string) bool { return !slices.Contains(kept, v) }) || current.Generation > 1 && changes {
 			crds = append(crds, o.ID)

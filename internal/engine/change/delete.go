@@ -34,10 +34,11 @@ func (c *ChangeSet) decideDelete() (err error) {
 	}
 	if c.Set.Given() && !c.Record.Exists() {
 		c.Removal.Plan.Findings = append(c.Removal.Plan.Findings, planner.Finding{Severity: planner.Warning, Code: "no-record",
-			Message: fmt.Sprintf("there is no set %s; kdag list shows those that there are", c.Set)})
+			Message: NoSet(c.Set).Error()})
 	}
 	c.RecordNamespace, c.Main = split(c.Removal.Plan, func(s planner.Step) bool { return s.ID == namespace && s.Action.Removes() })
 	c.Next.Members = c.nextMembers()
+	c.notePostDeleteDue()
 	return nil
 }
 
@@ -102,4 +103,9 @@ func (c *ChangeSet) leavesMore(request removalRequest) bool {
 	request.policy.DeleteData, request.policy.DeleteForeign, request.policy.Confirmed = true, true, nil
 	thorough, err := request.decide(later)
 	return err != nil || slices.ContainsFunc(kept, func(id manifest.ID) bool { return thorough.Permits[id].Object() != nil })
+}
+
+// NoSet is the error for a name that has no record.
+func NoSet(name record.Name) error {
+	return fmt.Errorf("there is no set %s; kdag list shows those that there are", name)
 }

@@ -18,7 +18,7 @@ func DriftOf(m record.Member, stored record.Manifest, set record.Name, handling 
 		// Every field that someone has written is then listed, whether the manifest has it or not.
 		intent.Body = map[string]any{}
 	} else {
-		intent.Body = Body(stored.Object(), set, NoSchema)
+		intent.Body = Body(stored.Object(), set, noSchema)
 	}
 	if drifted && stored.Content != nil && m.UID == string(current.UID) {
 		overwritten := intent.Overwritten(current)

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"kdag.dev/kdag/internal/model/annotations"
 	"kdag.dev/kdag/internal/model/rules"
 
 	"kdag.dev/kdag/internal/model/admission"
@@ -17,7 +18,7 @@ import (
 )
 
 // pruneEarly divides a prune into what is in the way of the apply, and the rest.
-func (c *ChangeSet) pruneEarly(prune *planner.Plan) {
+func (c *ChangeSet) pruneEarly(prune *planner.Plan) error {
 	wanted, reasons := c.wantedExclusively(), map[manifest.ID]string{}
 	c.Successors = map[manifest.ID]manifest.ID{}
 	for _, step := range prune.Steps {
@@ -34,11 +35,33 @@ func (c *ChangeSet) pruneEarly(prune *planner.Plan) {
 			}
 		}
 	}
+	if err := c.checkPreDeleteHooks(prune, reasons); err != nil {
+		return err
+	}
 	c.Early, c.Prune = split(prune, func(step planner.Step) bool { return reasons[step.ID] != "" })
 	for i, step := range stepsOf(c.Early) {
 		c.Early.Steps[i].Level, c.Early.Steps[i].Reason = 0, strings.TrimSuffix(reasons[step.ID]+"; "+step.Reason, "; ")
 	}
 	offsetLevels(c.Early, c.Main, c.Prune)
+	return nil
+}
+
+// checkPreDeleteHooks refuses to prune a part of a release ahead of the hook that may be its backup.
+func (c *ChangeSet) checkPreDeleteHooks(prune *planner.Plan, reasons map[manifest.ID]string) error {
+	hooks := map[string]manifest.ID{}
+	for _, step := range prune.Steps {
+		if step.Action == planner.ActionApply && len(annotations.Read(step.Object).Hook.In(annotations.PreDelete)) > 0 {
+			hooks[step.Object.Release.String()] = step.ID
+		}
+	}
+	for _, id := range slices.SortedFunc(maps.Keys(c.Successors), manifest.ID.Compare) {
+		release := c.policy.Members[id].Release.String()
+		if hook, found := hooks[release]; found {
+			return refuse("%s %s, yet the pre-delete hook %s must run while it is there: remove release %s in an apply of its own, or pass --hooks none",
+				id.Short(), reasons[id], hook.Short(), release)
+		}
+	}
+	return nil
 }
 
 // wantedExclusively indexes the objects to apply by the ports and addresses that they ask for, and do not have yet.

@@ -11,20 +11,28 @@ import (
 // hashSuffix is what kustomize's generators, and many charts, add to a name.
 var hashSuffix = regexp.MustCompile(`-[a-z0-9]{10}$|-[0-9a-f]{8,}$`)
 
-// Forerunner returns the leaving ConfigMap or Secret whose name differs from a new one's only in its hash, or nil.
-func (c *ChangeSet) Forerunner(id manifest.ID) *live.Object {
-	stem := func(id manifest.ID) manifest.ID {
-		id.Name = hashSuffix.ReplaceAllString(id.Name, "-")
-		return id
-	}
-	if kind := id.GroupKind(); kind != kinds.ConfigMap && kind != kinds.Secret || stem(id) == id {
+// PreviousGenerated returns the leaving ConfigMap or Secret whose name differs from a new one's only in its hash, or nil.
+func (c *ChangeSet) PreviousGenerated(id manifest.ID) *live.Object {
+	if stem(id) == id {
 		return nil
 	}
-	var newest *live.Object
+	return c.leavingByStem()[stem(id)]
+}
+
+func stem(id manifest.ID) manifest.ID {
+	if kind := id.GroupKind(); kind == kinds.ConfigMap || kind == kinds.Secret {
+		id.Name = hashSuffix.ReplaceAllString(id.Name, "-")
+	}
+	return id
+}
+
+// indexLeavingByStem takes the newest, where several have one stem.
+func (c *ChangeSet) indexLeavingByStem() map[manifest.ID]*live.Object {
+	newest := map[manifest.ID]*live.Object{}
 	for _, step := range stepsOf(c.Prune) {
-		if current := c.Cluster.Objects[step.ID]; current != nil && step.ID.Kind == id.Kind && stem(step.ID) == stem(id) &&
-			(newest == nil || newest.CreationTimestamp.Before(&current.CreationTimestamp)) {
-			newest = current
+		key, current := stem(step.ID), c.Cluster.Objects[step.ID]
+		if current != nil && (newest[key] == nil || newest[key].CreationTimestamp.Before(&current.CreationTimestamp)) {
+			newest[key] = current
 		}
 	}
 	return newest

@@ -35,8 +35,8 @@ func (r Request) Inherited(release *manifest.Release, objects []manifest.ID, sco
 	return members
 }
 
-// StillHelms returns those of some inherited members that exist, and still have the marks of their release.
-func StillHelms(members []record.Member, cluster *live.Observation) (found []record.Member) {
+// StillOwnedByHelm returns those of some inherited members that exist, and still have the marks of their release.
+func StillOwnedByHelm(members []record.Member, cluster *live.Observation) (found []record.Member) {
 	for _, m := range members {
 		current := cluster.Objects[m.ID]
 		if current != nil && current.Annotations[annotations.HelmReleaseName] == m.Release.To.Name && current.Annotations[annotations.HelmReleaseNamespace] == m.Release.To.Namespace {

@@ -1,9 +1,7 @@
 package change
 
 import (
-	"fmt"
 	"slices"
-	"strings"
 
 	"kdag.dev/kdag/internal/model/fieldowner"
 	"kdag.dev/kdag/internal/model/live"
@@ -20,11 +18,11 @@ func (c *ChangeSet) Intent(step *planner.Step, body map[string]any) fieldowner.I
 
 // intentOf is Intent for decisions, which the nulls of a custom resource do not bear on.
 func (c *ChangeSet) intentOf(step *planner.Step) fieldowner.Intent {
-	return c.Intent(step, Body(step.Object, c.Set, NoSchema))
+	return c.Intent(step, Body(step.Object, c.Set, noSchema))
 }
 
-// NoSchema stands for a schema that is not known.
-func NoSchema() map[string]any { return nil }
+// noSchema stands for a schema that is not known.
+func noSchema() map[string]any { return nil }
 
 // Outgoing returns what is sent of a body, once a takeover has been carried out.
 func (c *ChangeSet) Outgoing(step *planner.Step, body map[string]any, takeover *fieldowner.Takeover) map[string]any {
@@ -48,7 +46,7 @@ func (c *ChangeSet) indexFormer() {
 	c.former = make(map[manifest.ID]map[string]any, len(c.Stored))
 	for _, stored := range c.Stored {
 		if current := c.Cluster.Objects[stored.ID]; current != nil && c.Revision.Has(stored.ID) {
-			c.former[stored.ID] = Body(stored.Object(), c.Set, NoSchema)
+			c.former[stored.ID] = Body(stored.Object(), c.Set, noSchema)
 		}
 	}
 }
@@ -79,15 +77,4 @@ func (c *ChangeSet) warnOfHandAdded() {
 			c.warn("hand-added", step.ID, "%s: the apply leaves %s, which the manifest lacks", step.ID.Short(), Some(left))
 		}
 	}
-}
-
-// fieldsShown is how many fields a message names.
-const fieldsShown = 8
-
-// Some joins the first of many texts.
-func Some(texts []string) string {
-	if more := len(texts) - fieldsShown; more > 0 {
-		return fmt.Sprintf("%s and %d more", strings.Join(texts[:fieldsShown], ", "), more)
-	}
-	return strings.Join(texts, ", ")
 }

@@ -47,7 +47,8 @@ func (c *ChangeSet) WriteFor(step *planner.Step, m record.Member, digest func() 
 		return Recreate
 	case step.Handling.CreateOnly, applied && m.Matches(current) && !c.needsTakeover(step, current) && c.AdoptedFrom(m, current) == m.AdoptedFrom:
 		return Skip
-	case hook != nil && hook.DeleteBefore:
+	// Whatever its policy, a Job or a pod that has ended would not run, and its old result would pass for a new one.
+	case hook != nil && (hook.DeleteBefore || kinds.IsWorkload(step.ID.GroupKind()) && current.Ended()):
 		return Recreate
 	}
 	return Update

@@ -1,9 +1,7 @@
 package change
 
 import (
-	"fmt"
 	"slices"
-	"strings"
 
 	"kdag.dev/kdag/internal/model/kinds"
 
@@ -75,18 +73,4 @@ func snapshotOf(cluster *live.Observation) planner.Snapshot {
 		}
 	}
 	return s
-}
-
-// idsShown is how many objects a message names.
-const idsShown = 3
-
-func listOf(ids []manifest.ID) string {
-	var names []string
-	for _, id := range ids[:min(len(ids), idsShown)] {
-		names = append(names, id.Short())
-	}
-	if more := len(ids) - idsShown; more > 0 {
-		return fmt.Sprintf("%s and %d more", strings.Join(names, ", "), more)
-	}
-	return strings.Join(names, ", ")
 }

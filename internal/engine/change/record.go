@@ -21,7 +21,8 @@ func (c *ChangeSet) recordApply() {
 	next, digest := &c.Next, c.Revision.Digest()
 	next.Members = c.nextMembers()
 	if len(c.Only) == 0 {
-		next.Manifests, next.Order, next.PreDeleteDone = append(c.configsAndDeleteHooks(), c.hooksOfAbsentReleases()...), string(c.Order), false
+		next.Manifests, next.Order = append(c.configsAndDeleteHooks(), c.hooksOfAbsentReleases()...), string(c.Order)
+		next.PreDeleteDone, next.PostDeleteDue = false, false
 	} else {
 		next.Manifests = c.withHooksOfWholeReleases()
 	}
@@ -35,6 +36,7 @@ func (c *ChangeSet) recordApply() {
 		next.Pending().Provenance = c.Provenance
 		next.Pending().Partial = c.StoresAPart() && (latest == nil || latest.Partial) || c.Rollback != nil && c.Rollback.Partial
 	}
+	c.notePostDeleteDue()
 	c.warnOfDroppedKeeps()
 }
 
@@ -50,7 +52,7 @@ func (c *ChangeSet) configsAndDeleteHooks() (kept []record.Manifest) {
 }
 
 func isDeleteHook(o *manifest.Object) bool {
-	return len(annotations.Read(o).Hook.In(annotations.PreDelete, annotations.PostDelete)) > 0 || slices.ContainsFunc(o.Namesakes, isDeleteHook)
+	return len(annotations.Read(o).Hook.In(annotations.PreDelete, annotations.PostDelete)) > 0 || slices.ContainsFunc(o.SameIDHooks, isDeleteHook)
 }
 
 // withHooksOfWholeReleases returns the recorded manifests, with the delete hooks of each release that --only applies whole.

@@ -106,7 +106,7 @@ func (c *ChangeSet) wasInstalledElsewhere(r *ReleaseChange) bool {
 }
 
 func (r *Revision) hasRelease(release *manifest.Release) bool {
-	return slices.ContainsFunc(r.Objects, func(o *manifest.Object) bool { return o.Release != nil && o.Release.Same(release) })
+	return slices.ContainsFunc(r.releases[release.Name], release.Same)
 }
 
 // hasVanished reports a release whose namespaced objects were applied and have all gone, as with their Namespace.

@@ -46,7 +46,7 @@ func (r Request) leavingHooks() (hooks []*manifest.Object) {
 			if m.Release.String() != release.String() || m.ID.GroupKind() == kinds.Config || r.Revision.Has(m.ID) {
 				continue
 			}
-			if hook := r.restored(m).Object(); !release.PreDeleteDone || len(annotations.Read(hook).Hook.In(annotations.PostDelete)) > 0 {
+			if hook := r.restored(m).Object(); !release.PreDeleteDone || isPostDeleteHook(hook) {
 				hooks = append(hooks, hook)
 			}
 		}

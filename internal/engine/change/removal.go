@@ -62,11 +62,13 @@ func (r Request) removalRequest(policy guard.Policy) removalRequest {
 			}
 		}
 		q.given, q.options.Order = given, cmp.Or(r.Order, planner.Order(r.Record.Order))
+		q.options.DueHooks = r.dueHooks(given)
 		q.members = slices.DeleteFunc(q.members, func(m record.Member) bool { return policy.Manifests[m.ID] != nil })
 		return q
 	}
 	q.purpose, q.remaining, q.updating, q.noPrune = guard.Prune, r.Revision.Objects, policy.Remaining, r.NoPrune
 	q.options.DeleteHooks = r.leavingHooks()
+	q.options.DueHooks = r.dueHooks(q.options.DeleteHooks)
 	for _, hook := range q.options.DeleteHooks {
 		policy.Manifests[hook.ID] = hook
 	}
@@ -85,12 +87,13 @@ func (r Request) removalRequest(policy guard.Policy) removalRequest {
 // knows what the objects that stay need in order to work, and the guard all the rest.
 func (q removalRequest) decide(cluster *live.Observation) (*Removal, error) {
 	q.given, q.options.DeleteHooks = q.withoutHooksOfMoved(q.given, cluster), q.withoutHooksOfMoved(q.options.DeleteHooks, cluster)
+	q.options.DueHooks = stillDue(q.options.DueHooks, slices.Concat(q.given, q.options.DeleteHooks), cluster)
 	r := &Removal{request: q, Cluster: cluster, Permits: map[manifest.ID]guard.Permit{}, Kept: map[manifest.ID]string{}, Unreadable: map[manifest.ID]bool{}}
 	objects := r.listObjects()
 	objects = slices.DeleteFunc(objects, func(o *manifest.Object) bool {
 		return slices.ContainsFunc(q.options.DeleteHooks, func(hook *manifest.Object) bool { return hook.ID == o.ID && annotations.Read(hook).Hook != nil })
 	})
-	if q.purpose == guard.Prune && len(objects) == 0 {
+	if q.purpose == guard.Prune && len(objects) == 0 && len(q.options.DueHooks) == 0 {
 		return r, nil
 	}
 	pvcs := pvcsOf(slices.Concat(objects, q.remaining), cluster)

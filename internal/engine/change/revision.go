@@ -24,6 +24,8 @@ type Revision struct {
 	Objects []*manifest.Object
 
 	byID map[manifest.ID]*manifest.Object
+	// releases holds those of the objects, by name.
+	releases map[string][]*manifest.Release
 	// unscoped holds the IDs that an object of an unknown kind may turn out to have.
 	unscoped map[manifest.ID]bool
 	digests  func() digests
@@ -42,7 +44,7 @@ type Scope func(schema.GroupKind) (namespaced, known bool)
 
 // NewRevision settles the ID of each object. Those that it must change are copied.
 func NewRevision(objects []*manifest.Object, set record.Name, defaultNamespace string, scope Scope) *Revision {
-	r := &Revision{byID: make(map[manifest.ID]*manifest.Object, len(objects)), unscoped: map[manifest.ID]bool{}}
+	r := &Revision{byID: make(map[manifest.ID]*manifest.Object, len(objects)), unscoped: map[manifest.ID]bool{}, releases: map[string][]*manifest.Release{}}
 	defined := definedScopes(objects)
 	for _, o := range objects {
 		if kind := o.ID.GroupKind(); kind != kinds.Config {
@@ -57,6 +59,9 @@ func NewRevision(objects []*manifest.Object, set record.Name, defaultNamespace s
 			}
 			r.byID[o.ID] = o
 		}
+		if release := o.Release; release != nil && !slices.Contains(r.releases[release.Name], release) {
+			r.releases[release.Name] = append(r.releases[release.Name], release)
+		}
 		r.Objects = append(r.Objects, o)
 	}
 	r.digests = sync.OnceValue(func() digests { return digestsOf(r.Objects, set) })
@@ -66,8 +71,8 @@ func NewRevision(objects []*manifest.Object, set record.Name, defaultNamespace s
 func definedScopes(objects []*manifest.Object) map[schema.GroupKind]bool {
 	scopes := map[schema.GroupKind]bool{}
 	for _, o := range objects {
-		if spec := field.Map(o.Object, "spec"); o.ID.GroupKind() == kinds.CRD && field.String(spec, "scope") != "" {
-			scopes[schema.GroupKind{Group: field.String(spec, "group"), Kind: field.String(spec, "names", "kind")}] = field.String(spec, "scope") != "Cluster"
+		if scope := field.String(o.Object, "spec", "scope"); o.ID.GroupKind() == kinds.CRD && scope != "" {
+			scopes[kinds.DefinedBy(o.Object)] = scope != "Cluster"
 		}
 	}
 	return scopes
@@ -86,9 +91,9 @@ func inNamespace(o *manifest.Object, namespace string) *manifest.Object {
 		return o
 	}
 	moved := *o
-	moved.Namesakes = nil
-	for _, hook := range o.Namesakes {
-		moved.Namesakes = append(moved.Namesakes, inNamespace(hook, namespace))
+	moved.SameIDHooks = nil
+	for _, hook := range o.SameIDHooks {
+		moved.SameIDHooks = append(moved.SameIDHooks, inNamespace(hook, namespace))
 	}
 	if moved.ID.Namespace, moved.Object = namespace, payload.Without(o.Object, "metadata", "namespace"); namespace != "" {
 		moved.Object = payload.With(o.Object, namespace, "metadata", "namespace")
@@ -118,7 +123,7 @@ func digestsOf(objects []*manifest.Object, set record.Name) digests {
 	d := digests{objects: make(map[manifest.ID]string, len(objects)), releases: map[string]string{}}
 	all, byRelease := make([]string, 0, len(objects)), map[*manifest.Release][]string{}
 	for _, named := range objects {
-		for _, o := range append([]*manifest.Object{named}, named.Namesakes...) {
+		for _, o := range append([]*manifest.Object{named}, named.SameIDHooks...) {
 			needsSchema := false
 			digest := DigestOf(Body(o, set, func() map[string]any { needsSchema = true; return nil }))
 			if all = append(all, digest); !needsSchema && o == named {

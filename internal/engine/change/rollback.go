@@ -50,10 +50,15 @@ func StoredRevision(set record.Name, from *record.Record, number int) (*record.R
 	switch {
 	case revision == nil:
 		return nil, refuse("set %s has no revision %d; it keeps %d to %d, which kdag history lists", set, number, from.Revisions[0].Number, from.Present())
-	case len(revision.Blobs) == 0:
-		return nil, refuse("revision %d of set %s has no stored objects: its run was killed or interrupted, or kept no history", revision.Number, set)
+	case !revision.Stored():
+		return nil, refuse("revision %d of set %s has no stored objects: its run was killed or interrupted, kept no history, or was refused the Secret for them", revision.Number, set)
 	}
 	return revision, nil
+}
+
+// LacksContent refuses a revision in which an object is Redacted.
+func LacksContent(revision int, id manifest.ID) error {
+	return refuse("revision %d lacks the content of %s: its namespace has been deleted since, or you may not read Secrets there", revision, id.Short())
 }
 
 // Restore returns the objects that a rollback applies. With selectors, those that none of them selects are as the latest revision has them.
@@ -84,7 +89,7 @@ func (b *Rollback) Restore(target, latest []record.Manifest, only []string) (obj
 	return objects
 }
 
-// oneReleaseEach mends a release of which only a part is restored. All its objects then belong to its latest render.
+// oneReleaseEach is for a release of which only a part is restored. All its objects then belong to its latest render.
 func oneReleaseEach(objects []record.Manifest, restored map[manifest.ID]bool) {
 	old, present := map[string]bool{}, map[string]*manifest.Release{}
 	for _, m := range objects {
@@ -136,7 +141,7 @@ func (c *ChangeSet) restrain(step *planner.Step, current *live.Object) error {
 	same := m.Digest != "" && m.Digest == c.Revision.ObjectDigest(step.ID)
 	switch {
 	case c.Rollback.Redacted[step.ID] && (current == nil || kind != kinds.Secret):
-		return refuse("revision %d lacks the content of %s: its namespace has been deleted since, or you may not read Secrets there", c.Rollback.To, step.ID.Short())
+		return LacksContent(c.Rollback.To, step.ID)
 	case c.Rollback.Redacted[step.ID]:
 		leave("keeps its present values, since those of revision %d cannot be read", c.Rollback.To)
 	case kind == kinds.Job && step.Handling.Hook == nil:
@@ -168,7 +173,7 @@ func (c *ChangeSet) keepSizes(step *planner.Step, current *live.Object) {
 		}
 		return wanted
 	}
-	spec := field.Map(Body(step.Object, c.Set, NoSchema), "spec")
+	spec := field.Map(Body(step.Object, c.Set, noSchema), "spec")
 	switch {
 	case step.ID.GroupKind() == kinds.PVC && current.Content != nil:
 		spec = grown(spec, field.Map(current.Content.Object, "spec"))
@@ -202,7 +207,7 @@ func (c *ChangeSet) Undo() (revision int, unless string) {
 	return good.Number, ""
 }
 
-// OptionsToUndo are those of the rollback after this apply. No leave to remove or to take over carries over to it.
+// OptionsToUndo are those of the rollback after this apply. No permission to remove or to take over carries over to it.
 func (c *ChangeSet) OptionsToUndo() Options {
 	o := Options{Order: c.Order, History: c.History, CreateNamespace: c.CreateNamespace, NoPrune: c.NoPrune}
 	if c.Hooks == planner.NoHooks {

@@ -19,8 +19,8 @@ import (
 	"kdag.dev/kdag/manifest"
 )
 
-// ScaleDown is the code of the finding that names the PVCs which a scale-down deletes.
-const ScaleDown = "scale-down"
+// scaleDown is the code of the finding that names the PVCs which a scale-down deletes.
+const scaleDown = "scale-down"
 
 // pvcsOf returns, as members, the PVCs that some StatefulSets have made and that are not listed themselves.
 func pvcsOf(objects []*manifest.Object, cluster *live.Observation) (pvcs []record.Member) {
@@ -101,7 +101,7 @@ func (c *ChangeSet) checkScaleDowns() error {
 			}
 		}
 		maps.Copy(c.scaledDown, verdict.Permits)
-		c.warn(ScaleDown, step.ID, "scaling %s down deletes %s", step.ID.Short(), listOf(pvcs))
+		c.warn(scaleDown, step.ID, "scaling %s down deletes %s", step.ID.Short(), listOf(pvcs))
 	}
 	return nil
 }

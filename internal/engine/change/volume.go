@@ -11,14 +11,14 @@ import (
 )
 
 // keepRetained stops an apply from deleting a volume through its reclaim policy. With no claim
-// bound, Delete takes effect at once, and a rollback restores no leave to lose data.
+// bound, Delete takes effect at once, and a rollback has no permission to lose data.
 func (c *ChangeSet) keepRetained() {
 	const policy = "persistentVolumeReclaimPolicy"
 	for step, current := range c.updates {
 		if step.ID.GroupKind() != kinds.PV || current.Content == nil || field.String(current.Content.Object, "spec", policy) != "Retain" {
 			continue
 		}
-		spec, phase := field.Map(Body(step.Object, c.Set, NoSchema), "spec"), field.String(current.Content.Object, "status", "phase")
+		spec, phase := field.Map(Body(step.Object, c.Set, noSchema), "spec"), field.String(current.Content.Object, "status", "phase")
 		marked := cmp.Or(annotations.Read(current.Manifest()).KeepOnDelete, c.policy.Members[step.ID].OnDelete) != ""
 		released := phase == "Released" || phase == "Failed"
 		if wanted := field.String(spec, policy); wanted != "" && wanted != "Retain" && (c.Rollback != nil || marked || released && !c.DeleteData) {
@@ -35,3 +35,6 @@ func (c *ChangeSet) Amended(id manifest.ID, body map[string]any) map[string]any 
 	}
 	return body
 }
+
+// Amends reports whether Amended differs from the manifest. The next apply must then not take the object for applied.
+func (c *ChangeSet) Amends(id manifest.ID) bool { return c.amended[id] != nil }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"kdag.dev/kdag/internal/kube/apierr"
@@ -51,6 +52,10 @@ type Set struct {
 	// saving makes the writes one at a time, and guards record.
 	saving sync.Mutex
 	record record.Record
+	// checkpointing guards covered, the number of the last call of Checkpoint that a save has taken in.
+	checkpointing sync.Mutex
+	calls         atomic.Int64
+	covered       int64
 
 	mu      sync.Mutex
 	members map[manifest.ID]record.Member
@@ -127,9 +132,21 @@ func (s *Set) listMembers() []record.Member {
 
 // Checkpoint saves, in mid-run, what must survive a kill.
 func (s *Set) Checkpoint(ctx context.Context) error {
+	call := s.calls.Add(1)
+	s.checkpointing.Lock()
+	defer s.checkpointing.Unlock()
+	// Those who wait together share one save, or many Jobs would each write the whole record.
+	if call <= s.covered {
+		return nil
+	}
 	// The set's own webhook may be starting, and refusing the record until it has.
 	for backoff := (retry.Backoff{}); ; {
-		if err := s.Save(ctx, record.Running); apierr.FailedWebhook(err) == "" || backoff.Wait(ctx, err) != nil {
+		calls := s.calls.Load()
+		err := s.Save(ctx, record.Running)
+		if err == nil {
+			s.covered = calls
+		}
+		if apierr.FailedWebhook(err) == "" || backoff.Wait(ctx, err) != nil {
 			return err
 		}
 	}

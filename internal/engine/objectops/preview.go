@@ -69,7 +69,7 @@ func (p *Previewer) Preview(ctx context.Context, step *planner.Step) error {
 
 // previewCreate shows the manifest, which has none of the server's defaults. The server is asked only whether it would take it.
 func (p *Previewer) previewCreate(ctx context.Context, r *ApplyRequest, askServer bool) (err error) {
-	former := p.Changes.Forerunner(r.ID)
+	former := p.Changes.PreviousGenerated(r.ID)
 	if former != nil {
 		r.Step.Reason = "takes the place of " + former.Name
 	}

@@ -16,7 +16,7 @@ const deadAfter = 2 * time.Second
 
 // An Unblocker gets a task past a dead webhook, if the run can. It returns advice for the user, or "".
 type Unblocker interface {
-	Unblock(ctx context.Context, victim *task.Task, webhookName string) string
+	Unblock(ctx context.Context, refused *task.Task, webhookName string) string
 }
 
 // refusals is one task's history of being refused.

@@ -61,7 +61,7 @@ func (s *Sender) Request(ctx context.Context, step *planner.Step) (*ApplyRequest
 		return payload.Schema(s.Definitions.Of(ctx, kind.GroupKind()).Object, kind.Version)
 	}))
 	r.digest = sync.OnceValue(func() string {
-		if digest := s.Changes.Revision.ObjectDigest(r.ID); digest != "" {
+		if digest := s.Changes.Revision.ObjectDigest(r.ID); digest != "" && !s.Changes.Amends(step.ID) {
 			return digest
 		}
 		return change.DigestOf(r.Body)

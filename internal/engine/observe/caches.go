@@ -46,7 +46,7 @@ func Depth(step *planner.Step) client.Depth {
 	if NeedsWhole(step) {
 		return client.Whole
 	}
-	return StatusDepth(step.ID.GroupKind())
+	return statusDepth(step.ID.GroupKind())
 }
 
 func (c *Caches) lacks(step *planner.Step) bool {

@@ -8,7 +8,6 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"kdag.dev/kdag/internal/kube/client"
-	"kdag.dev/kdag/internal/model/field"
 	"kdag.dev/kdag/internal/model/kinds"
 	"kdag.dev/kdag/manifest"
 )
@@ -27,14 +26,10 @@ func NewDefinitions(api API, objects []*manifest.Object) *Definitions {
 	d := &Definitions{api: api, input: map[schema.GroupKind]*manifest.Object{}, current: map[schema.GroupKind]func() *unstructured.Unstructured{}}
 	for _, o := range objects {
 		if o.ID.GroupKind() == kinds.CRD {
-			d.input[definedKind(o.Object)] = o
+			d.input[kinds.DefinedBy(o.Object)] = o
 		}
 	}
 	return d
-}
-
-func definedKind(crd map[string]any) schema.GroupKind {
-	return schema.GroupKind{Group: field.String(crd, "spec", "group"), Kind: field.String(crd, "spec", "names", "kind")}
 }
 
 // InInput returns the input's CRD for a kind, or nil.

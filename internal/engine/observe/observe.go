@@ -49,9 +49,9 @@ type Reads struct {
 	Set record.Name
 }
 
-// StatusDepth is how much of a kind an apply must read. A CRD is too large to
+// statusDepth is how much of a kind an apply must read. A CRD is too large to
 // read for its status alone, a webhook configuration is read for its CA, a CronJob for its defaults, and a PV for its reclaim policy.
-func StatusDepth(kind schema.GroupKind) client.Depth {
+func statusDepth(kind schema.GroupKind) client.Depth {
 	if readiness.ReadsStatus(kind) && kind != kinds.CRD || kinds.IsWebhooks(kind) || kind == kinds.CronJob || kind == kinds.PV {
 		return client.Whole
 	}
@@ -71,7 +71,7 @@ func (r Reads) Wants() (wants []watch.Want, required int) {
 	for _, o := range r.Manifests {
 		want := watch.Want{ID: o.ID, Version: o.GroupVersionKind().Version}
 		if r.Applying || annotations.Read(o).Hook != nil {
-			want.Depth = StatusDepth(o.ID.GroupKind())
+			want.Depth = statusDepth(o.ID.GroupKind())
 		}
 		wants = append(wants, want)
 	}
@@ -183,8 +183,8 @@ func crdsOf(ctx context.Context, api API, unknown map[schema.GroupKind]bool) (ma
 		if err != nil {
 			return nil, err
 		}
-		if crd != nil && readiness.Of(crd.Content).State == readiness.Ready && unknown[definedKind(crd.Content.Object)] {
-			found[definedKind(crd.Content.Object)] = fmt.Errorf("its CRD %s exists, and its kind is not served", crd.Name)
+		if crd != nil && readiness.Of(crd.Content).State == readiness.Ready && unknown[kinds.DefinedBy(crd.Content.Object)] {
+			found[kinds.DefinedBy(crd.Content.Object)] = fmt.Errorf("its CRD %s exists, and its kind is not served", crd.Name)
 		}
 	}
 	return found, nil

@@ -18,8 +18,8 @@ func (r *Reporter) Quote(text string) string {
 	return r.hider().Hide(text)
 }
 
-// QuoteEach is Quote for lines. It returns a copy.
-func (r *Reporter) QuoteEach(lines []string) []string {
+// quoteEach is Quote for lines. It returns a copy.
+func (r *Reporter) quoteEach(lines []string) []string {
 	lines = slices.Clone(lines)
 	for i, line := range lines {
 		lines[i] = r.Quote(line)

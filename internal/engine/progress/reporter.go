@@ -46,7 +46,7 @@ func (r *Reporter) Emit(e Event) {
 	} else {
 		e.Message = r.message(e.State, e.Message)
 	}
-	e.Details = r.QuoteEach(e.Details)
+	e.Details = r.quoteEach(e.Details)
 	r.send(e)
 }
 
@@ -89,7 +89,7 @@ func (r *Reporter) Result(result Result) Result {
 	result.Outcomes = slices.Clone(result.Outcomes)
 	for i := range result.Outcomes {
 		o := &result.Outcomes[i]
-		o.Message, o.Details = r.message(o.State, o.Message), r.QuoteEach(o.Details)
+		o.Message, o.Details = r.message(o.State, o.Message), r.quoteEach(o.Details)
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()

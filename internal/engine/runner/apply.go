@@ -133,11 +133,11 @@ func (e *execution) prune(ctx context.Context, applied error) (err error) {
 	if plan == nil {
 		return nil
 	}
-	removes := slices.ContainsFunc(plan.Steps, func(s planner.Step) bool { return s.Action.Removes() })
-	if applied == nil && removes {
+	hasWork := slices.ContainsFunc(plan.Steps, func(s planner.Step) bool { return s.Action.Removes() || s.Action == planner.ActionApply })
+	if applied == nil && hasWork {
 		if err = e.observeAgain(ctx); err == nil {
 			e.runStage(ctx, plan)
-			e.warnOfDanglers()
+			e.warnOfMissingBackends()
 			return e.reclaimReplicas(ctx)
 		}
 	}

@@ -28,7 +28,7 @@ func (r *Runner) lockAndCompare(ctx context.Context, changes *change.ChangeSet) 
 		return false, nil // no lock can be had, and there is no record to protect
 	}
 	unblocker := r.newUnblocker(changes)
-	err = unblocker.Despite(ctx, func() error {
+	err = unblocker.PastDeadWebhook(ctx, func() error {
 		if gone {
 			if err := r.ensureRecordNamespace(ctx, unblocker.Sender); err != nil {
 				return err

@@ -3,6 +3,7 @@ package runner
 import (
 	"cmp"
 	"context"
+	"errors"
 	"sync"
 
 	"golang.org/x/sync/errgroup"
@@ -11,6 +12,7 @@ import (
 
 	"kdag.dev/kdag/internal/engine/change"
 	"kdag.dev/kdag/internal/engine/observe"
+	"kdag.dev/kdag/internal/kube/setstore"
 	"kdag.dev/kdag/internal/kube/watch"
 	"kdag.dev/kdag/internal/model/guard"
 	"kdag.dev/kdag/internal/model/live"
@@ -67,7 +69,7 @@ func (r *Runner) observe(ctx context.Context, request *change.Request) (cluster 
 	if cluster, err = r.take(ctx, reads); err != nil {
 		return nil, err
 	}
-	request.Record.Members = append(request.Record.Members, change.StillHelms(inherited, cluster)...)
+	request.Record.Members = append(request.Record.Members, change.StillOwnedByHelm(inherited, cluster)...)
 	if !request.Deleting {
 		cluster.Autoscalers = observe.Autoscalers(ctx, r.api, request.AutoscalerNamespaces(cluster))
 		cluster.StoredVersions = observe.StoredVersions(ctx, r.api, request.MayDropVersions(cluster, r.servedVersions))
@@ -75,13 +77,13 @@ func (r *Runner) observe(ctx context.Context, request *change.Request) (cluster 
 	scope := scopeOf(*request, request.Candidates(cluster))
 	if len(scope.Targets) == 0 && !request.Deleting {
 		if request.NeedsFormer(cluster) {
-			request.Stored, _ = r.readLatest(ctx, request.Record) // an apply is how a damaged revision is mended
+			request.Stored, _ = r.readLatest(ctx, request.Record) // an apply is how a damaged revision is repaired
 		}
 		return cluster, nil
 	}
 	var work errgroup.Group
 	work.Go(func() error { return observe.Cascade(ctx, r.api, cluster, scope) })
-	work.Go(func() (err error) { request.Stored, err = r.readLatest(ctx, request.Record); return err })
+	work.Go(func() (err error) { request.Stored, err = r.readLatestIfAllowed(ctx, request.Record); return err })
 	return cluster, work.Wait()
 }
 
@@ -105,7 +107,7 @@ func (r *Runner) readLatest(ctx context.Context, from *record.Record) ([]record.
 	if latest == nil {
 		return nil, nil
 	}
-	stored, err := r.store.ReadBlobs(ctx, from, latest.Blobs)
+	stored, err := r.store.ReadRevision(ctx, from, latest)
 	// Another run may have just dropped that revision. Then this one decides again once it has the lock.
 	if err != nil && r.lock == nil {
 		if changed, _ := r.store.Changed(ctx, from); changed {
@@ -113,6 +115,15 @@ func (r *Runner) readLatest(ctx context.Context, from *record.Record) ([]record.
 		}
 	}
 	r.hideStored(stored)
+	return stored, err
+}
+
+// readLatestIfAllowed is for work that a user may do with rights to the record's own Secret alone.
+func (r *Runner) readLatestIfAllowed(ctx context.Context, from *record.Record) ([]record.Manifest, error) {
+	stored, err := r.readLatest(ctx, from)
+	if errors.Is(err, setstore.ErrFirstBlob) {
+		return nil, nil
+	}
 	return stored, err
 }
 

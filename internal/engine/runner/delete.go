@@ -22,7 +22,7 @@ import (
 // delete runs the stages of a delete, and removes the record unless it is still needed.
 func (e *execution) delete(ctx context.Context) error {
 	e.runStage(ctx, e.changes.Main)
-	e.warnOfDanglers()
+	e.warnOfMissingBackends()
 	err := e.verdict()
 	if err == nil && e.set != nil && e.clock.root.Err() == nil {
 		err = e.dropHistory()
@@ -46,7 +46,7 @@ func (e *execution) delete(ctx context.Context) error {
 		}
 		// What is left is no install, so the next apply runs the install hooks.
 		if err == nil {
-			e.set.Edit(func(r *record.Record) { r.Installed, r.Releases = false, nil })
+			e.set.Edit(func(r *record.Record) { r.Installed, r.Releases, r.PostDeleteDue = false, nil, false })
 		}
 		return e.set.Save(ctx, outcome)
 	})
@@ -114,8 +114,8 @@ func (e *execution) observeAgain(ctx context.Context) error {
 	return e.deleter.Permits.Narrow(later)
 }
 
-// warnOfDanglers tells of webhooks and APIServices that a removal has left with no backend.
-func (e *execution) warnOfDanglers() {
+// warnOfMissingBackends tells of webhooks and APIServices that a removal has left with no backend.
+func (e *execution) warnOfMissingBackends() {
 	removed := map[manifest.ID]bool{}
 	for _, o := range e.result.Outcomes {
 		if o.ID.GroupKind() == kinds.Service && o.Action.Removes() && o.State == progress.Gone {

@@ -73,7 +73,7 @@ func (e *execution) begin(ctx context.Context) error {
 	switch {
 	case e.set == nil:
 	case !e.changes.Deleting:
-		err = e.unblocker.Despite(ctx, func() error { return e.set.Save(ctx, record.Running) })
+		err = e.unblocker.PastDeadWebhook(ctx, func() error { return e.set.Save(ctx, record.Running) })
 	default:
 		// A delete adds little to the record, and may be what removes the webhook.
 		if err = e.set.Save(ctx, record.Running); apierr.FailedWebhook(err) != "" {

@@ -1,8 +1,6 @@
 package runner
 
 import (
-	"fmt"
-
 	"kdag.dev/kdag/internal/engine/change"
 	"kdag.dev/kdag/internal/model/record"
 	"kdag.dev/kdag/manifest"
@@ -48,12 +46,12 @@ func (r *Runner) Stored(number int) ([]*manifest.Object, error) {
 	if err != nil {
 		return nil, err
 	}
-	stored, err := r.store.ReadBlobs(ctx, found, revision.Blobs)
+	stored, err := r.store.ReadRevision(ctx, found, revision)
 	objects := make([]*manifest.Object, len(stored))
 	for i, m := range stored {
 		if objects[i] = m.Object(); m.Redacted && err == nil {
 			// Printed as it is and then applied, it would empty the object.
-			return nil, fmt.Errorf("revision %d lacks the content of %s: its namespace has been deleted since, or you may not read Secrets there", revision.Number, m.ID.Short())
+			return nil, change.LacksContent(revision.Number, m.ID)
 		}
 	}
 	return objects, err

@@ -40,7 +40,7 @@ func (r *Runner) restore(number int) error {
 	if err != nil {
 		return err
 	}
-	target, err := r.store.ReadBlobs(ctx, found, revision.Blobs)
+	target, err := r.store.ReadRevision(ctx, found, revision)
 	var latest []record.Manifest
 	if err == nil && len(r.options.Only) > 0 {
 		latest, err = r.readLatest(ctx, found)
@@ -48,7 +48,7 @@ func (r *Runner) restore(number int) error {
 	if err != nil {
 		return err
 	}
-	// A set that was applied with a longer history must not lose it to a flag that was forgotten at night.
+	// A set that was applied with a longer history must not lose it to a rollback without that flag.
 	if r.options.History == record.DefaultHistory {
 		r.options.History = max(r.options.History, len(found.Revisions))
 	}
@@ -84,7 +84,7 @@ func (r *Runner) undo(failed *change.ChangeSet, revision int) (*progress.Result,
 	r.clock = &clock{root: r.clock.root, abort: r.clock.abort, start: time.Now(), timeout: r.clock.timeout}
 	r.reporter, r.approved = r.reporter.Aside(r.reporter.OnEvent), nil
 	r.options.Options = failed.OptionsToUndo()
-	r.options.FailFast, r.options.Message = false, fmt.Sprintf("after revision %d failed", failed.Next.Present())
+	r.options.FailFast, r.options.ForceConflicts, r.options.Message = false, false, fmt.Sprintf("after revision %d failed", failed.Next.Present())
 	ctx, cancel := r.clock.runContext()
 	defer cancel()
 	if err := r.api.Discover(ctx, time.Now()); err != nil {

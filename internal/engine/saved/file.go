@@ -87,5 +87,5 @@ func Decode(r io.Reader) (*Plan, error) {
 }
 
 func isEmpty(m record.Manifest) bool {
-	return m.Content == nil || slices.ContainsFunc(m.Namesakes, isEmpty)
+	return m.Content == nil || slices.ContainsFunc(m.SameIDHooks, isEmpty)
 }

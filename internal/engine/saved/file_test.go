@@ -103,7 +103,7 @@ func format1(t testing.TB) (file, text []byte) {
 func FuzzDecode(f *testing.F) {
 	_, text := format1(f)
 	f.Add(text)
-	f.Add([]byte(`{"objects": [{"id": "/Namespace/a", "content": {}, "release": "a/b", "namesakes": [{"content": {}}]}], "releases": [{}], "steps": [{"release": "b", "level": -1}], "edges": [{}]}`))
+	f.Add([]byte(`{"objects": [{"id": "/Namespace/a", "content": {}, "release": "a/b", "sameIDHooks": [{"content": {}}]}], "releases": [{}], "steps": [{"release": "b", "level": -1}], "edges": [{}]}`))
 	f.Fuzz(func(t *testing.T, text []byte) {
 		var packed bytes.Buffer
 		packer, _ := gzip.NewWriterLevel(&packed, gzip.NoCompression)

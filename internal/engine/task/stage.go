@@ -9,7 +9,7 @@ import (
 	"kdag.dev/kdag/internal/engine/schedule"
 	"kdag.dev/kdag/internal/kube/client"
 	"kdag.dev/kdag/internal/model/kinds"
-	"kdag.dev/kdag/internal/model/moment"
+	"kdag.dev/kdag/internal/moment"
 	"kdag.dev/kdag/manifest"
 	"kdag.dev/kdag/planner"
 )

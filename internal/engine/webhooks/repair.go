@@ -13,9 +13,9 @@ import (
 	"kdag.dev/kdag/planner"
 )
 
-// Despite makes a write that must come before every stage, such as the set's lock.
+// PastDeadWebhook makes a write that must come before every stage, such as the set's lock.
 // If a dead webhook refuses it, the run's own fix for that webhook goes first.
-func (u *Unblocker) Despite(ctx context.Context, write func() error) error {
+func (u *Unblocker) PastDeadWebhook(ctx context.Context, write func() error) error {
 	var backoff retry.Backoff
 	for repaired := map[string]bool{}; ; {
 		err := write()
@@ -43,7 +43,7 @@ func (u *Unblocker) repair(ctx context.Context, webhookName string) bool {
 	needs := map[manifest.ID]bool{}
 	for i := range plan.Steps {
 		if step := &plan.Steps[i]; step.Action == planner.ActionApply && u.defines(step, webhookName) {
-			u.Sender.Reporter.Warn(step.ID, "webhook %s refuses the set's lock, so what mends %s goes in first", webhookName, step.ID.Short())
+			u.Sender.Reporter.Warn(step.ID, "webhook %s refuses the set's lock, so what fixes %s goes in first", webhookName, step.ID.Short())
 			// One that would stop its own backend from starting is no fix, and waits its turn.
 			waitsForBackend := slices.ContainsFunc(plan.Edges, func(e planner.Edge) bool {
 				return e.From == step.ID && e.Rule == rules.WebhookBackend && e.Until == planner.Ready

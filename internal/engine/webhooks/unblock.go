@@ -32,11 +32,11 @@ type Unblocker struct {
 }
 
 // Unblock lets a dead webhook's configuration go straight in, or out, if the run has it. It returns advice for the user.
-func (u *Unblocker) Unblock(ctx context.Context, victim *task.Task, webhookName string) string {
-	for _, t := range victim.Stage().Tasks {
+func (u *Unblocker) Unblock(ctx context.Context, refused *task.Task, webhookName string) string {
+	for _, t := range refused.Stage().Tasks {
 		if t.Object != nil && u.defines(t.Step, webhookName) {
 			// Going early is a risk, and only worth taking when the configuration waits for what it refuses.
-			t.Bypass(victim, rules.WebhookBackend, rules.Admission)
+			t.Bypass(refused, rules.WebhookBackend, rules.Admission)
 			return removalAdvice(t.ID)
 		}
 	}

@@ -26,15 +26,20 @@ type Diagnosis struct {
 	Details []string
 }
 
+// ListPods reads the pods that a workload selects, or gives a pod itself. It is empty if they cannot be read.
+func ListPods(ctx context.Context, api *client.Client, workload *live.Object) []*live.Object {
+	if workload.Kind == kinds.Pod.Kind {
+		return []*live.Object{workload}
+	}
+	pods, _ := api.List(ctx, client.Query{Resource: client.Pods, Namespace: workload.Namespace, Labels: selectorOf(workload).String(), Depth: client.Whole})
+	return pods
+}
+
 // NotReady looks into an object that was read whole. Whatever cannot be read is left out.
 func NotReady(ctx context.Context, api *client.Client, object *live.Object) Diagnosis {
 	var t trouble
 	if RunsPods(object) {
-		found := []*live.Object{object}
-		if object.Kind != kinds.Pod.Kind {
-			found, _ = api.List(ctx, client.Query{Resource: client.Pods, Namespace: object.Namespace, Labels: selectorOf(object).String(), Depth: client.Whole})
-		}
-		t = worst(object, found)
+		t = worst(object, ListPods(ctx, api, object))
 	}
 	if t.pod == nil {
 		return Diagnosis{Details: warnings(ctx, api, object.Namespace, string(object.UID), func(string) bool { return true })}

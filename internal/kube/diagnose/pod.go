@@ -35,7 +35,7 @@ type Severity int
 
 // The severities, from least to most.
 const (
-	// Passing is no trouble, or one that often mends by itself.
+	// Passing is no trouble, or one that often clears by itself.
 	Passing Severity = iota
 	// Crashed is a container that has crashed, and may be starting again.
 	Crashed

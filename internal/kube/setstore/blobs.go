@@ -97,13 +97,30 @@ func (s Store) WriteBlob(ctx context.Context, b record.PackedBlob) error {
 // missing or damaged is an error. One that is missing elsewhere is skipped: that namespace may
 // have gone, or be closed to this user.
 func (s Store) ReadBlobs(ctx context.Context, r *record.Record, blobs []record.Blob) ([]record.Manifest, error) {
+	contents, err := s.readEach(ctx, r, blobs)
+	return record.Join(blobs, contents), err
+}
+
+// ErrFirstBlob says that a revision's list of objects is closed to this user.
+var ErrFirstBlob = errors.New("you may not read the Secret that lists its objects")
+
+// ReadRevision is ReadBlobs for all of a stored revision. Its other blobs alone would pass for a smaller input.
+func (s Store) ReadRevision(ctx context.Context, r *record.Record, revision *record.Revision) ([]record.Manifest, error) {
+	contents, err := s.readEach(ctx, r, revision.Blobs)
+	if err == nil && len(contents[0]) == 0 {
+		return nil, fmt.Errorf("revision %d of set %s: %w", revision.Number, s.Name, ErrFirstBlob)
+	}
+	return record.Join(revision.Blobs, contents), err
+}
+
+func (s Store) readEach(ctx context.Context, r *record.Record, blobs []record.Blob) ([][]record.Manifest, error) {
 	contents, errs := make([][]record.Manifest, len(blobs)), make([]error, len(blobs))
 	parallel.Each(blobs, func(i int, b record.Blob) {
 		if !b.Refused {
 			contents[i], errs[i] = s.readBlob(ctx, r, b)
 		}
 	})
-	return record.Join(blobs, contents), cmp.Or(errs...)
+	return contents, cmp.Or(errs...)
 }
 
 func (s Store) readBlob(ctx context.Context, r *record.Record, b record.Blob) ([]record.Manifest, error) {

@@ -21,8 +21,8 @@ var helmPhases = map[string][]Phase{
 	"test-failure":  nil,
 }
 
-// InChartCRDs is the keep mark of what a chart has in its crds folder.
-const InChartCRDs = "by being in a chart's crds folder"
+// InChartCRDs is the keep mark of what a chart has in its crds folder. Records hold this text, so it must not change.
+const InChartCRDs = "as part of a chart's crds folder"
 
 // The annotations by which Helm knows the objects of a release.
 const (

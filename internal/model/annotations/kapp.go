@@ -77,8 +77,8 @@ func expand(object *manifest.Object, name string) string {
 		"{crd-group}", field.String(object.Object, "spec", "group"), "{crd-kind}", field.String(object.Object, "spec", "names", "kind")).Replace(name)
 }
 
-// BuiltInGroupPrefix starts the name of each group that kapp defines itself.
-const BuiltInGroupPrefix = "change-groups.kapp.k14s.io/"
+// builtInGroupPrefix starts the name of each group that kapp defines itself.
+const builtInGroupPrefix = "change-groups.kapp.k14s.io/"
 
 var builtInGroups = map[string][]schema.GroupKind{
 	"crds":                        {kinds.CRD},
@@ -100,7 +100,7 @@ func BuiltInGroups(object *manifest.Object) []string {
 	var groups []string
 	for name, members := range builtInGroups {
 		if slices.Contains(members, object.ID.GroupKind()) {
-			groups = append(groups, BuiltInGroupPrefix+expand(object, name))
+			groups = append(groups, builtInGroupPrefix+expand(object, name))
 		}
 	}
 	return groups

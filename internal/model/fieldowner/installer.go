@@ -67,7 +67,7 @@ type Installer struct {
 	Wrote bool
 }
 
-// HelmOrKapp reports whether the installer is one whose fields --adopt takes over.
+// HelmOrKapp reports whether the installer is one whose objects an apply refuses without --adopt.
 func (i Installer) HelmOrKapp() bool { return i.Key == helm.key || i.Key == kapp.key }
 
 // InstallerOf finds the Helm release, kapp app, Argo CD application or Flux

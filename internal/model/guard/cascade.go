@@ -33,8 +33,7 @@ func newCascade(r Request) *cascade {
 		crds: map[schema.GroupKind]manifest.ID{}, targets: map[manifest.ID]bool{}, stays: map[manifest.ID]bool{}, kept: map[manifest.ID]string{}}
 	for _, id := range r.Targets {
 		if c.targets[id] = true; id.GroupKind() == kinds.CRD {
-			spec := field.Map(c.content(id), "spec")
-			c.crds[schema.GroupKind{Group: field.String(spec, "group"), Kind: field.String(spec, "names", "kind")}] = id
+			c.crds[kinds.DefinedBy(c.content(id))] = id
 		}
 	}
 	return c

@@ -25,7 +25,7 @@ func checkOwner(d *decision, id manifest.ID) reason {
 		return reason{}
 	}
 	switch owner := d.otherOwner(current, d.sets); {
-	case owner == "" || d.DeleteForeign || d.Adopt || d.Purpose == ScaleDown && !fieldowner.Applied(current):
+	case owner == "" || d.DeleteForeign || d.Adopt && d.Purpose != Delete || d.Purpose == ScaleDown && !fieldowner.Applied(current):
 		return reason{}
 	case d.Purpose == Delete:
 		return because("belongs to " + owner + "; --delete-foreign removes it")

@@ -3,9 +3,12 @@
 package kinds
 
 import (
+	"cmp"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"kdag.dev/kdag/internal/model/field"
 )
 
 const (
@@ -107,3 +110,14 @@ func IsWebhooks(kind schema.GroupKind) bool {
 
 // IsData reports whether deleting an object of this kind destroys stored data.
 func IsData(kind schema.GroupKind) bool { return kind == PVC || kind == PV }
+
+// DefinedBy returns the kind that a CRD defines.
+func DefinedBy(crd map[string]any) schema.GroupKind {
+	return schema.GroupKind{Group: field.String(crd, "spec", "group"), Kind: field.String(crd, "spec", "names", "kind")}
+}
+
+// ScaledBy returns the kind and name of an autoscaler's target. KEDA's default is a Deployment.
+func ScaledBy(autoscaler map[string]any) (kind, name string) {
+	target := field.Map(autoscaler, "spec", "scaleTargetRef")
+	return cmp.Or(field.String(target, "kind"), Deployment.Kind), field.String(target, "name")
+}

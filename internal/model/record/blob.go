@@ -107,7 +107,7 @@ func (m Manifest) WithoutSecrets(hider *redact.Hider) (_ Manifest, namespace str
 	}
 	if kind != kinds.Secret {
 		contents := []any{m.Content.Object}
-		for _, hook := range m.Namesakes {
+		for _, hook := range m.SameIDHooks {
 			contents = append(contents, hook.Content.Object)
 		}
 		var found bool
@@ -123,7 +123,7 @@ func (m Manifest) WithoutSecrets(hider *redact.Hider) (_ Manifest, namespace str
 			}
 		}
 	}
-	m.Content, m.Namesakes, m.Redacted = &unstructured.Unstructured{Object: bare}, nil, true
+	m.Content, m.SameIDHooks, m.Redacted = &unstructured.Unstructured{Object: bare}, nil, true
 	return m, cmp.Or(m.ID.Namespace, namespace)
 }
 

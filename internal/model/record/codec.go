@@ -143,7 +143,7 @@ func (h StoredHead) DecodeBody(packed Packed) (Body, error) {
 }
 
 func checkManifests(manifests []Manifest) error {
-	if i := slices.IndexFunc(manifests, func(m Manifest) bool { return m.Content == nil || checkManifests(m.Namesakes) != nil }); i >= 0 {
+	if i := slices.IndexFunc(manifests, func(m Manifest) bool { return m.Content == nil || checkManifests(m.SameIDHooks) != nil }); i >= 0 {
 		return fmt.Errorf("%s has no content", manifests[i].ID.Short())
 	}
 	return nil

@@ -29,9 +29,12 @@ type Revision struct {
 	Partial bool `json:"partial,omitempty"`
 	// Blobs is empty if the run was killed, or kept no history.
 	Blobs []Blob `json:"blobs,omitempty"`
-	// Releases are in the order of the input.
+	// Releases are in the order of the record's.
 	Releases []ReleaseSummary `json:"releases,omitempty"`
 }
+
+// Stored reports whether the revision has its first blob, without which nothing says what objects it had.
+func (r Revision) Stored() bool { return len(r.Blobs) > 0 && !r.Blobs[0].Refused }
 
 // A Provenance says who made a revision, and why.
 type Provenance struct {
@@ -63,7 +66,7 @@ func (h History) Revision(number int) *Revision {
 // LastGood returns the newest revision before that number which succeeded and has content, or nil.
 func (h History) LastGood(before int) *Revision {
 	for i, r := range slices.Backward(h.Revisions) {
-		if r.Number < before && r.Outcome == Succeeded && len(r.Blobs) > 0 {
+		if r.Number < before && r.Outcome == Succeeded && r.Stored() {
 			return &h.Revisions[i]
 		}
 	}
@@ -73,7 +76,7 @@ func (h History) LastGood(before int) *Revision {
 // Latest returns the newest revision that has content, or nil.
 func (h History) Latest() *Revision {
 	for i, r := range slices.Backward(h.Revisions) {
-		if len(r.Blobs) > 0 {
+		if r.Stored() {
 			return &h.Revisions[i]
 		}
 	}
@@ -96,7 +99,7 @@ func (h History) Started(digest string, limit int) History {
 	if n := len(h.Revisions); n > 0 {
 		last := &h.Revisions[n-1]
 		switch same := last.Digest == digest; {
-		case same && last.Outcome == Succeeded && (len(last.Blobs) > 0 || limit == 0):
+		case same && last.Outcome == Succeeded && (last.Stored() || limit == 0):
 			return h
 		case same && last.Outcome == Running:
 			return h
@@ -124,7 +127,7 @@ func (h History) Trimmed(limit int) History {
 	}
 	good := -1
 	for i, r := range h.Revisions {
-		if r.Outcome == Succeeded && len(r.Blobs) > 0 {
+		if r.Outcome == Succeeded && r.Stored() {
 			good = i
 		}
 	}

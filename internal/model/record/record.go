@@ -66,6 +66,8 @@ type Body struct {
 	Order     string     `json:"order,omitempty"`
 	// PreDeleteDone spares a second delete the hooks that the first has run.
 	PreDeleteDone bool `json:"preDeleteDone,omitempty"`
+	// PostDeleteDue has a second delete run the post-delete hooks, though the first has left nothing to delete.
+	PostDeleteDue bool `json:"postDeleteDue,omitempty"`
 	// FormerKeep holds the keep selectors of Configs that have left the input. They
 	// go on protecting what leaving members hold or own, until those are all gone.
 	FormerKeep []selector.Selector `json:"formerKeep,omitempty"`
@@ -131,9 +133,9 @@ type Manifest struct {
 	Origin
 	Content *unstructured.Unstructured `json:"content"`
 	// These are as in [manifest.Object].
-	Release   ReleaseRef `json:"release,omitzero"`
-	FromCRDs  bool       `json:"fromCRDs,omitempty"`
-	Namesakes []Manifest `json:"namesakes,omitempty"`
+	Release     ReleaseRef `json:"release,omitzero"`
+	FromCRDs    bool       `json:"fromCRDs,omitempty"`
+	SameIDHooks []Manifest `json:"sameIDHooks,omitempty"`
 	// Templates is set only within a blob, on an object that holds secret values outside its release's namespace.
 	Templates map[string]string `json:"templates,omitempty"`
 	// Redacted is set where secret values were left out, so that it cannot be applied.
@@ -143,8 +145,8 @@ type Manifest struct {
 // ManifestOf shares the object's content.
 func ManifestOf(object *manifest.Object) Manifest {
 	m := Manifest{ID: object.ID, Origin: OriginOf(object.Source), Content: &object.Unstructured, Release: ReleaseRef{object.Release}, FromCRDs: object.FromCRDs}
-	for _, hook := range object.Namesakes {
-		m.Namesakes = append(m.Namesakes, ManifestOf(hook))
+	for _, hook := range object.SameIDHooks {
+		m.SameIDHooks = append(m.SameIDHooks, ManifestOf(hook))
 	}
 	return m
 }
@@ -152,9 +154,9 @@ func ManifestOf(object *manifest.Object) Manifest {
 // Object is the reverse of ManifestOf.
 func (m Manifest) Object() *manifest.Object {
 	object := &manifest.Object{ID: m.ID, Source: m.Source(), Unstructured: *m.Content, Release: m.Release.To, FromCRDs: m.FromCRDs}
-	for _, hook := range m.Namesakes {
+	for _, hook := range m.SameIDHooks {
 		hook.Release = m.Release
-		object.Namesakes = append(object.Namesakes, hook.Object())
+		object.SameIDHooks = append(object.SameIDHooks, hook.Object())
 	}
 	return object
 }

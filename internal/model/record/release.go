@@ -41,6 +41,8 @@ type Release struct {
 	Digest string `json:"digest,omitempty"`
 	// PreDeleteDone spares a second try the pre-delete hooks that have run.
 	PreDeleteDone bool `json:"preDeleteDone,omitempty"`
+	// PostDeleteDue has a second try run the post-delete hooks, though the first has left nothing to prune.
+	PostDeleteDue bool `json:"postDeleteDue,omitempty"`
 
 	// These are as in [manifest.Release], where RenderDigest is Digest.
 	Revision     int      `json:"revision,omitempty"`

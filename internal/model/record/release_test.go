@@ -27,7 +27,7 @@ func twoReleases(password string) []*manifest.Object {
 	db := &manifest.Release{Name: "db", Namespace: "db", Revision: 1, Digest: "d", Values: map[string]any{"password": password}, Templates: map[string]string{"t": password}}
 	objects := []*manifest.Object{object(nil, "ConfigMap", "ops", "plain", map[string]any{}), object(web, "ConfigMap", "web", "site", map[string]any{}),
 		object(db, "Secret", "db", "auth", map[string]any{"password": password}), object(db, "ConfigMap", "db", "tuning", map[string]any{"value": "only-in-db"})}
-	objects[1].FromCRDs, objects[1].Namesakes = true, []*manifest.Object{object(web, "ConfigMap", "web", "site", map[string]any{"hook": "yes"})}
+	objects[1].FromCRDs, objects[1].SameIDHooks = true, []*manifest.Object{object(web, "ConfigMap", "web", "site", map[string]any{"hook": "yes"})}
 	return objects
 }
 

@@ -15,6 +15,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"kdag.dev/kdag/manifest/internal/document"
+	"kdag.dev/kdag/manifest/internal/kustomize"
 )
 
 const paramsFile = "params.env"
@@ -25,17 +26,7 @@ func (s Spec) UsesStacks() bool {
 }
 
 // HasBase reports an application's folder that kfctl would write a kustomization into.
-func HasBase(folder string) bool { return KustomizationIn(filepath.Join(folder, "base")) != "" }
-
-// KustomizationIn returns the path of a folder's kustomization, or "".
-func KustomizationIn(folder string) string {
-	for _, name := range konfig.RecognizedKustomizationFileNames() {
-		if info, err := os.Stat(filepath.Join(folder, name)); err == nil && !info.IsDir() {
-			return filepath.Join(folder, name)
-		}
-	}
-	return ""
-}
+func HasBase(folder string) bool { return kustomize.FileIn(filepath.Join(folder, "base")) != "" }
 
 // A Generator makes, in memory, the files that kfctl wrote into its copy of an application.
 type Generator struct {
@@ -68,7 +59,7 @@ func (g *Generator) Files() (map[string][]byte, error) {
 		}
 	}
 	text, err := yaml.Marshal(g.merged)
-	g.files[cmp.Or(KustomizationIn(g.Folder), filepath.Join(g.Folder, konfig.DefaultKustomizationFileName()))] = text
+	g.files[cmp.Or(kustomize.FileIn(g.Folder), filepath.Join(g.Folder, konfig.DefaultKustomizationFileName()))] = text
 	return g.files, err
 }
 
@@ -91,7 +82,7 @@ func (g *Generator) read(path string) ([]byte, error) {
 
 // add takes in the base or an overlay, given by its path within the application.
 func (g *Generator) add(part string) error {
-	path := KustomizationIn(filepath.Join(g.Folder, part))
+	path := kustomize.FileIn(filepath.Join(g.Folder, part))
 	if path == "" {
 		return fmt.Errorf("the application has no kustomization in %s", filepath.ToSlash(part))
 	}

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"slices"
 
-	"kdag.dev/kdag/internal/model/moment"
+	"kdag.dev/kdag/internal/moment"
 	"kdag.dev/kdag/manifest"
 	"kdag.dev/kdag/planner"
 )

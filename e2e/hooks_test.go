@@ -1,0 +1,49 @@
+package e2e
+
+import (
+	"strings"
+	"testing"
+)
+
+func TestAHookThatHasEndedRunsAgainWhateverItsPolicy(t *testing.T) {
+	b := shared(t).in("hook-policy")
+	file := b.file(configMap("app"), job("hook", "helm.sh/hook: pre-install", "helm.sh/hook-delete-policy: hook-failed"))
+	b.kdag("apply", file)
+	first := b.get("job/hook", "{.metadata.uid}")
+	b.kdag("apply", file)
+	if b.get("job/hook", "{.metadata.uid}") == first {
+		t.Error("the Job's first success passed for its second")
+	}
+}
+
+func TestAFailedPostDeleteHookIsTriedAgain(t *testing.T) {
+	for _, command := range []string{"apply", "delete"} {
+		t.Run(command, func(t *testing.T) {
+			b := shared(t).in("post-delete-" + command)
+			rest := b.file(configMap("rest"))
+			b.kdag("apply", "--name", "set", rest, b.helmfile(b.chart("1.0.0", greeting, hinted(hookJob("post-delete"), "fail: crash")), "a"))
+			args := []string{command, "--name", "set", "--yes"}
+			if command == "apply" {
+				args = append(args, rest)
+			}
+			b.exits(1, args...).has("job/a-post-delete")
+			b.wantGone("configmap/a")
+			b.exits(1, args...).has("job/a-post-delete")
+			b.kdag(append(args, "--hooks", "none")...)
+			b.kdag(args...)
+		})
+	}
+}
+
+func TestNothingIsPrunedFirstAheadOfItsReleasesPreDeleteHook(t *testing.T) {
+	b := shared(t).in("early-hook")
+	exposed := func(name string) string {
+		return strings.Replace(service(name), "ports: [{port: 443", "type: NodePort, ports: [{nodePort: 30971, port: 443", 1)
+	}
+	b.kdag("apply", "--name", "set", b.helmfile(b.chart("1.0.0", exposed("old"), hookJob("pre-delete")), "a"))
+	next := b.file(exposed("new"))
+	b.exits(2, "apply", "--name", "set", "--yes", next).has("pre-delete hook", "job/a-pre-delete", "--hooks none")
+	b.wantPresent("service/old")
+	b.kdag("apply", "--name", "set", "--yes", "--hooks", "none", next)
+	b.wantField("service/new", "{.spec.ports[0].nodePort}", "30971")
+}

@@ -1,0 +1,74 @@
+package runner
+
+import (
+	"context"
+
+	"kdag.dev/kdag/internal/engine/change"
+	"kdag.dev/kdag/internal/engine/objectops"
+	"kdag.dev/kdag/internal/engine/observe"
+	"kdag.dev/kdag/internal/engine/progress"
+	"kdag.dev/kdag/internal/kube/client"
+	"kdag.dev/kdag/internal/kube/diagnose"
+	"kdag.dev/kdag/internal/model/guard"
+	"kdag.dev/kdag/internal/model/live"
+	"kdag.dev/kdag/internal/model/record"
+	"kdag.dev/kdag/manifest"
+	"kdag.dev/kdag/planner"
+	"kdag.dev/kdag/readiness"
+)
+
+// A statusJudge says what state each member is in.
+type statusJudge struct {
+	api         *client.Client
+	policy      guard.Policy
+	cluster     *live.Observation
+	handling    map[manifest.ID]planner.Handling
+	definitions *observe.Definitions
+	stored      map[manifest.ID]record.Manifest
+}
+
+func (j statusJudge) statusOf(ctx context.Context, m record.Member) MemberStatus {
+	status := MemberStatus{ID: m.ID, State: string(readiness.Ready)}
+	switch current, handling := j.cluster.Objects[m.ID], j.handling[m.ID]; {
+	case j.cluster.Errors[m.ID] != nil:
+		status.State, status.Reason = "unknown", j.cluster.Errors[m.ID].Error()
+	case current == nil && m.Completed:
+		status.Reason = "completed, and was removed by its TTL"
+	case current == nil:
+		status.State = "missing"
+	case !handling.CreateOnly && j.policy.Lost(current, record.Sets{}) != "":
+		status.State, status.Reason = "taken", "is no longer this set's"
+	default:
+		if !handling.CreateOnly && m.Digest != "" {
+			status.Drifted, status.Fields = change.DriftOf(m, j.stored[m.ID], j.policy.Set, handling, current)
+		}
+		if current.Terminating() {
+			status.State, status.Reason = string(readiness.InProgress), "is being deleted"
+		} else if current.Content != nil && !handling.NoWait {
+			status.State, status.Reason = j.readinessOf(ctx, handling, current)
+		}
+	}
+	return status
+}
+
+func (j statusJudge) readinessOf(ctx context.Context, handling planner.Handling, current *live.Object) (state, reason string) {
+	verdict, kind := objectops.Judge(ctx, j.definitions, handling, current), current.GroupVersionKind()
+	switch {
+	case verdict.State == readiness.Ready:
+		return string(verdict.State), verdict.Reason
+	case verdict.State == readiness.Silent && readiness.Expected(kind, j.definitions.Of(ctx, kind.GroupKind())) != readiness.NoStatus:
+		return string(progress.Unverified), verdict.Reason
+	case verdict.State == readiness.Silent:
+		return string(readiness.Ready), ""
+	case verdict.Stuck || j.crashLoops(ctx, current): // a workload that breaks after its rollout has no deadline to pass
+		verdict.State = readiness.Failed
+	}
+	if cause := diagnose.NotReady(ctx, j.api, current).Cause; cause != "" {
+		verdict.Reason += "; " + cause
+	}
+	return string(verdict.State), verdict.Reason
+}
+
+func (j statusJudge) crashLoops(ctx context.Context, current *live.Object) bool {
+	return diagnose.RunsPods(current) && diagnose.SeverityOf(current, diagnose.ListPods(ctx, j.api, current)) == diagnose.Looping
+}
