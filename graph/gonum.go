@@ -30,13 +30,43 @@ type components struct {
 }
 
 func (a adjacency) components() *components {
-	found := &components{topo.TarjanSCC(a), make([]int, len(a))}
+	found := &components{of: make([]int, len(a))}
+	// Gonum's search keeps several maps of all the nodes, and most graphs have no cycle to search for.
+	if order := a.dependenciesFirst(); len(order) == len(a) {
+		found.members = slices.Collect(slices.Chunk(order, 1))
+	} else {
+		found.members = topo.TarjanSCC(a)
+	}
 	for c, nodes := range found.members {
 		for _, n := range nodes {
 			found.of[n.ID()] = c
 		}
 	}
 	return found
+}
+
+// dependenciesFirst sorts the nodes, and leaves out those that a cycle holds or depends on.
+func (a adjacency) dependenciesFirst() []gonum.Node {
+	dependants, order := make([]int, len(a)), make([]gonum.Node, 0, len(a))
+	for _, targets := range a {
+		for _, to := range targets {
+			dependants[to.ID()]++
+		}
+	}
+	for n, count := range dependants {
+		if count == 0 {
+			order = append(order, simple.Node(n))
+		}
+	}
+	for i := 0; i < len(order); i++ {
+		for _, to := range a[order[i].ID()] {
+			if dependants[to.ID()]--; dependants[to.ID()] == 0 {
+				order = append(order, to)
+			}
+		}
+	}
+	slices.Reverse(order)
+	return order
 }
 
 func (g *Graph[N, L]) components() (members [][]gonum.Node, of []int) {

@@ -54,16 +54,18 @@ func lateApplyRules(needs backendNeeds) []applyRule {
 // even then, so that it can be drawn.
 func Apply(objects []*manifest.Object, options Options) (*Plan, error) {
 	in := read(objects)
+	var (
+		onFailure *Plan
+		hookErr   error
+	)
+	if options.Hooks != NoHooks && slices.ContainsFunc(in.nodes, func(n *node) bool { return len(n.declares.Hook.In(annotations.OnFailure)) > 0 }) {
+		onFailure, hookErr = in.hooks(options, annotations.OnFailure).finishApply()
+	}
 	b := in.applying(options)
 	b.warnOfIdleSelectors(in)
-	plan, err := b.finishApply()
-	if options.Hooks != NoHooks && slices.ContainsFunc(in.nodes, func(n *node) bool { return len(n.declares.Hook.In(annotations.OnFailure)) > 0 }) {
-		var hookErr error
-		if plan.OnFailure, hookErr = in.hooks(options, annotations.OnFailure).finishApply(); err == nil {
-			err = hookErr
-		}
-	}
-	return plan, err
+	plan, err := b.finishApply() // this needs the most memory, and comes last so that the input's nodes are freed
+	plan.OnFailure = onFailure
+	return plan, cmp.Or(err, hookErr)
 }
 
 func (in input) applying(options Options) builder {

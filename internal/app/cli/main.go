@@ -17,7 +17,7 @@ import (
 )
 
 // softMemoryLimit makes the collector work harder on the largest inputs, where the heap would otherwise double.
-const softMemoryLimit = 800 << 20
+const softMemoryLimit = 600 << 20
 
 // An app is one invocation.
 type app struct {

@@ -130,14 +130,19 @@ func sample(steps []planner.Step, limit int, expand bool) (shown, hidden []plann
 	if _, rest := fold(steps, limit, expand); rest == 0 {
 		return steps, nil
 	}
-	byKind := groupBy(steps, func(s planner.Step) string { return s.ID.Kind })
-	weight := func(alike []planner.Step) int {
-		if slices.Contains(kinds.Workloads, alike[0].ID.GroupKind()) {
+	// Positions are grouped, since a step is large.
+	positions := make([]int, len(steps))
+	for i := range positions {
+		positions[i] = i
+	}
+	byKind := groupBy(positions, func(i int) string { return steps[i].ID.Kind })
+	weight := func(alike []int) int {
+		if slices.Contains(kinds.Workloads, steps[alike[0]].ID.GroupKind()) {
 			return len(steps) + len(alike)
 		}
 		return len(alike)
 	}
-	slices.SortStableFunc(byKind, func(a, b []planner.Step) int { return cmp.Compare(weight(b), weight(a)) })
+	slices.SortStableFunc(byKind, func(a, b []int) int { return cmp.Compare(weight(b), weight(a)) })
 	hidden = make([]planner.Step, 0, len(steps))
 	taken := make([]int, len(byKind))
 	for i := 0; limit > 0; i = (i + 1) % len(byKind) {
@@ -146,8 +151,14 @@ func sample(steps []planner.Step, limit int, expand bool) (shown, hidden []plann
 			limit--
 		}
 	}
-	for i, alike := range byKind {
-		shown, hidden = append(shown, alike[:taken[i]]...), append(hidden, alike[taken[i]:]...)
+	for kind, alike := range byKind {
+		for n, i := range alike {
+			if n < taken[kind] {
+				shown = append(shown, steps[i])
+			} else {
+				hidden = append(hidden, steps[i])
+			}
+		}
 	}
 	return shown, hidden
 }
