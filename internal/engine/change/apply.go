@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"slices"
 
-	"kdag.dev/kdag/internal/model/kinds"
-	"kdag.dev/kdag/internal/model/live"
 	"kdag.dev/kdag/internal/model/record"
 	"kdag.dev/kdag/planner"
 )
@@ -27,7 +25,7 @@ func (r Request) CheckInput() error {
 }
 
 func (c *ChangeSet) decideApply() (err error) {
-	options := planner.Options{Hooks: c.Hooks, Order: c.Order, Only: c.Only, Cluster: snapshotOf(c.Cluster)}
+	options := planner.Options{Hooks: c.Hooks, Order: c.Order, Only: c.Only, Cluster: c.snapshotToApply()}
 	if c.Rollback != nil {
 		options.Hooks = cmp.Or(options.Hooks, planner.RollbackHooks)
 	} else if c.Record.Installed {
@@ -61,7 +59,7 @@ func (c *ChangeSet) decideApply() (err error) {
 		}
 		c.Main.Findings = append(c.Main.Findings, prune.Findings...)
 	}
-	c.Namespaces = c.missingNamespaces()
+	c.Namespaces = c.namespacesToCreate()
 	if !c.Set.Given() {
 		return nil
 	}
@@ -92,31 +90,4 @@ func (c *ChangeSet) checkPruneSize() error {
 		return refuse("this would prune %d of the %d objects in set %s; if the input is really meant to be that small, pass --max-prune %d", count, size, c.Set, count)
 	}
 	return nil
-}
-
-// missingNamespaces lists those of releases, and those that --create-namespace makes.
-func (c *ChangeSet) missingNamespaces() (missing []string) {
-	handled := map[string]bool{"": true}
-	for _, step := range c.Main.Steps {
-		if step.ID.GroupKind() == kinds.Namespace && step.Object != nil {
-			handled[step.ID.Name] = true
-		}
-	}
-	add := func(name string) {
-		if !handled[name] && c.Cluster.Presence(live.NamespaceID(name)) == live.Absent {
-			handled[name], missing = true, append(missing, name)
-		}
-	}
-	for _, step := range c.Main.Steps {
-		if step.Action != planner.ActionApply {
-			continue
-		}
-		if c.CreateNamespace {
-			add(step.ID.Namespace)
-		}
-		if release := step.Object.Release; release != nil && (release.CreateNamespace || c.CreateNamespace) {
-			add(release.Namespace)
-		}
-	}
-	return missing
 }

@@ -247,3 +247,17 @@ func TestAdoptLetsNoDeleteTakeHelmsObject(t *testing.T) {
 	s.Set, s.Record, s.Deleting, s.Adopt = record.Name{}, &record.Record{}, true, true
 	s.wantStep(s.decide(leaves), leaves, planner.ActionKeep, "--delete-foreign")
 }
+
+func TestPodsInANamespaceThatTheRunMakesWaitForNoWebhookThatAsksForALabel(t *testing.T) {
+	webhook := fixture.Manifest("ValidatingWebhookConfiguration/webhook", `webhooks: [{name: inject.example.com, clientConfig: {url: "https://example.com"},
+  namespaceSelector: {matchLabels: {inject: "true"}}, rules: [{apiGroups: [""], apiVersions: [v1], operations: [CREATE], resources: [pods]}]}]`)
+	pod := fixture.Manifest("Pod/new/web", "spec: {containers: [{name: main, image: app}]}")
+	for _, made := range []bool{false, true} {
+		s := newScene(t)
+		s.cluster.Set(live.NamespaceID("new"), nil, nil)
+		s.CreateNamespace = made
+		if waits := slices.ContainsFunc(s.decide(webhook, pod).Main.Edges, func(e planner.Edge) bool { return e.To == webhook.ID }); waits == made {
+			t.Errorf("with --create-namespace=%t, the pod waits: %t", made, waits)
+		}
+	}
+}

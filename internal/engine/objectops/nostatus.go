@@ -90,7 +90,8 @@ func (w *wait) awaitStatus(ctx context.Context, verdict readiness.Verdict) *paus
 			return p
 		}
 	}
-	if len(t.Dependants) > 0 || len(w.status()) > 0 {
+	// The run that made or changed it has said this, and one with nothing to do stays short.
+	if !w.grace.earlier && (len(t.Dependants) > 0 || len(w.status()) > 0) {
 		w.warnUnreadable()
 	}
 	return w.watchOn(progress.Unverified, reason)
