@@ -11,17 +11,13 @@ import (
 	"slices"
 )
 
-// The work of the platform race, and of the growth race.
+// The work of the platform race.
 const (
 	platformInstall = "Platform: install"
 	platformSync    = "Platform: second sync"
 	platformApply   = "Platform: second apply"
 	platformChange  = "Platform: one value"
 	platformDelete  = "Platform: delete"
-	fewReleases     = "Plan 15 releases"
-	manyReleases    = "Plan 150 releases"
-	fewWildcards    = "Plan 1,000 behind a wildcard"
-	manyWildcards   = "Plan 10,000 behind a wildcard"
 )
 
 // The one value that changes is of the release redis.
@@ -101,34 +97,4 @@ func (b *bench) changedPlatform() (string, error) {
 	}
 	path := filepath.Join(folder, "helmfile.yaml")
 	return path, errors.Join(err, os.WriteFile(path, bytes.Replace(text, []byte(valueBefore), []byte(valueAfter), 1), 0o600))
-}
-
-// raceGrowth plans inputs whose shape tempts a planner to pair each object with every other, at two sizes.
-func (b *bench) raceGrowth(ctx context.Context) {
-	chart, _ := filepath.Abs("examples/charts/notes") // a failure shows when it is read
-	releases := func(count int) func(*bytes.Buffer) {
-		return func(out *bytes.Buffer) {
-			out.WriteString("releases:\n")
-			for i := range count {
-				fmt.Fprintf(out, "- {name: r%d, namespace: n%d, chart: %q}\n", i, i, chart)
-			}
-		}
-	}
-	wildcards := func(count int) func(*bytes.Buffer) {
-		return func(out *bytes.Buffer) {
-			for i := range count / 2 {
-				fmt.Fprintf(out, "---\n{apiVersion: v1, kind: ConfigMap, metadata: {name: a%d}}\n", i)
-				fmt.Fprintf(out, "---\n{apiVersion: v1, kind: ConfigMap, metadata: {name: b%d, annotations: {kdag.dev/after: 'configmap/a*'}}}\n", i)
-			}
-		}
-	}
-	for _, c := range []struct {
-		work, file string
-		write      func(*bytes.Buffer)
-	}{
-		{fewReleases, "helmfile.yaml", releases(15)}, {manyReleases, "helmfile.yaml", releases(150)},
-		{fewWildcards, "wildcard.yaml", wildcards(1000)}, {manyWildcards, "wildcard.yaml", wildcards(10_000)},
-	} {
-		b.fail(entry{c.work, kdag}, b.plan(ctx, b.kdags()[0], c.work, c.file, c.write))
-	}
 }

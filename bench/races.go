@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"os"
+	"slices"
 	"strconv"
 )
 
@@ -21,7 +22,8 @@ const (
 )
 
 var works = []string{platformInstall, platformSync, platformApply, platformChange, platformDelete, install, reapply, remove, plainObjects,
-	planSmall, planLarge, planWaves, fewReleases, manyReleases, fewWildcards, manyWildcards, unevenChains}
+	planSmall, planLarge, planWaves, fewReleases, manyReleases, fewWildcards, manyWildcards,
+	smallPicture, largePicture, fewSecrets, manySecrets, fewForeign, manyForeign, unevenChains}
 
 // raceLifecycle gives each tool a sandbox in which to install, apply again and delete.
 func (b *bench) raceLifecycle(ctx context.Context) {
@@ -83,18 +85,21 @@ func (b *bench) raceOnce(ctx context.Context, e entry, input string, stepOn func
 
 func (b *bench) racePlan(ctx context.Context) {
 	for _, with := range b.kdags() {
-		b.fail(entry{planSmall, with.name}, b.plan(ctx, with, planSmall, "mix.yaml", mix{objects: 10_000}.write))
-		b.fail(entry{planLarge, with.name}, b.plan(ctx, with, planLarge, "mix.yaml", mix{objects: 100_000}.write))
+		b.fail(entry{planSmall, with.name}, b.offline(ctx, with, planSmall, "mix.yaml", mix{objects: 10_000}.write, planOffline...))
+		b.fail(entry{planLarge, with.name}, b.offline(ctx, with, planLarge, "mix.yaml", mix{objects: 100_000}.write, planOffline...))
 	}
 }
 
 func (b *bench) raceWaves(ctx context.Context) {
 	for _, with := range b.kdags() {
-		b.fail(entry{planWaves, with.name}, b.plan(ctx, with, planWaves, "mix.yaml", mix{objects: 10_000, waves: true}.write))
+		b.fail(entry{planWaves, with.name}, b.offline(ctx, with, planWaves, "mix.yaml", mix{objects: 10_000, waves: true}.write, "plan", "--offline", "-o", "json"))
 	}
 }
 
-func (b *bench) plan(ctx context.Context, with tool, work, file string, write func(*bytes.Buffer)) error {
+var planOffline = []string{"plan", "--offline"}
+
+// offline times a command on a generated input, with no cluster.
+func (b *bench) offline(ctx context.Context, with tool, work, file string, write func(*bytes.Buffer), args ...string) error {
 	input, err := b.generate(file, write)
 	if err != nil {
 		return err
@@ -105,11 +110,7 @@ func (b *bench) plan(ctx context.Context, with tool, work, file string, write fu
 	}
 	ctx, cancel := context.WithTimeout(ctx, b.timeout)
 	defer cancel()
-	args := []string{"plan", "--offline", input}
-	if work == planWaves {
-		args = append(args, "-o", "json")
-	}
-	u, err := offline.run(ctx, with.path, args...)
+	u, err := offline.run(ctx, with.path, append(slices.Clip(args), input)...)
 	if err != nil {
 		return err
 	}

@@ -34,8 +34,14 @@ func ceiling(work, name string, figure func(sample) float64, format string, boun
 	}
 }
 
-func timeRatio(own, other sample) float64 { return own.elapsed.Seconds() / other.elapsed.Seconds() }
-func peakMegabytes(s sample) float64      { return float64(s.peakBytes) / 1e6 }
+// tenfold bounds what ten times the size may cost.
+func tenfold(large, small, name string, ratio func(own, other sample) float64, bound float64) target {
+	return target{name: large + ": " + name + " against a tenth", work: large, against: entry{small, kdag}, figure: ratio, format: "%.2f×", bound: bound}
+}
+
+func memoryRatio(own, other sample) float64 { return peakMegabytes(own) / peakMegabytes(other) }
+func timeRatio(own, other sample) float64   { return own.elapsed.Seconds() / other.elapsed.Seconds() }
+func peakMegabytes(s sample) float64        { return float64(s.peakBytes) / 1e6 }
 
 var targets = []target{
 	faster(platformInstall, helmfile, 3),
@@ -51,11 +57,13 @@ var targets = []target{
 	faster(reapply, kapp, 15),
 	faster(remove, kapp, 2),
 	{name: plainObjects + ": time against " + unsorted, work: plainObjects, against: entry{plainObjects, unsorted}, figure: timeRatio, format: "%.2f×", bound: 1.2},
-	{name: planLarge + ": time against 10,000", work: planLarge, against: entry{planSmall, kdag}, figure: timeRatio, format: "%.2f×", bound: 11},
-	{name: manyReleases + ": time against 15", work: manyReleases, against: entry{fewReleases, kdag}, figure: timeRatio, format: "%.2f×", bound: 11},
-	{name: manyReleases + ": memory against 15", work: manyReleases, against: entry{fewReleases, kdag}, format: "%.2f×", bound: 11,
-		figure: func(own, other sample) float64 { return peakMegabytes(own) / peakMegabytes(other) }},
-	{name: manyWildcards + ": time against 1,000", work: manyWildcards, against: entry{fewWildcards, kdag}, figure: timeRatio, format: "%.2f×", bound: 11},
+	tenfold(planLarge, planSmall, "time", timeRatio, 11),
+	tenfold(manyReleases, fewReleases, "time", timeRatio, 11),
+	tenfold(manyReleases, fewReleases, "memory", memoryRatio, 11),
+	tenfold(manyWildcards, fewWildcards, "time", timeRatio, 11),
+	tenfold(largePicture, smallPicture, "time", timeRatio, 20),
+	tenfold(manySecrets, fewSecrets, "time", timeRatio, 11),
+	tenfold(manyForeign, fewForeign, "memory", memoryRatio, 1.2),
 	ceiling(planLarge, "peak memory", peakMegabytes, "%.0f MB", 700),
 	ceiling(planWaves, "time", func(s sample) float64 { return s.elapsed.Seconds() }, "%.2f s", 5),
 	ceiling(planWaves, "edges", func(s sample) float64 { return float64(s.edges) }, "%.0f", 50_000),
