@@ -47,3 +47,12 @@ func TestNothingIsPrunedFirstAheadOfItsReleasesPreDeleteHook(t *testing.T) {
 	b.kdag("apply", "--name", "set", "--yes", "--hooks", "none", next)
 	b.wantField("service/new", "{.spec.ports[0].nodePort}", "30971")
 }
+
+func TestAFailedMigrationFailsStatusOnlyUntilTheRollback(t *testing.T) {
+	b := shared(t).in("failed-migration")
+	b.kdag("apply", "--name", "set", b.chart("1.0.0", greeting))
+	b.exits(1, "apply", "--name", "set", b.chart("2.0.0", greeting, hinted(hookJob("pre-upgrade"), "fail: crash")))
+	b.exits(1, "status", "--name", "set", "--exit-code")
+	b.kdag("rollback", "--name", "set", "--yes")
+	b.kdag("status", "--name", "set", "--exit-code")
+}

@@ -119,3 +119,21 @@ func TestARetainedVolumeGetsItsPolicyOnceNothingIsAtRisk(t *testing.T) {
 	b.applySet(volume)
 	b.wantField("pv/unretained", "{.spec.persistentVolumeReclaimPolicy}", "Delete")
 }
+
+func TestAPlanWarnsOfWhatWouldStrandADatabasesData(t *testing.T) {
+	b := shared(t).in("stranded")
+	chart := func(key, template string) string {
+		db := withPodSpec(strings.Replace(deployment("db", "kdag.dev/replace: true"), "Deployment", "StatefulSet", 1), "volumes: [{name: auth, secret: {secretName: db}}]")
+		return b.chart("1.0.0", secret("db", key+": 'x{{ randAlphaNum 20 }}'"),
+			withSpec(db, "volumeClaimTemplates: [{metadata: {name: "+template+"}, spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}]"))
+	}
+	first := chart("password", "data")
+	b.kdag("apply", "--name", "set", first)
+	b.kdag("plan", "--name", "set", chart("renamed", "pgdata")).hasLine("secret/db", "loses the key password").hasLine("statefulset/db", "drops the claim template data")
+	b.kdag("plan", "--release", "set", first).has("no --name")
+	b.kdag("plan", "--name", "set", "--delete").hasLine("secret/db goes while", "data-db-0 stays")
+	b.kdag("plan", "--name", "set", "--delete", "--delete-data").lacks("goes while")
+	b.kubectl("annotate", "secret/db", "kdag.dev/keep=true")
+	b.kdag("delete", "--name", "set", "--yes").lacks("goes while")
+	b.wantPresent("secret/db", "pvc/data-db-0")
+}

@@ -1,6 +1,7 @@
 package planner
 
 import (
+	"maps"
 	"slices"
 
 	"kdag.dev/kdag/internal/model/annotations"
@@ -37,32 +38,80 @@ func (b ruleBuilder) runDeleteHooks(hooks builder) {
 		}
 	}
 	b.barrier(annotations.PreDeleteGroup, before, deleteTargets, Edge{Until: Ready, Reason: "pre-delete hooks run before anything is deleted"})
+	needs := map[string][]string{}
+	for name, members := range byRelease(slices.Concat(b.objects, hooks.objects)) {
+		needs[name] = members[0].release().Needs
+	}
+	b.reverseNeeds(before, needs)
+	b.reverseNeeds(after, needs)
 	if len(after) > 0 {
-		b.barrier("everything deleted", b.holdForHooks(b.alsoFinding(hooks.objects), after, deleteTargets), after, Edge{Until: Gone, Reason: "post-delete hooks run when all else is gone"})
+		b.runPostDeleteHooks(b.alsoFinding(hooks.objects), after, deleteTargets, needs)
 	}
 }
 
-// holdForHooks keeps what the hooks need until they have run, with all that
-// waits for it, and returns the rest.
-func (b ruleBuilder) holdForHooks(withHooks *index, hooks, deleteTargets []*node) []*node {
+// reverseNeeds runs, of the hooks of one phase, a release's before those of the releases that it needs.
+func (b ruleBuilder) reverseNeeds(hooks []*node, needs map[string][]string) {
+	hooksOf := byRelease(hooks)
+	throughHookless := func(name string) []string {
+		if hooksOf[name] != nil {
+			return nil
+		}
+		return needs[name]
+	}
+	for _, name := range slices.Sorted(maps.Keys(hooksOf)) {
+		var later []*node
+		for _, needed := range closure(needs[name], throughHookless) {
+			later = append(later, hooksOf[needed]...)
+		}
+		if len(later) > 0 {
+			first := hooksOf[name][0]
+			b.barrier(first.Handling.Hook.Phase+" hooks of "+name, hooksOf[name], later, Edge{Until: Ready, Reason: "the release " + name + " needs its release, and so goes first"})
+		}
+	}
+}
+
+// runPostDeleteHooks runs them when all is gone but what some hook needs: its own ServiceAccount, say, or
+// the database of a release that its own needs. What was held for another release's hooks must be gone too.
+func (b ruleBuilder) runPostDeleteHooks(withHooks *index, hooks, deleteTargets []*node, needs map[string][]string) {
 	waiting := map[*node][]*node{}
 	for _, l := range b.links {
 		waiting[l.to] = append(waiting[l.to], l.from)
 	}
-	var needed []*node
+	hooksOf, targetsOf := byRelease(hooks), byRelease(deleteTargets)
+	hooksOf[""] = filter(hooks, func(n *node) bool { return n.release() == nil })
+	names := slices.Sorted(maps.Keys(hooksOf))
+	held, heldFor := map[*node]bool{}, map[string]map[*node]bool{}
+	for _, name := range names {
+		var ofNeeded []*node
+		for _, needed := range needs[name] {
+			ofNeeded = append(ofNeeded, targetsOf[needed]...)
+		}
+		if len(ofNeeded) > 0 {
+			b.barrier(hooksOf[name][0].Handling.Hook.Phase+" hooks of "+name, hooksOf[name], ofNeeded, Edge{Until: Ready, Reason: "the hooks of " + name + " may need it"})
+		}
+		heldFor[name] = map[*node]bool{}
+		for _, n := range closure(append(b.holdForHooks(withHooks, hooksOf[name]), ofNeeded...), func(n *node) []*node { return waiting[n] }) {
+			held[n], heldFor[name][n] = true, true
+		}
+	}
+	gone := Edge{Until: Gone, Reason: "post-delete hooks run when all else is gone"}
+	b.barrier("everything deleted", filter(deleteTargets, func(n *node) bool { return !held[n] }), hooks, gone)
+	for _, name := range names {
+		b.barrier("release "+name+" deleted", filter(targetsOf[name], func(n *node) bool { return held[n] && !heldFor[name][n] }), hooksOf[name], gone)
+	}
+}
+
+// holdForHooks keeps what the hooks use until they have run, and returns that.
+func (b ruleBuilder) holdForHooks(withHooks *index, hooks []*node) (used []*node) {
 	for _, hook := range hooks {
 		for _, n := range append(withHooks.transitiveUses([]*node{hook}), b.namespaceOf(hook), b.definitions[hook.kind()]) {
 			if n != nil && n.Action.Removes() {
 				b.add(&link{from: n, to: hook, Edge: Edge{Until: Ready, Hard: true, Reason: "this post-delete hook needs it"}})
-				needed = append(needed, n)
+				used = append(used, n)
 			}
 		}
 	}
-	late := map[*node]bool{}
-	for _, n := range closure(needed, func(n *node) []*node { return waiting[n] }) {
-		late[n] = true
-	}
-	return filter(deleteTargets, func(n *node) bool { return !late[n] })
+	return used
 }
 
 func (b ruleBuilder) barrier(name string, earlier, later []*node, e Edge) {

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"kdag.dev/kdag/graph"
+	"kdag.dev/kdag/internal/model/annotations"
 	"kdag.dev/kdag/internal/model/rules"
 	"kdag.dev/kdag/manifest"
 )
@@ -174,6 +175,9 @@ func (b builder) reportDropped(loops [][]momentEdge) {
 		}
 		code := "edge-dropped"
 		if dropped.startsPods && rest[len(rest)-1].Label.Until != Applied {
+			if b.wasLeftByInstall(dropped) {
+				continue
+			}
 			code = neededTooEarly
 		} else if winner.inChart && !dropped.declared {
 			continue // that is how the chart is meant to be
@@ -186,4 +190,12 @@ func (b builder) reportDropped(loops [][]momentEdge) {
 	if shown > droppedShown {
 		b.warn("edge-dropped", manifest.ID{}, manifest.Source{}, "%d more edges gave way to a declared order", shown-droppedShown)
 	}
+}
+
+// wasLeftByInstall reports that what a link's pods need exists already. With no cluster to ask, it does for an upgrade's hook.
+func (b builder) wasLeftByInstall(l *link) bool {
+	if b.Cluster.online() {
+		return !b.Cluster.lacks(l.To)
+	}
+	return l.from.runsIn == annotations.PreUpgrade
 }

@@ -143,3 +143,29 @@ func TestAConfigSetsHandlingBySelector(t *testing.T) {
 		}
 	}
 }
+
+func TestDeleteHooksFollowNeedsInReverse(t *testing.T) {
+	withHooks := func(name string, needs ...string) []*manifest.Object {
+		return release(t, manifest.Release{Name: name, Needs: needs}, doc("ConfigMap "+name), hookJob(name+"-backup", "pre-delete"), hookJob(name+"-cleanup", "post-delete"))
+	}
+	between := release(t, manifest.Release{Name: "api", Needs: []string{"default/db"}}, doc("ConfigMap api"))
+	plan := planOf(t, planner.Delete, planner.Options{}, withHooks("db"), between, withHooks("app", "default/api"))
+	order := []string{"app-backup", "db-backup", "app", "app-cleanup", "api", "db", "db-cleanup"}
+	for i, name := range order[1:] {
+		if stepOf(t, plan, name).Level <= stepOf(t, plan, order[i]).Level {
+			t.Errorf("%s does not follow %s", name, order[i])
+		}
+	}
+	if len(plan.Findings) > 0 {
+		t.Error(plan.Findings)
+	}
+}
+
+func TestAnUpgradeHookMayUseWhatTheInstallHasLeft(t *testing.T) {
+	documents := []string{doc("Secret db"), workload("Job migrate, annotations: {helm.sh/hook: 'pre-install,pre-upgrade'}", "volumes: [{name: v, secret: {secretName: db}}]")}
+	for revision, warnings := range map[int]int{1: 1, 2: 0} {
+		if plan := planOf(t, planner.Apply, planner.Options{}, release(t, manifest.Release{Name: "a", Revision: revision}, documents...)); len(plan.Findings) != warnings {
+			t.Errorf("revision %d: %v", revision, plan.Findings)
+		}
+	}
+}

@@ -5,13 +5,17 @@ import (
 	"maps"
 	"slices"
 
+	"kdag.dev/kdag/internal/model/annotations"
 	"kdag.dev/kdag/internal/model/kinds"
 	"kdag.dev/kdag/internal/model/rules"
 	"kdag.dev/kdag/manifest"
 )
 
 // needsRule holds all of a release, hooks too, until the releases that it needs are ready.
-func needsRule(b applyBuilder) { b.followNeeds(b.objects) }
+// Delete hooks go the other way, which runDeleteHooks sees to.
+func needsRule(b applyBuilder) {
+	b.followNeeds(filter(b.objects, func(n *node) bool { return n.runsIn != annotations.PreDelete && n.runsIn != annotations.PostDelete }))
+}
 
 // needsDeleteRule reverses it.
 func needsDeleteRule(b deleteBuilder) { b.followNeeds(b.objects) }

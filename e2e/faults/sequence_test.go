@@ -164,12 +164,17 @@ func (p *player) judge(a attempt, e exit) bool {
 	if e.ok() {
 		applied = a.Input
 		wrong = slices.Concat(wrong, a.differences(applied), a.leftInSilence(applied, p.setID(), e.stdout+e.stderr))
-	} else if !e.killed && a.excuse() == "" {
+	} else if !e.killed && a.excuse() == "" && !p.lacksHookSecret(e) {
 		wrong = append(wrong, "failed with no cause")
 	}
 	p.oracle.note(a, applied)
 	p.report(a, wrong)
 	return e.ok()
+}
+
+// lacksHookSecret reports the refusal to go without a delete hook's Secret, which a run that was killed has not stored.
+func (p *player) lacksHookSecret(e exit) bool {
+	return p.afterKill && e.code == 2 && strings.Contains(e.stderr, "holds secret values, and no stored revision has them")
 }
 
 func (p *player) report(a attempt, wrong []string) {
@@ -293,7 +298,7 @@ func (p *player) applyTwo(a attempt) {
 	a.after = p.snapshot()
 	wrong := p.oracle.losses(a)
 	if !exits[0].ok() || !exits[1].ok() {
-		if a.excuse() == "" {
+		if a.excuse() == "" && !p.lacksHookSecret(exits[0]) && !p.lacksHookSecret(exits[1]) {
 			wrong = append(wrong, "failed with no cause")
 		}
 	} else if first, second := a.differences(a.Input), a.differences(a.Rival); len(first) > 0 && len(second) > 0 {
@@ -327,7 +332,7 @@ func (p *player) delete(a attempt) {
 	// The first of two deletes may have ended the set.
 	if e.ok() && a.Command == sequence.Delete && !strings.Contains(e.stderr, "there is no set") {
 		wrong = append(wrong, a.leftInSilence(nil, p.setID(), e.stdout+e.stderr)...)
-	} else if !e.ok() && !e.killed {
+	} else if !e.ok() && !e.killed && !p.lacksHookSecret(e) {
 		wrong = append(wrong, "failed with no cause")
 	}
 	p.report(a, wrong)

@@ -11,9 +11,10 @@ import (
 
 func (a *app) applyCommand() *cobra.Command {
 	command := &cobra.Command{
-		Use:     "apply INPUT",
-		Short:   "Apply manifests in parallel, and wait until they are ready",
-		Example: "  kdag apply manifests/\n  kdag apply --name shop -k overlays/prod\n  helm template shop ./chart | kdag apply -f -",
+		Use:        "apply INPUT",
+		SuggestFor: []string{"sync", "install", "upgrade", "deploy"},
+		Short:      "Apply manifests in parallel, and wait until they are ready",
+		Example:    "  kdag apply manifests/\n  kdag apply --name shop -k overlays/prod\n  helm template shop ./chart | kdag apply -f -",
 	}
 	r := a.newRun(command, "apply")
 	a.applyFlags(command, &r.Options, r.input)
@@ -43,9 +44,10 @@ func (a *app) applyCommand() *cobra.Command {
 
 func (a *app) deleteCommand() *cobra.Command {
 	command := &cobra.Command{
-		Use:     "delete INPUT | --name SET",
-		Short:   "Delete in reverse order, keeping data",
-		Example: "  kdag delete manifests/\n  kdag delete --name shop --delete-data --yes",
+		Use:        "delete INPUT | --name SET",
+		SuggestFor: []string{"destroy", "uninstall"},
+		Short:      "Delete in reverse order, keeping data",
+		Example:    "  kdag delete manifests/\n  kdag delete --name shop --delete-data --yes",
 	}
 	command.RunE = action(a.newRun(command, "delete").onCluster)
 	return command

@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"errors"
+	"os"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -66,11 +67,17 @@ func (in *input) with(args []string) []manifest.Input {
 func (a *app) load(ctx context.Context, in *input, args []string, namespace string, cluster *executor.Cluster) (*manifest.Bundle, error) {
 	inputs := in.with(args)
 	if len(inputs) == 0 {
-		return &manifest.Bundle{}, usage("no input: give a path, -f or -k")
+		return &manifest.Bundle{}, usage("no input: give a path, -f or -k; a path may be a helmfile or a chart")
 	}
 	inputs, err := in.charts.attach(inputs)
 	if err != nil {
 		return &manifest.Bundle{}, err
+	}
+	for _, input := range inputs {
+		// A pipe must not be read twice.
+		if info, err := os.Stat(input.Path); err == nil && info.Mode().IsRegular() && isPlanFile(startOf(input.Path)) {
+			return &manifest.Bundle{}, usage("%s is a saved plan: see it with kdag show, and carry it out with kdag apply --plan", input.Path)
+		}
 	}
 	in.loaded = inputs
 	options := manifest.Options{Namespace: namespace, Stdin: a.stdin, LoadAnywhere: in.restrictor == "LoadRestrictionsNone", AllowUnknownFields: !in.validate}

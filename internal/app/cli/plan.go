@@ -25,9 +25,10 @@ type planFlags struct {
 
 func (a *app) planCommand() *cobra.Command {
 	command := &cobra.Command{
-		Use:     "plan INPUT",
-		Short:   "Show what apply or delete would change",
-		Example: "  kdag plan manifests/\n  kdag plan --name shop --diff manifests/\n  kdag plan --delete --name shop",
+		Use:        "plan INPUT",
+		SuggestFor: []string{"diff"},
+		Short:      "Show what apply or delete would change",
+		Example:    "  kdag plan manifests/\n  kdag plan --name shop --diff manifests/\n  kdag plan --delete --name shop",
 	}
 	f := &planFlags{input: inputFlags(command)}
 	a.runFlags(command, &f.Options)

@@ -229,6 +229,9 @@ func (o outline) foldHooks(hooks []planner.Step) (shown []planner.Step, rest str
 	if _, hidden := fold(others, 2, o.Expand); hidden == 0 {
 		return hooks, ""
 	}
+	if len(others) == len(hooks) {
+		return nil, commonKinds(idsOf(others))
+	}
 	return filter(hooks, runsCode), fmt.Sprintf("… and %d more: %s", len(others), commonKinds(idsOf(others)))
 }
 

@@ -20,7 +20,7 @@ func Removals(w io.Writer, plan *planner.Plan) {
 	p := newPage(false)
 	p.removals(plan.Steps, false)
 	for _, f := range plan.Findings {
-		if f.Code == "scale-down" {
+		if f.Code == "scale-down" || f.Code == "secret-goes" {
 			p.printf("%s", plain.Line(f.Message))
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"kdag.dev/kdag/internal/model/fieldowner"
 	"kdag.dev/kdag/internal/model/record"
 	"kdag.dev/kdag/planner"
 )
@@ -52,6 +53,7 @@ func (c *ChangeSet) decideApply() (err error) {
 	c.keepRetained()
 	c.warnOfHandAdded()
 	c.warnOfStuckPods()
+	c.warnOfDroppedClaimTemplates()
 	c.warnOfSkippedInstallHooks()
 	if prune := c.Removal.Plan; prune != nil {
 		if err := c.pruneEarly(prune); err != nil {
@@ -60,7 +62,12 @@ func (c *ChangeSet) decideApply() (err error) {
 		c.Main.Findings = append(c.Main.Findings, prune.Findings...)
 	}
 	c.Namespaces = c.namespacesToCreate()
+	if len(c.Namespaces) > 0 {
+		c.Main.Findings = append(c.Main.Findings, planner.Finding{Severity: planner.Note, Code: "creates-namespace",
+			Message: "the run first creates these namespaces, which no delete removes: " + Some(c.Namespaces)})
+	}
 	if !c.Set.Given() {
+		c.warnOfMissingName()
 		return nil
 	}
 	c.recordApply()
@@ -90,4 +97,14 @@ func (c *ChangeSet) checkPruneSize() error {
 		return refuse("this would prune %d of the %d objects in set %s; if the input is really meant to be that small, pass --max-prune %d", count, size, c.Set, count)
 	}
 	return nil
+}
+
+// warnOfMissingName is for an apply with no name, of objects that a set has.
+func (c *ChangeSet) warnOfMissingName() {
+	for step, current := range c.updates {
+		if current.Labels[record.PartOfLabel] != "" && fieldowner.Applied(current) {
+			c.warn("no-name", step.ID, "%s is in a named set, and this run has no --name: it counts as an install, prunes nothing and makes no revision", step.ID.Short())
+			return
+		}
+	}
 }

@@ -212,6 +212,7 @@ func (r *Removal) finish(plan *planner.Plan, verdict guard.Verdict, pvcs []recor
 		}
 	}
 	r.pvcs = slices.DeleteFunc(pvcs, func(m record.Member) bool { return r.Kept[statefulSetOf(m)] != "" })
+	plan.Findings = append(plan.Findings, r.passwordsOfKeptPVCs()...)
 }
 
 func (r *Removal) permit(step *planner.Step, verdict guard.Verdict) {

@@ -1,12 +1,16 @@
 package change
 
 import (
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
 
 	"kdag.dev/kdag/internal/model/field"
+	"kdag.dev/kdag/internal/model/kinds"
+	"kdag.dev/kdag/internal/model/pods"
 	"kdag.dev/kdag/manifest"
+	"kdag.dev/kdag/planner"
 )
 
 // WarnOfSecretChanges names the keys that change in each of some live Secrets which a chart or a
@@ -28,10 +32,54 @@ func (c *ChangeSet) WarnOfSecretChanges(secrets []*manifest.Object) {
 				keys = append(keys, key)
 			}
 		}
+		former := field.StringMap(c.former[step.ID], "data")
+		if dropped := slices.DeleteFunc(slices.Sorted(maps.Keys(now)), func(key string) bool {
+			_, stays := wanted[key]
+			_, wasOurs := former[key]
+			return stays || !wasOurs
+		}); len(dropped) > 0 {
+			c.warn("secret-changes", step.ID, "%s loses the key %s, with its value", step.ID.Short(), strings.Join(dropped, ", "))
+		}
 		if len(keys) > 0 && c.Rollback != nil {
 			c.warn("secret-changes", step.ID, "%s: the rollback restores the old value of %s", step.ID.Short(), strings.Join(keys, ", "))
 		} else if len(keys) > 0 {
-			c.warn("secret-changes", step.ID, "%s: the apply changes the value of %s", step.ID.Short(), strings.Join(keys, ", "))
+			c.warn("secret-changes", step.ID, "%s: the apply changes the value of %s; if the chart draws that at random, createOnly in a Config keeps it", step.ID.Short(), strings.Join(keys, ", "))
 		}
 	}
+}
+
+// passwordsOfKeptPVCs warns of each chart's Secret that goes while a PVC of the same workload stays. A database could not open its data with a new password.
+func (r *Removal) passwordsOfKeptPVCs() (findings []planner.Finding) {
+	pvcOf := map[manifest.ID]manifest.ID{} // by StatefulSet
+	for _, m := range r.pvcs {
+		if r.Kept[m.ID] != "" {
+			pvcOf[statefulSetOf(m)] = m.ID
+		}
+	}
+	warned := map[manifest.ID]bool{}
+	for _, step := range stepsOf(r.Plan) {
+		if !step.Action.Removes() || step.Object == nil || step.Object.Release == nil {
+			continue
+		}
+		pvc, secrets := pvcOf[step.ID], []manifest.ID(nil)
+		for _, template := range pods.Templates(step.Object) {
+			for _, used := range template.References(step.ID.Namespace) {
+				_, goes := r.Permits[used.ID]
+				if kind := used.ID.GroupKind(); kind == kinds.PVC && r.Kept[used.ID] != "" {
+					pvc = used.ID
+				} else if kind == kinds.Secret && goes && !used.Pull {
+					secrets = append(secrets, used.ID)
+				}
+			}
+		}
+		for _, secret := range secrets {
+			if pvc.Name != "" && !warned[secret] {
+				warned[secret] = true
+				findings = append(findings, planner.Finding{Severity: planner.Warning, Code: "secret-goes", Object: secret,
+					Message: fmt.Sprintf("%s goes while %s stays, and may hold the password to that data; to keep it: kubectl annotate -n %s secret/%s kdag.dev/keep=true",
+						secret.Short(), pvc.Short(), secret.Namespace, secret.Name)})
+			}
+		}
+	}
+	return findings
 }

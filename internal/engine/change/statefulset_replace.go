@@ -2,7 +2,9 @@ package change
 
 import (
 	"fmt"
+	"maps"
 	"reflect"
+	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/api/resource"
@@ -77,4 +79,19 @@ func ClaimChanges(object *manifest.Object, current *live.Object, pvcs []*live.Ob
 func storageOf(claim map[string]any) resource.Quantity {
 	size, _ := resource.ParseQuantity(fmt.Sprint(field.Map(claim, "resources", "requests")["storage"])) // the server has judged it
 	return size
+}
+
+// warnOfDroppedClaimTemplates is for one that is renamed or removed: the pods then start without their data.
+func (c *ChangeSet) warnOfDroppedClaimTemplates() {
+	for step, current := range c.updates {
+		if !isStatefulSet(current) {
+			continue
+		}
+		wanted := claimTemplates(step.Object.Object)
+		for _, name := range slices.Sorted(maps.Keys(claimTemplates(current.Content.Object))) {
+			if _, stays := wanted[name]; !stays {
+				c.warn("claim-template-dropped", step.ID, "%s drops the claim template %s, so its pods will not mount the PVCs %[2]s-%s-*; those stay, and kdag will no longer list them", step.ID.Short(), name, step.ID.Name)
+			}
+		}
+	}
 }

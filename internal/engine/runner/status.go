@@ -7,6 +7,7 @@ import (
 
 	"kdag.dev/kdag/internal/kube/parallel"
 	"kdag.dev/kdag/internal/model/fieldowner"
+	"kdag.dev/kdag/readiness"
 
 	"golang.org/x/sync/errgroup"
 
@@ -68,6 +69,11 @@ func (r *Runner) Status() (setstore.Summary, []MemberStatus, error) {
 	parallel.Each(shown, func(i int, m record.Member) {
 		members[i] = judge.statusOf(ctx, m)
 		members[i].Reason = r.reporter.Quote(members[i].Reason)
+	})
+	// A run that has succeeded since, such as a rollback, had no use for that hook.
+	byID := judge.policy.Members
+	members = slices.DeleteFunc(members, func(m MemberStatus) bool {
+		return byID[m.ID].Hook && m.State == string(readiness.Failed) && found.Last.Outcome == record.Succeeded
 	})
 	return setstore.Summary{Name: r.store.Name, Head: found.Head, Members: len(found.Members)}, members, nil
 }
