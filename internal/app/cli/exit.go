@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io/fs"
 	"slices"
+	"strings"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -82,7 +83,8 @@ func (a *app) exit(ctx context.Context, command *cobra.Command, err error) int {
 		fmt.Fprintln(a.stderr, "interrupted")
 		return exitInterrupted
 	}
-	fmt.Fprintln(a.stderr, "error:", plain.Lines(err.Error()))
+	// Cobra indents its suggestions with a tab.
+	fmt.Fprintln(a.stderr, "error:", plain.Lines(strings.ReplaceAll(err.Error(), "\n\t", "\n  ")))
 	switch {
 	case !is[runError](err) || is[usageError](err):
 		fmt.Fprintf(a.stderr, "See %s --help.\n", command.CommandPath())

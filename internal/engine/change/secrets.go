@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"kdag.dev/kdag/internal/model/field"
+	"kdag.dev/kdag/internal/model/fieldowner"
 	"kdag.dev/kdag/internal/model/kinds"
 	"kdag.dev/kdag/internal/model/pods"
 	"kdag.dev/kdag/manifest"
@@ -32,11 +33,11 @@ func (c *ChangeSet) WarnOfSecretChanges(secrets []*manifest.Object) {
 				keys = append(keys, key)
 			}
 		}
-		former := field.StringMap(c.former[step.ID], "data")
+		former := field.StringMap(intent.Former, "data")
 		if dropped := slices.DeleteFunc(slices.Sorted(maps.Keys(now)), func(key string) bool {
 			_, stays := wanted[key]
 			_, wasOurs := former[key]
-			return stays || !wasOurs
+			return stays || !wasOurs && !fieldowner.OnlyOurs(current, key)
 		}); len(dropped) > 0 {
 			c.warn("secret-changes", step.ID, "%s loses the key %s, with its value", step.ID.Short(), strings.Join(dropped, ", "))
 		}
