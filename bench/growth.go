@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"path/filepath"
+	"slices"
 	"strings"
 )
 
@@ -50,7 +51,7 @@ func (b *bench) afterApplies(ctx context.Context, work string, set, others, inpu
 		if err != nil {
 			return err
 		}
-		setUp, timed := [][]string{{"apply", "--name", "bench", setFile}}, append(args, "--name", "bench")
+		setUp, timed := [][]string{{"apply", "--name", "bench", setFile}}, slices.Concat(args, []string{"--name", "bench"})
 		if others != nil {
 			file, err := b.generate("others.yaml", others)
 			if setUp = append(setUp, []string{"apply", file}); err != nil {
