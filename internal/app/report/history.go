@@ -47,7 +47,7 @@ func History(w io.Writer, revisions []executor.Revision, format string) error {
 		return writeDocument(w, entries)
 	}
 	if len(revisions) == 0 {
-		_, err := fmt.Fprintln(w, "The set has no history yet, or a delete has dropped it. It begins at the next apply.")
+		_, err := fmt.Fprintln(w, "The set has no history yet, or a delete has dropped it. It begins at its next apply.")
 		return err
 	}
 	table := tabwriter.NewWriter(w, 0, 0, 3, ' ', 0)
