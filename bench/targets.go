@@ -61,7 +61,7 @@ var targets = []target{
 	tenfold(manyReleases, fewReleases, "time", timeRatio, 11),
 	tenfold(manyReleases, fewReleases, "memory", memoryRatio, 11),
 	tenfold(manyWildcards, fewWildcards, "time", timeRatio, 11),
-	tenfold(largePicture, smallPicture, "time", timeRatio, 20),
+	tenfold(largePicture, smallPicture, "time", timeRatio, 11),
 	tenfold(manySecrets, fewSecrets, "time", timeRatio, 11),
 	tenfold(manyForeign, fewForeign, "memory", memoryRatio, 1.2),
 	ceiling(planLarge, "peak memory", peakMegabytes, "%.0f MB", 700),
