@@ -24,7 +24,7 @@ func TestKfctlsKubeflowInstallsAndDeletesOnTheOldestServer(t *testing.T) {
 			timed := func(args ...string) {
 				t.Log(regexp.MustCompile(`(?m)^\w+ finished in .*`).FindString(b.kdag(append(args, "--name", "kubeflow", "--timeout", "8m")...).stdout))
 			}
-			timed("apply", "--create-namespace", kfdef)
+			timed("apply", kfdef)
 			claims := b.get("pvc -n kubeflow", "{.items[*].spec.volumeName}")
 			timed("delete", "--yes")
 			b.wantNothingRunningOrTerminating()

@@ -89,6 +89,9 @@ func checkNamespaces(c checker) {
 		if release := n.release(); release != nil && release.CreateNamespace {
 			made[release.Namespace] = true
 		}
+		if n.Object.Source.Application > 0 {
+			made[n.ID.Namespace] = true
+		}
 	}
 	for _, n := range c.objects {
 		if id := idOf(kinds.Namespace, "", n.ID.Namespace); !made[id.Name] && !slices.Contains(kinds.SystemNamespaces, id.Name) {

@@ -261,3 +261,14 @@ func TestPodsInANamespaceThatTheRunMakesWaitForNoWebhookThatAsksForALabel(t *tes
 		}
 	}
 }
+
+func TestTheNamespaceOfAKfDefsObjectsIsMade(t *testing.T) {
+	for application, want := range [][]string{nil, {"kubeflow"}} {
+		s, o := newScene(t), fixture.Manifest("ConfigMap/kubeflow/a", "")
+		s.cluster.Set(live.NamespaceID("kubeflow"), nil, nil)
+		o.Source.Application = application
+		if got := s.decide(o).Namespaces; !slices.Equal(got, want) {
+			t.Errorf("application %d: got %v", application, got)
+		}
+	}
+}

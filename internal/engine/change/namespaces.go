@@ -8,7 +8,7 @@ import (
 	"kdag.dev/kdag/planner"
 )
 
-// missingNamespaces lists those that the run makes for some objects: a release's, and with --create-namespace any.
+// missingNamespaces lists those that the run makes for some objects: a release's, a KfDef's as kfctl did, and with --create-namespace any.
 func (c *ChangeSet) missingNamespaces(objects []*manifest.Object, inInput func(manifest.ID) bool) (missing []string) {
 	seen := map[string]bool{"": true}
 	add := func(name string) {
@@ -17,7 +17,7 @@ func (c *ChangeSet) missingNamespaces(objects []*manifest.Object, inInput func(m
 		}
 	}
 	for _, o := range objects {
-		if c.CreateNamespace {
+		if c.CreateNamespace || o.Source.Application > 0 {
 			add(o.ID.Namespace)
 		}
 		if release := o.Release; release != nil && (release.CreateNamespace || c.CreateNamespace) {
