@@ -4,13 +4,15 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
+
+	"kdag.dev/kdag/internal/model/kinds"
 )
 
 // mergeDuplicates leaves one object for each ID.
 func (l *loader) mergeDuplicates(objects []*Object) []*Object {
 	positions := make(map[ID]int, len(objects))
 	for i, o := range objects {
-		if o.ID.GroupKind() == configKind {
+		if o.ID.GroupKind() == kinds.Config {
 			renameConfig(o, objects, positions)
 		}
 		position, repeated := positions[o.ID]

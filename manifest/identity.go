@@ -11,11 +11,11 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"kdag.dev/kdag/internal/model/kinds"
 	"kdag.dev/kdag/manifest/internal/document"
 )
 
 var (
-	configKind     = schema.GroupKind{Group: "kdag.dev", Kind: "Config"}
 	kappConfigKind = schema.GroupKind{Group: "kapp.k14s.io", Kind: "Config"}
 	kindForm       = regexp.MustCompile(`^[A-Za-z][\w-]*$`)
 )
@@ -47,7 +47,7 @@ func (l *loader) identify(objects []*Object) []*Object {
 
 func isLocal(o *Object) bool {
 	value, found, err := unstructured.NestedFieldNoCopy(o.Object, "metadata", "annotations", "config.kubernetes.io/local-config")
-	return err == nil && found && value != "false" && value != false && o.GroupVersionKind().GroupKind() != configKind
+	return err == nil && found && value != "false" && value != false && o.GroupVersionKind().GroupKind() != kinds.Config
 }
 
 func (l *loader) settleType(o *Object) bool {
@@ -87,7 +87,7 @@ func (l *loader) settleName(o *Object) bool {
 	}
 	if name := metadata["name"]; name == nil || name == "" {
 		switch prefix := o.GetGenerateName(); {
-		case o.ID.GroupKind() == configKind:
+		case o.ID.GroupKind() == kinds.Config:
 			if !isMap {
 				o.Object["metadata"] = map[string]any{}
 			}

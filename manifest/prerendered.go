@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"kdag.dev/kdag/internal/model/field"
+	"kdag.dev/kdag/internal/model/kinds"
 )
 
 var sourceComment = regexp.MustCompile(`^# Source: (([^/\s]+)/(?:charts/\S+/)?(?:templates|crds)/\S+)`)
@@ -41,7 +42,7 @@ func (l *loader) recogniseReleases(objects []*Object) {
 	byChart, byFile := map[string][]*Object{}, map[string][]*Object{}
 	for _, o := range objects {
 		switch chart, _, _ := strings.Cut(o.template, "/"); {
-		case o.Release != nil || o.ID.GroupKind() == configKind:
+		case o.Release != nil || o.ID.GroupKind() == kinds.Config:
 		case chart != "":
 			byChart[chart] = append(byChart[chart], o)
 		default:

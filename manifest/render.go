@@ -9,6 +9,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"kdag.dev/kdag/internal/model/kinds"
 	"kdag.dev/kdag/manifest/internal/kfdef"
 	"kdag.dev/kdag/manifest/internal/kustomize"
 )
@@ -135,7 +136,7 @@ func (l *loader) build(ctx context.Context, target string, options kustomize.Opt
 // that is local, and refuse one with no name or with another's name.
 func isForKdag(apiVersion, kind string) bool {
 	gvk := schema.FromAPIVersionAndKind(apiVersion, kind)
-	return gvk.GroupKind() == configKind || kfdef.IsMerge(gvk) || kfdef.Is(gvk)
+	return gvk.GroupKind() == kinds.Config || kfdef.IsMerge(gvk) || kfdef.Is(gvk)
 }
 
 // withheld gives the Configs among the resources that bypassed kustomize.
@@ -147,7 +148,7 @@ func (l *loader) withheld(ctx context.Context, origins []kustomize.Origin) []*Ob
 	var configs []*Object
 	for _, o := range slices.Concat(l.decode(ctx, parts)...) {
 		switch kind := o.GroupVersionKind(); {
-		case kind.GroupKind() == configKind:
+		case kind.GroupKind() == kinds.Config:
 			configs = append(configs, o)
 		case kfdef.Is(kind):
 			l.refuse(o.Source, "a KfDef cannot be a kustomization's resource: give it with -f")

@@ -15,7 +15,7 @@ type scope struct{ namespaced, known bool }
 // settleNamespaces makes each ID agree with the scope of its kind, and each
 // object with its ID.
 func (l *loader) settleNamespaces(objects []*Object) {
-	scopes := map[schema.GroupKind]scope{configKind: {known: true}}
+	scopes := map[schema.GroupKind]scope{kinds.Config: {known: true}}
 	for kind, crd := range definitions(objects) {
 		// A partial CRD may not say, and v1beta1 lets the scope default.
 		if written := crd.text("spec", "scope"); written != "" || !isPartial(crd) {

@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"kdag.dev/kdag/internal/model/kinds"
 	"kdag.dev/kdag/manifest/internal/check"
 )
 
@@ -14,7 +15,7 @@ func (l *loader) validate(objects []*Object) {
 	crds := definitions(objects)
 	for _, o := range withSameIDHooks(objects) {
 		kind := o.ID.GroupKind()
-		if kind == configKind || isTest(o) {
+		if kind == kinds.Config || isTest(o) {
 			continue // the planner reads the one, and nothing applies the other
 		}
 		var crd map[string]any

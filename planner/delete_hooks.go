@@ -63,10 +63,7 @@ func (b ruleBuilder) reverseNeeds(hooks []*node, needs map[string][]string) {
 		for _, needed := range closure(needs[name], throughHookless) {
 			later = append(later, hooksOf[needed]...)
 		}
-		if len(later) > 0 {
-			first := hooksOf[name][0]
-			b.barrier(first.Handling.Hook.Phase+" hooks of "+name, hooksOf[name], later, Edge{Until: Ready, Reason: "the release " + name + " needs its release, and so goes first"})
-		}
+		b.afterHooks(hooksOf[name], later, "the release "+name+" needs its release, and so goes first")
 	}
 }
 
@@ -86,9 +83,7 @@ func (b ruleBuilder) runPostDeleteHooks(withHooks *index, hooks, deleteTargets [
 		for _, needed := range needs[name] {
 			ofNeeded = append(ofNeeded, targetsOf[needed]...)
 		}
-		if len(ofNeeded) > 0 {
-			b.barrier(hooksOf[name][0].Handling.Hook.Phase+" hooks of "+name, hooksOf[name], ofNeeded, Edge{Until: Ready, Reason: "the hooks of " + name + " may need it"})
-		}
+		b.afterHooks(hooksOf[name], ofNeeded, "the hooks of "+name+" may need it")
 		heldFor[name] = map[*node]bool{}
 		for _, n := range closure(append(b.holdForHooks(withHooks, hooksOf[name]), ofNeeded...), func(n *node) []*node { return waiting[n] }) {
 			held[n], heldFor[name][n] = true, true
@@ -98,6 +93,13 @@ func (b ruleBuilder) runPostDeleteHooks(withHooks *index, hooks, deleteTargets [
 	b.barrier("everything deleted", filter(deleteTargets, func(n *node) bool { return !held[n] }), hooks, gone)
 	for _, name := range names {
 		b.barrier("release "+name+" deleted", filter(targetsOf[name], func(n *node) bool { return held[n] && !heldFor[name][n] }), hooksOf[name], gone)
+	}
+}
+
+// afterHooks holds some steps until a release's hooks of one phase have run.
+func (b ruleBuilder) afterHooks(hooks, later []*node, reason string) {
+	if len(later) > 0 {
+		b.barrier(hooks[0].Handling.Hook.Phase+" hooks of "+hooks[0].release().String(), hooks, later, Edge{Until: Ready, Reason: reason})
 	}
 }
 

@@ -4,6 +4,7 @@ import (
 	"context"
 	"flag"
 	"fmt"
+	"os"
 	"os/exec"
 	"strings"
 	"testing"
@@ -17,6 +18,9 @@ var kubectlSample = flag.Int("kubectl", 1, "how many generated sets to install w
 func TestKubectlLoopInstallsTheSets(t *testing.T) {
 	t.Parallel()
 	if shared.Kubectl() == "" {
+		if os.Getenv("CI") != "" {
+			t.Fatal("CI needs a sandbox with kubectl")
+		}
 		t.Skip("the sandbox has no kubectl")
 	}
 	for seed, left := *firstSeed, *kubectlSample; left > 0; seed++ {

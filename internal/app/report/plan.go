@@ -137,7 +137,7 @@ func sample(steps []planner.Step, limit int, expand bool) (shown, hidden []plann
 	}
 	byKind := groupBy(positions, func(i int) string { return steps[i].ID.Kind })
 	weight := func(alike []int) int {
-		if slices.Contains(kinds.Workloads, steps[alike[0]].ID.GroupKind()) {
+		if kinds.IsWorkload(steps[alike[0]].ID.GroupKind()) {
 			return len(steps) + len(alike)
 		}
 		return len(alike)
@@ -222,9 +222,7 @@ func whollyNew(s planner.Step) bool { return strings.Contains(s.Diff, "\n@@ -0,0
 
 // foldHooks keeps the hooks that run code. The rest are mostly their accounts and rights.
 func (o outline) foldHooks(hooks []planner.Step) (shown []planner.Step, rest string) {
-	runsCode := func(s planner.Step) bool {
-		return slices.Contains(kinds.Workloads, s.ID.GroupKind()) || s.ID.GroupKind() == kinds.Pod
-	}
+	runsCode := func(s planner.Step) bool { return kinds.IsWorkload(s.ID.GroupKind()) }
 	others := filter(hooks, func(s planner.Step) bool { return !runsCode(s) })
 	if _, hidden := fold(others, 2, o.Expand); hidden == 0 {
 		return hooks, ""

@@ -1,12 +1,9 @@
 package kustomize
 
 import (
-	"os"
-	"path/filepath"
+	"cmp"
 	"regexp"
 	"strings"
-
-	"sigs.k8s.io/kustomize/api/konfig"
 )
 
 var (
@@ -33,11 +30,4 @@ func (l *layer) explain(err error) {
 }
 
 // kustomizationOr gives the kustomization in folder, or else the folder.
-func kustomizationOr(folder string) string {
-	for _, name := range konfig.RecognizedKustomizationFileNames() {
-		if _, err := os.Stat(filepath.Join(folder, name)); err == nil {
-			return filepath.Join(folder, name)
-		}
-	}
-	return folder
-}
+func kustomizationOr(folder string) string { return cmp.Or(FileIn(folder), folder) }

@@ -75,9 +75,7 @@ func drawn(t testing.TB, plan *planner.Plan, o picture.Options) string {
 // graphviz has the real dot draw source as SVG, without a complaint.
 func graphviz(t testing.TB, source string) string {
 	t.Helper()
-	if _, err := exec.LookPath("dot"); err != nil {
-		t.Skip("Graphviz's dot is not on PATH")
-	}
+	corpus.Program(t, "dot")
 	var complaints strings.Builder
 	dot := exec.CommandContext(t.Context(), "dot", "-Tsvg")
 	dot.Stdin, dot.Stderr = strings.NewReader(source), &complaints
