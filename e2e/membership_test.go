@@ -247,3 +247,13 @@ func TestAnObjectMovesBetweenTwoSets(t *testing.T) {
 	b.kdag("apply", "--name", "to", "--yes", right)
 	b.wantGone("configmap/moving")
 }
+
+func TestAnApplyWithNoNameWarnsOfASetOnlyWhileItExists(t *testing.T) {
+	b := shared(t).in("nameless")
+	file := b.file(object("v1", "ConfigMap", "settings", "data: {key: value}", nil))
+	b.kdag("apply", "--name", "app", file)
+	changed := b.file(object("v1", "ConfigMap", "settings", "data: {key: changed}", nil))
+	b.kdag("plan", changed).has("no --name")
+	b.kubectl("delete", "secret", "--selector", "applyset.kubernetes.io/id")
+	b.kdag("plan", changed).lacks("no --name")
+}

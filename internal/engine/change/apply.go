@@ -102,7 +102,7 @@ func (c *ChangeSet) checkPruneSize() error {
 // warnOfMissingName is for an apply with no name, of objects that a set has.
 func (c *ChangeSet) warnOfMissingName() {
 	for step, current := range c.updates {
-		if current.Labels[record.PartOfLabel] != "" && fieldowner.Applied(current) {
+		if c.sets.Other(current, c.Set) != "" && fieldowner.Applied(current) {
 			c.warn("no-name", step.ID, "%s is in a named set, and this run has no --name: it counts as an install, prunes nothing and makes no revision", step.ID.Short())
 			return
 		}
