@@ -50,9 +50,8 @@ func settleHandling(x *index) {
 
 // releaseTimeout is the longest that a helmfile gives any release, if that is more than a run has by default.
 func (x *index) releaseTimeout() (longest time.Duration) {
-	const byDefault = 10 * time.Minute
 	for _, n := range x.objects {
-		if release := n.release(); release != nil && release.Timeout > byDefault {
+		if release := n.release(); release != nil && release.Timeout > config.DefaultTimeout {
 			longest = max(longest, release.Timeout)
 		}
 	}

@@ -6,13 +6,11 @@ import (
 	"time"
 
 	"kdag.dev/kdag/internal/kube/retry"
+	"kdag.dev/kdag/internal/model/config"
 )
 
-const (
-	defaultTimeout = 10 * time.Minute
-	// shutdownGrace is how long a run may take past its deadline to record itself.
-	shutdownGrace = 5 * time.Second
-)
+// shutdownGrace is how long a run may take past its deadline to record itself.
+const shutdownGrace = 5 * time.Second
 
 // A clock gives the contexts of one run.
 type clock struct {
@@ -30,7 +28,7 @@ func newClock(ctx context.Context, timeout time.Duration) *clock {
 	return c
 }
 
-func (c *clock) deadline() time.Time { return c.start.Add(cmp.Or(c.timeout, defaultTimeout)) }
+func (c *clock) deadline() time.Time { return c.start.Add(cmp.Or(c.timeout, config.DefaultTimeout)) }
 
 // runContext returns a context that ends at the run's deadline.
 func (c *clock) runContext() (context.Context, context.CancelFunc) {

@@ -18,6 +18,9 @@ import (
 	"kdag.dev/kdag/readiness"
 )
 
+// DefaultTimeout bounds a run for which neither an option nor the input gives a timeout.
+const DefaultTimeout = 10 * time.Minute
+
 // A Config is all the Config objects of an input together.
 type Config struct {
 	Edges, DeleteEdges, Disable []Edge
