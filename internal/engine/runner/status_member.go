@@ -60,15 +60,13 @@ func (j statusJudge) readinessOf(ctx context.Context, handling planner.Handling,
 		return string(progress.Unverified), verdict.Reason
 	case verdict.State == readiness.Silent:
 		return string(readiness.Ready), ""
-	case verdict.Stuck || j.crashLoops(ctx, current): // a workload that breaks after its rollout has no deadline to pass
+	}
+	found := diagnose.NotReady(ctx, j.api, current)
+	if verdict.Stuck || found.Severity == diagnose.Looping { // a workload that breaks after its rollout has no deadline to pass
 		verdict.State = readiness.Failed
 	}
-	if cause := diagnose.NotReady(ctx, j.api, current).Cause; cause != "" {
-		verdict.Reason += "; " + cause
+	if found.Cause != "" {
+		verdict.Reason += "; " + found.Cause
 	}
 	return string(verdict.State), verdict.Reason
-}
-
-func (j statusJudge) crashLoops(ctx context.Context, current *live.Object) bool {
-	return diagnose.RunsPods(current) && diagnose.SeverityOf(current, diagnose.ListPods(ctx, j.api, current)) == diagnose.Looping
 }

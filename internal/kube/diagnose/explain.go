@@ -24,6 +24,8 @@ const (
 type Diagnosis struct {
 	Cause   string
 	Details []string
+	// Severity is that of the pods, as SeverityOf gives it.
+	Severity Severity
 }
 
 // ListPods reads the pods that a workload selects, or gives a pod itself. It is empty if they cannot be read.
@@ -37,17 +39,18 @@ func ListPods(ctx context.Context, api *client.Client, workload *live.Object) []
 
 // NotReady looks into an object that was read whole. Whatever cannot be read is left out.
 func NotReady(ctx context.Context, api *client.Client, object *live.Object) Diagnosis {
-	var t trouble
+	t, severity := trouble{}, Passing
 	if RunsPods(object) {
-		t = worst(object, ListPods(ctx, api, object))
+		running := ListPods(ctx, api, object)
+		t, severity = worst(object, running), SeverityOf(object, running)
 	}
 	if t.pod == nil {
-		return Diagnosis{Details: warnings(ctx, api, object.Namespace, string(object.UID), func(string) bool { return true })}
+		return Diagnosis{Severity: severity, Details: warnings(ctx, api, object.Namespace, string(object.UID), func(string) bool { return true })}
 	}
 	if t.gist == "" {
 		t.gist = missing(ctx, api, t)
 	}
-	d := Diagnosis{Cause: strings.TrimSuffix("pod "+t.pod.Name+" "+cmp.Or(t.gist, "is not ready")+": "+t.message, ": ")}
+	d := Diagnosis{Severity: severity, Cause: strings.TrimSuffix("pod "+t.pod.Name+" "+cmp.Or(t.gist, "is not ready")+": "+t.message, ": ")}
 	// The kubelet says the same of an image in several ways.
 	d.Details = warnings(ctx, api, object.Namespace, string(t.pod.UID), func(message string) bool {
 		return !strings.Contains(d.Cause, message) && (!strings.Contains(t.gist, "image") || !strings.Contains(strings.ToLower(message), "image"))
