@@ -148,3 +148,14 @@ func TestTheHistoryOfAFormat1SetBeginsAtItsNextApply(t *testing.T) {
 		t.Errorf("the history is %+v", history)
 	}
 }
+
+func TestARollbackIsRefusedIfARevisionCameDuringItsQuestion(t *testing.T) {
+	b := shared(t).in("rollback-question")
+	apply := func(value string) { b.applySet(object("v1", "ConfigMap", "settings", "data: {key: "+value+"}", nil)) }
+	apply("first")
+	apply("second")
+	b.onTerminalAfter(func() { apply("third") }, "y\n", 2, "rollback", "--name", "app", "--diff").has("+  key: first", "another run has made a revision")
+	b.wantField("configmap/settings", "{.data.key}", "third")
+	b.onTerminal("y\n", 0, "rollback", "--name", "app", "--diff")
+	b.wantField("configmap/settings", "{.data.key}", "second")
+}
