@@ -1,6 +1,7 @@
 package faults_test
 
 import (
+	"cmp"
 	"strings"
 	"testing"
 
@@ -9,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"kdag.dev/kdag/e2e/faults/sequence"
+	"kdag.dev/kdag/internal/model/record"
 	"kdag.dev/kdag/manifest"
 )
 
@@ -24,6 +26,7 @@ func TestTheOracleNamesEachKindOfLoss(t *testing.T) {
 	configMap, pvc := manifest.ID{Kind: "ConfigMap", Namespace: "a", Name: "x"}, manifest.ID{Kind: sequence.PVC, Namespace: "a", Name: "x"}
 	plain, marked := liveObject("1", nil, nil), liveObject("1", nil, map[string]string{"helm.sh/resource-policy": "keep"})
 	foreign := liveObject("1", map[string]string{sequence.ForeignLabel: "true"}, nil)
+	replaceable := liveObject("1", foreign.GetLabels(), map[string]string{"kdag.dev/replace": "true"})
 	owned := marked.DeepCopy()
 	owned.SetOwnerReferences([]metav1.OwnerReference{{APIVersion: "v1", Kind: sequence.PVC, Name: "x", UID: "1"}})
 	empty, holding := &sequence.Input{}, &sequence.Input{Objects: []sequence.Object{{ID: configMap}}}
@@ -40,14 +43,38 @@ func TestTheOracleNamesEachKindOfLoss(t *testing.T) {
 		"data":                      {step: sequence.Step{Input: empty}, before: snapshot{pvc: plain}, want: "without --delete-data"},
 		"data, with leave":          {step: sequence.Step{Input: empty, DeleteData: true}, before: snapshot{pvc: plain}},
 		"someone else's":            {step: sequence.Step{Input: empty}, before: snapshot{configMap: foreign}, want: "someone else's"},
+		"adopted, and replaced":     {step: sequence.Step{Command: sequence.Rename, Input: holding}, before: snapshot{configMap: replaceable}},
+		"not adopted, and replaced": {step: sequence.Step{Input: holding}, before: snapshot{configMap: replaceable}, want: "someone else's"},
+		"pruned under --adopt":      {step: sequence.Step{Command: sequence.Rename, Input: empty}, before: snapshot{configMap: replaceable}, want: "someone else's"},
 		"made anew":                 {step: sequence.Step{Input: holding}, before: snapshot{configMap: plain}, after: snapshot{configMap: liveObject("2", nil, nil)}, want: "is in the input"},
 		"its owner has gone":        {step: sequence.Step{Input: empty, DeleteData: true}, before: snapshot{pvc: plain, configMap: owned}, after: snapshot{configMap: owned}, want: "had a keep mark"},
 	} {
 		o := newOracle()
-		o.config, c.step.Command = c.earlier, sequence.Apply
+		o.config, c.step.Command = c.earlier, cmp.Or(c.step.Command, sequence.Apply)
 		got := strings.Join(o.losses(attempt{Step: c.step, inputs: []*sequence.Input{c.step.Input}, before: c.before, after: c.after}), "; ")
 		if (got == "") != (c.want == "") || !strings.Contains(got, c.want) {
 			t.Errorf("%s: got %q, want %q", name, got, c.want)
+		}
+	}
+}
+
+func TestTheOracleExcusesARefusalOfWhatForgetHandedToHelm(t *testing.T) {
+	id := manifest.ID{Kind: "ConfigMap", Namespace: "a", Name: "x"}
+	release := map[string]string{"meta.helm.sh/release-name": "r"}
+	forgotten, member := liveObject("1", nil, release), liveObject("1", map[string]string{record.PartOfLabel: "set"}, release)
+	for name, c := range map[string]struct {
+		step    sequence.Step
+		live    *unstructured.Unstructured
+		excused bool
+	}{
+		"forgotten":              {sequence.Step{Command: sequence.Apply}, forgotten, true},
+		"forgotten, and adopted": {sequence.Step{Command: sequence.Rename}, forgotten, false},
+		"a member":               {sequence.Step{Command: sequence.Apply}, member, false},
+		"nobody's":               {sequence.Step{Command: sequence.Apply}, liveObject("1", nil, nil), false},
+	} {
+		a := attempt{Step: c.step, inputs: []*sequence.Input{{Objects: []sequence.Object{{ID: id}}}}, before: snapshot{id: c.live}}
+		if got := a.excuse(); (got != "") != c.excused {
+			t.Errorf("%s: the excuse is %q", name, got)
 		}
 	}
 }

@@ -70,6 +70,8 @@ func (o *oracle) mustStay(a attempt, id manifest.ID) string {
 	isTransient := id.Kind == "Job" || live.GetAnnotations()["helm.sh/hook"] != "" || live.GetAnnotations()["kdag.dev/replace"] != ""
 	// Of two applies, the first may take a mark back, and the second prune.
 	mayBeUnmarked, named := unmarked && len(a.inputs) > 1, a.Command != sequence.UnnamedDelete
+	// A rename passes --adopt, which takes what the input has and nothing else.
+	adopted := a.Command == sequence.Rename && wanted
 	switch {
 	case isMarked(live) && !mayBeUnmarked:
 		return "which had a keep mark"
@@ -79,7 +81,7 @@ func (o *oracle) mustStay(a attempt, id manifest.ID) string {
 		return "which the input marks keep"
 	case id.Kind == sequence.PVC && !o.released[live.GetUID()]:
 		return "a PVC, without --delete-data"
-	case isForeign(live) && !a.DeleteForeign && id.Kind != sequence.PVC:
+	case isForeign(live) && !adopted && !a.DeleteForeign && id.Kind != sequence.PVC:
 		return "which was someone else's"
 	case wanted && !isTransient:
 		return "which is in the input"
@@ -110,6 +112,8 @@ func (a attempt) excuse() string {
 			case live == nil:
 			case isForeign(live):
 				return "someone else has " + o.ID.Short()
+			case a.Command != sequence.Rename && live.GetAnnotations()["meta.helm.sh/release-name"] != "" && live.GetLabels()[record.PartOfLabel] == "":
+				return "forget has handed " + o.ID.Short() + " to Helm"
 			case o.DeletesPVCs && field.Int(live.Object, 0, "spec", "replicas") > int64(o.Replicas):
 				return "a scale-down would delete PVCs"
 			case o.ID.Group == "apps" && selectorOf(live) != fmt.Sprint("s", o.Selector) && (!o.Replace || a.hindersReplacing(o)):
