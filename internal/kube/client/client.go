@@ -4,6 +4,7 @@ package client
 
 import (
 	"fmt"
+	"net"
 	"net/http"
 	"sync/atomic"
 	"time"
@@ -12,6 +13,7 @@ import (
 	utilnet "k8s.io/apimachinery/pkg/util/net"
 	"k8s.io/client-go/discovery"
 	"k8s.io/client-go/rest"
+	"k8s.io/client-go/util/connrotation"
 )
 
 // A Client talks to one cluster. It is safe for concurrent use.
@@ -27,6 +29,7 @@ type connection struct {
 	server    string
 	rest      *rest.RESTClient
 	http      *http.Client
+	dialer    *connrotation.Dialer
 	discovery *discovery.DiscoveryClient
 	catalog   catalog
 	// skew is how far the server's clock is ahead of ours.
@@ -43,6 +46,11 @@ func New(config *rest.Config) (*Client, error) {
 	if config.UserAgent == "" {
 		config.UserAgent = "kdag"
 	}
+	if config.Dial == nil {
+		config.Dial = (&net.Dialer{Timeout: 30 * time.Second, KeepAlive: 30 * time.Second}).DialContext // as client-go has it
+	}
+	c.dialer = connrotation.NewDialer(config.Dial)
+	config.Dial = c.dialer.DialContext
 	config.Wrap(func(next http.RoundTripper) http.RoundTripper { return clockReader{next, c} })
 	var err error
 	if c.http, err = rest.HTTPClientFor(config); err != nil {
@@ -68,8 +76,12 @@ func (c *Client) Limited(n int) *Client {
 	return &Client{c.connection, NewGate(n), NewGate(bulkyInFlight)}
 }
 
-// Close drops the connections that are idle.
-func (c *Client) Close() { utilnet.CloseIdleConnectionsFor(c.http.Transport) }
+// Close drops the client's connections, or the idle ones of a transport that the config brought.
+// To drop only idle ones is not enough: HTTP/2 forgets a cancelled watch some time after its call returns.
+func (c *Client) Close() {
+	utilnet.CloseIdleConnectionsFor(c.http.Transport)
+	c.dialer.CloseAll()
+}
 
 // Now gives the server's time, to within a second or two.
 func (c *Client) Now() time.Time { return time.Now().Add(time.Duration(c.skew.Load())) }
