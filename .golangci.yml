@@ -35,6 +35,8 @@ linters:
             - {pkg: k8s.io/client-go, desc: deciding does no I/O}
         schedule:
           files: ["**/internal/engine/schedule/**", "!$test"]
+          list-mode: lax
+          allow: [kdag.dev/kdag/internal/model/timing]
           deny:
             - {pkg: k8s.io, desc: the scheduler knows nothing of Kubernetes}
             - {pkg: sigs.k8s.io, desc: the scheduler knows nothing of Kubernetes}

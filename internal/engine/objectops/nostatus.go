@@ -13,18 +13,9 @@ import (
 	"kdag.dev/kdag/internal/model/field"
 	"kdag.dev/kdag/internal/model/kinds"
 	"kdag.dev/kdag/internal/model/rules"
+	"kdag.dev/kdag/internal/model/timing"
 	"kdag.dev/kdag/planner"
 	"kdag.dev/kdag/readiness"
-)
-
-// These count from when both a custom resource and its operators are in place.
-const (
-	// statusGrace is how long it has to report, before it is unverified.
-	statusGrace = 5 * time.Second
-	// recoveryGrace is how long a bad status from before the write has to change, before it counts.
-	recoveryGrace = 30 * time.Second
-	// declaredGrace is how long a declared dependant waits for a status that only the CRD's schema hints at.
-	declaredGrace = time.Minute
 )
 
 // A grace is a custom resource's time to write a status.
@@ -52,7 +43,7 @@ func (w *wait) awaitGrace(length time.Duration, code progress.Reason, reason str
 			undisturbed = undisturbed && !operator.ChangedOrWaited()
 		}
 		w.grace.began = time.Now()
-		if age := w.API.Now().Sub(t.Current.CreationTimestamp.Time); undisturbed && age > statusGrace {
+		if age := w.API.Now().Sub(t.Current.CreationTimestamp.Time); undisturbed && age > timing.Current.StatusGrace {
 			w.grace = grace{began: time.Now().Add(-age), earlier: true}
 		}
 	}
@@ -76,13 +67,13 @@ func (w *wait) awaitStatus(ctx context.Context, verdict readiness.Verdict) *paus
 	if len(w.status()) > 0 {
 		reason = t.Quote(reason) // an unverified object's message is otherwise taken for kdag's own words
 	}
-	if p := w.awaitGrace(statusGrace, progress.NoStatus, reason); p != nil {
+	if p := w.awaitGrace(timing.Current.StatusGrace, progress.NoStatus, reason); p != nil {
 		return p
 	}
 	if i := slices.IndexFunc(t.Dependants, declared); i >= 0 && expected != readiness.NoStatus {
 		p := &pause{code: progress.NoStatus, reason: reason + ", and " + t.Dependants[i].From.Short() + " is declared to come after it"}
 		if expected == readiness.MayReport {
-			p = w.awaitGrace(declaredGrace, p.code, p.reason)
+			p = w.awaitGrace(timing.Current.DeclaredGrace, p.code, p.reason)
 		}
 		if p != nil {
 			w.warnUnreadable()
@@ -158,9 +149,9 @@ func (w *wait) predatesWrite(verdict readiness.Verdict) bool {
 // awaitNewStatus is for such a verdict. An operator with nothing new to say writes nothing, so the wait has an end.
 func (w *wait) awaitNewStatus(ctx context.Context, verdict readiness.Verdict) (*pause, error) {
 	const reason = "its status is from before this write"
-	length := recoveryGrace
+	length := timing.Current.RecoveryGrace
 	if verdict.State == readiness.Ready {
-		length = statusGrace
+		length = timing.Current.StatusGrace
 	}
 	switch p := w.awaitGrace(length, progress.NoStatus, reason); {
 	case p != nil:

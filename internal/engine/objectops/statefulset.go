@@ -13,6 +13,7 @@ import (
 	"kdag.dev/kdag/internal/model/field"
 	"kdag.dev/kdag/internal/model/kinds"
 	"kdag.dev/kdag/internal/model/live"
+	"kdag.dev/kdag/internal/model/timing"
 	"kdag.dev/kdag/planner"
 )
 
@@ -56,16 +57,13 @@ func (s *Sender) growClaims(ctx context.Context, r *ApplyRequest, current *live.
 // resizeManager is not kdag's usual name, which on a PVC would say that kdag had made it.
 const resizeManager = "kdag-resize"
 
-// stuckAfter is how long a pod that was ready when the wait began has to get ready again.
-const stuckAfter = 30 * time.Second
-
 // deleteStuckPod deletes each pod that holds up a StatefulSet's rollout once, if the guard allows it.
 func (w *wait) deleteStuckPod(ctx context.Context, pods []*live.Object) {
 	t := w.task
 	if t.Action != planner.ActionApply || t.Handling.CreateOnly {
 		return
 	}
-	stuck := change.StuckPod(t.Current, pods, w.API.Now().Add(-min(time.Since(w.began)-time.Second, stuckAfter)))
+	stuck := change.StuckPod(t.Current, pods, w.API.Now().Add(-min(time.Since(w.began)-time.Second, timing.Current.StuckPodAfter)))
 	if stuck == nil || slices.Contains(w.deletedPods, stuck.Name) {
 		return
 	}

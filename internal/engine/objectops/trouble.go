@@ -17,6 +17,7 @@ import (
 	"kdag.dev/kdag/internal/kube/diagnose"
 	"kdag.dev/kdag/internal/model/field"
 	"kdag.dev/kdag/internal/model/live"
+	"kdag.dev/kdag/internal/model/timing"
 	"kdag.dev/kdag/planner"
 	"kdag.dev/kdag/readiness"
 )
@@ -28,10 +29,6 @@ const (
 	inquiryInterval = 20 * time.Second
 	// explainedPods is how many of one workload's failing pods have their events and log read.
 	explainedPods = 3
-	// failFastAfter is how long trouble may last under --fail-fast. A kubelet tries a pull again after 10 s.
-	failFastAfter = 15 * time.Second
-	// deadlineSettles is the same for a passed deadline, which has had its time already.
-	deadlineSettles = 5 * time.Second
 	// longestBackOff is how long a kubelet may take to start a crashed container again, and a little more.
 	longestBackOff = 330 * time.Second
 )
@@ -98,11 +95,11 @@ func (w *wait) awaitProgress(ctx context.Context, verdict readiness.Verdict) (*p
 func (tr *trouble) failFastAt(runsPods bool, severity diagnose.Severity) time.Time {
 	switch stuck := !tr.stuckSince.IsZero(); {
 	case stuck && runsPods && tr.retryUntil.IsZero():
-		return tr.stuckSince.Add(deadlineSettles)
+		return tr.stuckSince.Add(timing.Current.DeadlineSettles)
 	case stuck:
-		return tr.stuckSince.Add(failFastAfter)
+		return tr.stuckSince.Add(timing.Current.FailFastAfter)
 	case severity == diagnose.Looping:
-		return tr.failingSince.Add(failFastAfter)
+		return tr.failingSince.Add(timing.Current.FailFastAfter)
 	}
 	return time.Time{}
 }

@@ -11,9 +11,9 @@ const (
 	Busy Idleness = iota
 	// Deferring tasks let the rest of the run go first.
 	Deferring
-	// Stuck tasks will fail unless something else helps them. They get stuckGrace after the run's last move.
+	// Stuck tasks will fail unless something else helps them. They get StuckGrace after the run's last move.
 	Stuck
-	// Lacking tasks need something that the run might make. They get parkGrace.
+	// Lacking tasks need something that the run might make. They get ParkGrace.
 	Lacking
 	// Watching tasks are done, and only look out for bad news while the run lasts.
 	Watching
@@ -26,7 +26,7 @@ type parking struct {
 }
 
 // Park says that the task cannot go on until another makes something. The channel
-// closes when no other task can, or parkGrace later. unpark must be called either way.
+// closes when no other task can, or ParkGrace later. unpark must be called either way.
 func (t *Task) Park(waitsForGrace bool) (giveUp <-chan struct{}, unpark func()) {
 	t.scheduler.update(func() { t.scheduler.levels.exempt(t) })
 	if waitsForGrace {

@@ -13,6 +13,8 @@ import (
 	"time"
 
 	"pgregory.net/rapid"
+
+	"kdag.dev/kdag/internal/model/timing"
 )
 
 func TestMain(m *testing.M) {
@@ -161,7 +163,7 @@ func TestCallbacksRunWithNoLockHeld(t *testing.T) {
 			}
 		}
 		runWith(s, Callbacks{Ended: func(*Task) { probe() }, GaveUp: func([]int) { probe() }, Work: func(context.Context, *Task) error {
-			time.Sleep(stallAfter + time.Second)
+			time.Sleep(timing.Current.StallAfter + time.Second)
 			return errors.New("failed")
 		}})
 		if calls != 4 {
@@ -201,7 +203,7 @@ func TestAStallGivesUpNoFirmOrHardEdge(t *testing.T) {
 			}
 			return ctx.Err()
 		}})
-		if waited := s.Tasks[1].Started.Sub(start); waited != stallAfter || givenUp != 1 {
+		if waited := s.Tasks[1].Started.Sub(start); waited != timing.Current.StallAfter || givenUp != 1 {
 			t.Errorf("the edge held for %s, and %d were given up", waited, givenUp)
 		}
 		for _, task := range s.Tasks[2:] {
@@ -243,7 +245,7 @@ func TestAParkedTaskGivesUpAGraceAfterAllElseHasSettled(t *testing.T) {
 			<-giveUp
 			return nil
 		}})
-		if took := time.Since(start); took != 30*time.Second+parkGrace {
+		if took := time.Since(start); took != 30*time.Second+timing.Current.ParkGrace {
 			t.Errorf("took %s", took)
 		}
 	})

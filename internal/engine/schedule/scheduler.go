@@ -7,15 +7,6 @@ import (
 	"time"
 )
 
-const (
-	// stallAfter is how long nothing may move before edges are given up.
-	stallAfter = 60 * time.Second
-	// parkGrace is how long a parked task waits once nothing else could help it.
-	parkGrace = 10 * time.Second
-	// stuckGrace is how long a stuck task has to gain from the last thing that the run did.
-	stuckGrace = 10 * time.Second
-)
-
 // A Scheduler runs one graph, once.
 type Scheduler struct {
 	// Tasks has one for each node, in order.

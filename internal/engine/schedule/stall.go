@@ -3,6 +3,8 @@ package schedule
 import (
 	"slices"
 	"time"
+
+	"kdag.dev/kdag/internal/model/timing"
 )
 
 // breakStall gives up whatever has waited long enough, and returns how long until it should look again.
@@ -10,21 +12,21 @@ func (s *Scheduler) breakStall() time.Duration {
 	still := time.Since(s.moved)
 	idle := s.running == s.blocked
 	switch {
-	case (idle || still >= stallAfter) && s.levels.force(s.runnable):
+	case (idle || still >= timing.Current.StallAfter) && s.levels.force(s.runnable):
 	case idle && s.wakeParked(Deferring):
-	case idle && s.anyParked(Stuck) && still < stuckGrace:
-		return stuckGrace - still
+	case idle && s.anyParked(Stuck) && still < timing.Current.StuckGrace:
+		return timing.Current.StuckGrace - still
 	case idle && s.wakeParked(Stuck):
-	case idle && s.anyParked(Lacking) && still < parkGrace && !s.graceSpent:
-		return parkGrace - still
+	case idle && s.anyParked(Lacking) && still < timing.Current.ParkGrace && !s.graceSpent:
+		return timing.Current.ParkGrace - still
 	// A task that is held back might make what a parked task lacks.
 	case idle && s.anyParked(Lacking):
 		if s.graceSpent = true; !s.giveUpOneTarget(Weak) {
 			s.wakeParked(Lacking)
 		}
 	case idle && s.wakeParked(Watching):
-	case still < stallAfter:
-		return stallAfter - still
+	case still < timing.Current.StallAfter:
+		return timing.Current.StallAfter - still
 	default:
 		_ = s.giveUpOneTarget(Weak) || s.giveUpOneTarget(UntilStall)
 	}

@@ -18,11 +18,10 @@ import (
 	"kdag.dev/kdag/internal/kube/retry"
 	"kdag.dev/kdag/internal/model/live"
 	"kdag.dev/kdag/internal/model/record"
+	"kdag.dev/kdag/internal/model/timing"
 )
 
 const (
-	leaseSpan     = 25 * time.Second
-	renewInterval = 3 * time.Second
 	// A holder that cannot renew stops this long before anyone else may start.
 	safetyMargin = 4 * time.Second
 	pollInterval = 500 * time.Millisecond
@@ -69,7 +68,7 @@ func (s Store) Lock(ctx context.Context, patience time.Duration, waiting func(ho
 		err := l.acquire(ctx, s.Name)
 		held, isHeld := errors.AsType[*HeldError](err)
 		switch {
-		case err == nil && time.Since(l.renewed) > leaseSpan/2:
+		case err == nil && time.Since(l.renewed) > timing.Current.LeaseSpan/2:
 			continue // the write was so slow that little of its span is left
 		case err == nil:
 			renewing, stop := context.WithCancel(context.WithoutCancel(ctx))
@@ -125,7 +124,8 @@ func (l *Lock) acquire(ctx context.Context, name record.Name) error {
 func (l *Lock) write(ctx context.Context, lease *coordinationv1.Lease) error {
 	asked := time.Now()
 	// The server's clock is the one that all holders share.
-	lease.Spec = coordinationv1.LeaseSpec{HolderIdentity: &l.holder, LeaseDurationSeconds: new(int32(leaseSpan / time.Second)), RenewTime: new(metav1.NewMicroTime(l.api.Now()))}
+	lease.Spec = coordinationv1.LeaseSpec{HolderIdentity: &l.holder, RenewTime: new(metav1.NewMicroTime(l.api.Now())),
+		LeaseDurationSeconds: new(int32(timing.Current.LeaseSpan / time.Second))}
 	stored, err := put(ctx, l.api, l.ref, lease, lease.ResourceVersion != "")
 	if err == nil {
 		lease.UID, lease.ResourceVersion, l.lease, l.renewed = stored.UID, stored.ResourceVersion, lease, asked
@@ -136,9 +136,9 @@ func (l *Lock) write(ctx context.Context, lease *coordinationv1.Lease) error {
 func (l *Lock) keep(ctx context.Context, lost func(error)) {
 	defer close(l.stopped)
 	var trouble error // the first since the last renewal; later tries may have had no time
-	for retry.Sleep(ctx, renewInterval) == nil {
-		safeUntil := l.renewed.Add(leaseSpan - safetyMargin)
-		bounded, cancel := context.WithTimeout(ctx, min(2*renewInterval, time.Until(safeUntil)))
+	for retry.Sleep(ctx, timing.Current.LeaseRenewal) == nil {
+		safeUntil := l.renewed.Add(timing.Current.LeaseSpan - safetyMargin)
+		bounded, cancel := context.WithTimeout(ctx, min(2*timing.Current.LeaseRenewal, time.Until(safeUntil)))
 		err := l.renew(bounded)
 		cancel()
 		switch trouble = cmp.Or(trouble, err); {
@@ -150,7 +150,7 @@ func (l *Lock) keep(ctx context.Context, lost func(error)) {
 		case apierr.FailedWebhook(err) != "":
 			// A webhook that is still starting, perhaps the set's own, refuses every other run too.
 			l.renewed, trouble = time.Now(), nil
-		case time.Until(safeUntil) < renewInterval:
+		case time.Until(safeUntil) < timing.Current.LeaseRenewal:
 			// The cause is not wrapped, or a renewal's deadline would pass for the run's.
 			lost(fmt.Errorf("%w; it could not be renewed: %s", ErrLockLost, trouble.Error()))
 			return
@@ -183,7 +183,7 @@ func (l *Lock) Abandon() {
 // Release frees the lock, if it is still ours.
 func (l *Lock) Release(ctx context.Context) error {
 	l.Abandon()
-	ctx, cancel := context.WithTimeout(ctx, leaseSpan) // by then it has expired
+	ctx, cancel := context.WithTimeout(ctx, timing.Current.LeaseSpan) // by then it has expired
 	defer cancel()
 	for lease := l.lease; holderOf(lease) == l.holder; {
 		_, err := l.api.Delete(ctx, l.ref, metav1.Preconditions{UID: &lease.UID, ResourceVersion: &lease.ResourceVersion})

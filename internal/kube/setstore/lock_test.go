@@ -16,6 +16,7 @@ import (
 
 	"kdag.dev/kdag/internal/kube/client"
 	"kdag.dev/kdag/internal/model/record"
+	"kdag.dev/kdag/internal/model/timing"
 )
 
 // A leaseServer stores one object, with no network, so that tests can run on a fake clock.
@@ -62,7 +63,7 @@ func hold(t *testing.T, trouble func(context.Context, int) error) (*Lock, error)
 		t.Fatal(err)
 	}
 	defer lock.Abandon()
-	time.Sleep(4 * leaseSpan)
+	time.Sleep(4 * timing.Current.LeaseSpan)
 	return lock, context.Cause(held)
 }
 
