@@ -10,22 +10,32 @@ import (
 	"testing"
 	"time"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/tools/clientcmd"
 
 	"kdag.dev/kdag/internal/sandbox"
 )
 
-// A bed is one test's hold on a sandbox. Its kubectl is another user than kdag, so that the audit log tells them apart.
+// A bed gives one test kdag, kubectl and a sandbox. kubectl is a different user from kdag, so that the audit log tells them apart.
 type bed struct {
 	*testing.T
+	// suite has the binary, and the waits that it was built with.
+	*suite
 	box *sandbox.Sandbox
+	api dynamic.Interface
+	// isShared is set if other tests use the sandbox too.
+	isShared bool
 	// namespace is the default for both kdag and kubectl.
 	namespace string
 	folder    string
 }
 
 func newBed(t *testing.T, box *sandbox.Sandbox) *bed {
-	return &bed{T: t, box: box, namespace: "default", folder: t.TempDir()}
+	api, err := dynamic.NewForConfig(box.DirectConfig())
+	must(t, err)
+	return &bed{T: t, suite: suiteOf(t), box: box, api: api, namespace: "default", folder: t.TempDir()}
 }
 
 // observer writes kubectl's kubeconfig. The namespace is in it because kubectl's -n refuses objects that name another.
@@ -41,7 +51,10 @@ func (b *bed) observer() string {
 
 // in makes a namespace, and makes it the default.
 func (b *bed) in(namespace string) *bed {
-	b.kubectl("create", "namespace", namespace)
+	b.Helper()
+	content := map[string]any{"apiVersion": "v1", "kind": "Namespace", "metadata": map[string]any{"name": namespace}}
+	_, err := b.client("namespace", "").Create(b.Context(), &unstructured.Unstructured{Object: content}, metav1.CreateOptions{FieldManager: "kubectl-create"})
+	must(b.T, err)
 	b.namespace = namespace
 	return b
 }
@@ -96,7 +109,9 @@ func (b *bed) command(args ...string) *exec.Cmd {
 	if args[0] == "apply" || args[0] == "delete" {
 		defaults = append(defaults, "--timeout", "3m")
 	}
-	command := exec.CommandContext(b.Context(), binary, append(defaults, args[1:]...)...)
+	path, err := b.binary()
+	must(b.T, err)
+	command := exec.CommandContext(b.Context(), path, append(defaults, args[1:]...)...)
 	command.Env = append(os.Environ(), "KUBECONFIG="+b.box.Kubeconfig())
 	return command
 }
@@ -121,8 +136,15 @@ type process struct {
 
 func (b *bed) start(args ...string) *process {
 	b.Helper()
+	return b.startWith(func(*exec.Cmd) {}, args...)
+}
+
+// startWith is start, with a change to the command.
+func (b *bed) startWith(adjust func(*exec.Cmd), args ...string) *process {
+	b.Helper()
 	p := &process{Cmd: b.command(args...), t: b.T}
 	p.Stdout, p.Stderr = &p.stdout, &p.stderr
+	adjust(p.Cmd)
 	must(b.T, p.Start())
 	return p
 }
@@ -138,7 +160,9 @@ func (p *process) exits(code int) output {
 }
 
 func (b *bed) tryKubectl(args ...string) (string, error) {
-	command := exec.Command(b.box.Kubectl(), append([]string{"--kubeconfig", b.observer(), "--cache-dir=" + b.folder}, args...)...)
+	// The tests of one sandbox share kubectl's cache of discovery, which is deleted with the sandbox.
+	cache := filepath.Join(filepath.Dir(b.box.Kubeconfig()), "kubectl-cache")
+	command := exec.Command(b.box.Kubectl(), append([]string{"--kubeconfig", b.observer(), "--cache-dir", cache}, args...)...)
 	var stderr bytes.Buffer
 	command.Stderr = &stderr
 	out, err := command.Output()
@@ -157,46 +181,6 @@ func (b *bed) kubectl(args ...string) string {
 	return out
 }
 
-// get reads a field of an object, given as kubectl's arguments.
-func (b *bed) get(object, path string) string {
-	b.Helper()
-	return b.kubectl(append(strings.Fields("get "+object), "-o", "jsonpath="+path)...)
-}
-
-func (b *bed) wantField(object, path, want string) {
-	b.Helper()
-	if got := b.get(object, path); got != want {
-		b.Errorf("%s has %s = %q, want %q", object, path, got, want)
-	}
-}
-
-func (b *bed) exists(object string) bool {
-	b.Helper()
-	out, err := b.tryKubectl(append(strings.Fields("get "+object), "--ignore-not-found", "-o", "name")...)
-	if err != nil && !strings.Contains(out, "doesn't have a resource type") && !strings.Contains(out, "could not find the requested resource") {
-		b.Fatalf("kubectl get %s: %s", object, out)
-	}
-	return err == nil && out != ""
-}
-
-func (b *bed) wantPresent(objects ...string) {
-	b.Helper()
-	for _, object := range objects {
-		if !b.exists(object) || b.get(object, "{.metadata.deletionTimestamp}") != "" {
-			b.Errorf("%s is gone, or going", object)
-		}
-	}
-}
-
-func (b *bed) wantGone(objects ...string) {
-	b.Helper()
-	for _, object := range objects {
-		if b.exists(object) {
-			b.Errorf("%s is still there", object)
-		}
-	}
-}
-
 func (b *bed) eventually(what string, holds func() bool) {
 	b.Helper()
 	for deadline := time.Now().Add(2 * time.Minute); !holds(); time.Sleep(100 * time.Millisecond) {
@@ -211,6 +195,17 @@ func (b *bed) file(documents ...string) string {
 	path := filepath.Join(b.TempDir(), "input.yaml")
 	must(b.T, os.WriteFile(path, []byte(strings.Join(documents, "\n---\n")+"\n"), 0o600))
 	return path
+}
+
+// tree writes files, given by their paths, into a new folder.
+func (b *bed) tree(files map[string]string) string {
+	root := b.TempDir()
+	for name, content := range files {
+		path := filepath.Join(root, name)
+		must(b.T, os.MkdirAll(filepath.Dir(path), 0o700))
+		must(b.T, os.WriteFile(path, []byte(content+"\n"), 0o600))
+	}
+	return root
 }
 
 // A document is what plan and graph print as JSON.

@@ -11,6 +11,7 @@ import (
 
 	"kdag.dev/kdag/internal/sandbox"
 	"kdag.dev/kdag/internal/testing/corpus"
+	"kdag.dev/kdag/internal/testing/long"
 )
 
 func (b *bed) wantWorkloadsReady() {
@@ -35,7 +36,8 @@ func (b *bed) wantNothingRunningOrTerminating() {
 }
 
 // This is not parallel: it takes both cores of a small machine.
-func TestKubeflow(t *testing.T) {
+func TestLongKubeflow(t *testing.T) {
+	long.Test(t)
 	tree, rendered := corpus.Path(t, "kubeflow", "tree", "example"), corpus.Path(t, "kubeflow", "install.yaml")
 	b := alone(t)
 	b.kdag("apply", "--parallel", "--name", "kubeflow", "--timeout", "8m", "-k", tree).has("611 created")
@@ -93,7 +95,8 @@ func (b *bed) wantInjected() {
 	}
 }
 
-func TestCorpusInstallsTwiceAndDeletes(t *testing.T) {
+func TestLongCorpusInstallsTwiceAndDeletes(t *testing.T) {
+	long.Test(t)
 	root := corpus.Path(t)
 	t.Parallel()
 	for name, sets := range map[string][]string{

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"kdag.dev/kdag/internal/sandbox"
+	"kdag.dev/kdag/internal/testing/long"
 )
 
 // chain gives ConfigMaps that are written one after another, so that a run has many points to stop at.
@@ -49,7 +50,8 @@ func (b *bed) wantAllTracked() {
 	}
 }
 
-func TestARunKilledAtAnyPointIsFinishedByTheNext(t *testing.T) {
+func TestLongARunKilledAtAnyPointIsFinishedByTheNext(t *testing.T) {
+	long.Test(t)
 	t.Parallel()
 	b := aloneWith(t, sandbox.Options{PodStart: podStart, Latency: 20 * time.Millisecond})
 	const length = 8
@@ -145,5 +147,6 @@ func TestAClosedPipeDoesNotAbandonAnApply(t *testing.T) {
 func TestASetsOwnWebhookDoesNotCostItTheLock(t *testing.T) {
 	b := shared(t).in("own-webhook")
 	hook := strings.Replace(guard("own-webhook", "own-webhook/guard", "leases, secrets"), "'*'], apiVersions", "'', coordination.k8s.io], apiVersions", 1)
-	b.kdag("apply", "--name", "set", b.file(hook, service("guard"), hinted(deployment("guard"), "start: 26s")))
+	outlastsTheLease := startsAfter(deployment("guard"), b.waits.LeaseSpan+time.Second)
+	b.kdag("apply", "--name", "set", b.file(hook, service("guard"), outlastsTheLease))
 }

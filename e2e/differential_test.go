@@ -18,9 +18,10 @@ import (
 	"kdag.dev/kdag/internal/model/record"
 	"kdag.dev/kdag/internal/sandbox"
 	"kdag.dev/kdag/internal/testing/corpus"
+	"kdag.dev/kdag/internal/testing/long"
 )
 
-var upgradeSeeds = flag.Int("upgrade-seeds", 25, "how many upgrades TestUpgradeEqualsFreshInstall generates")
+var upgradeSeeds = flag.Int("upgrade-seeds", 25, "how many upgrades TestLongUpgradeEqualsFreshInstall generates")
 
 // installers are the ways in which v1 gets into the cluster. A seed picks one.
 var installers = []string{"kdag", "create", "client-side", "server-side", "helm"}
@@ -28,7 +29,8 @@ var installers = []string{"kdag", "create", "client-side", "server-side", "helm"
 // seedsPerRun share one namespace and one run of each tool.
 const seedsPerRun = 20
 
-func TestUpgradeEqualsFreshInstall(t *testing.T) {
+func TestLongUpgradeEqualsFreshInstall(t *testing.T) {
+	long.Test(t)
 	b := fresh(t)
 	b.kdag("apply", b.file(gadgetCRD))
 	var named, objects atomic.Int64

@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 )
 
 func TestEachFailureIsFollowedToItsCause(t *testing.T) {
@@ -70,7 +71,8 @@ func TestSilenceIsUnverifiedUnlessSomethingDependsOnIt(t *testing.T) {
 	b := shared(t).in("silent")
 	const group = "unverified.example.com"
 	b.kdag("apply", b.file(promising(crd(group)), widget(group, "w"))).hasLine("unverified", "widget/w")
-	b.exits(1, "apply", "--timeout", "8s", b.file(widget(group, "w"), configMap("after", "kdag.dev/after: widget/w")))
+	pastTheGrace := b.waits.StatusGrace + 3*time.Second
+	b.exits(1, "apply", "--timeout", pastTheGrace.String(), b.file(widget(group, "w"), configMap("after", "kdag.dev/after: widget/w")))
 	b.wantGone("configmap/after")
 }
 

@@ -13,10 +13,9 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/client-go/dynamic"
 
 	"kdag.dev/kdag/internal/sandbox"
+	"kdag.dev/kdag/internal/testing/long"
 )
 
 // A format1Set is a folder of testdata/format1. Each has the members configmap/stays and configmap/leaves too.
@@ -47,24 +46,13 @@ type format1Bed struct {
 	restored time.Time
 }
 
-var format1Kinds = map[string]schema.GroupVersionResource{
-	"configmap": {Version: "v1", Resource: "configmaps"}, "secret": {Version: "v1", Resource: "secrets"},
-	"deployment": {Group: "apps", Version: "v1", Resource: "deployments"}, "job": {Group: "batch", Version: "v1", Resource: "jobs"},
-	"lease": {Group: "coordination.k8s.io", Version: "v1", Resource: "leases"},
-}
-
-// client stands in for kubectl, which is too slow for so many rounds.
-func (f format1Bed) client(kind string) dynamic.ResourceInterface {
-	api, err := dynamic.NewForConfig(f.box.DirectConfig())
-	must(f.T, err)
-	return api.Resource(format1Kinds[kind]).Namespace(f.namespace)
-}
+var format1Kinds = []string{"configmap", "secret", "deployment", "job", "lease"}
 
 // live gives the label that names the set of each object, by kind/name.
 func (f format1Bed) live() map[string]string {
 	sets := map[string]string{}
-	for kind := range format1Kinds {
-		list, err := f.client(kind).List(f.Context(), metav1.ListOptions{})
+	for _, kind := range format1Kinds {
+		list, err := f.client(kind, f.namespace).List(f.Context(), metav1.ListOptions{})
 		must(f.T, err)
 		for _, o := range list.Items {
 			sets[kind+"/"+o.GetName()] = o.GetLabels()["applyset.kubernetes.io/part-of"]
@@ -81,14 +69,14 @@ func (s format1Set) restore(t *testing.T, box *sandbox.Sandbox) format1Bed {
 	background := metav1.DeletePropagationBackground
 	for object := range f.live() {
 		kind, name, _ := strings.Cut(object, "/")
-		must(t, f.client(kind).Delete(t.Context(), name, metav1.DeleteOptions{PropagationPolicy: &background}))
+		must(t, f.client(kind, f.namespace).Delete(t.Context(), name, metav1.DeleteOptions{PropagationPolicy: &background}))
 	}
 	fixture, err := os.ReadFile(filepath.Join("testdata/format1", s.name, "cluster.json"))
 	must(t, err)
 	var list unstructured.UnstructuredList
 	must(t, list.UnmarshalJSON(fixture))
 	for _, o := range list.Items {
-		_, err := f.client(strings.ToLower(o.GetKind())).Apply(t.Context(), o.GetName(), &o, metav1.ApplyOptions{FieldManager: "kdag"})
+		_, err := f.client(strings.ToLower(o.GetKind()), f.namespace).Apply(t.Context(), o.GetName(), &o, metav1.ApplyOptions{FieldManager: "kdag"})
 		must(t, err)
 	}
 	f.restored = time.Now()
@@ -153,8 +141,6 @@ func (f format1Bed) wantDeleted(hooksRun bool) {
 	}
 }
 
-var killStride = flag.Int("kill-stride", 2, "kill a migration after every so many writes; 1 tries each")
-
 func TestRecordsOfFormat1(t *testing.T) {
 	t.Parallel()
 	for _, set := range format1Sets {
@@ -172,13 +158,38 @@ func TestRecordsOfFormat1(t *testing.T) {
 			})
 			t.Run("upgraded and then pruned", func(t *testing.T) {
 				f := set.restore(t, box)
+				f.kdag("history", "--name", "set").has("begins at its next apply")
+				f.exits(2, "rollback", "--name", "set").has("begins at the set's next apply")
 				f.kdag("apply", "--name", "set", f.input())
+				if history := f.history(); len(history) != 1 || history[0].Revision != 1 {
+					t.Errorf("the history is %+v", history)
+				}
 				f.wantFormat("2")
 				f.wantTracked(slices.Concat([]string{"configmap/stays", "configmap/leaves"}, set.members, set.kept)...)
 				f.kdag("apply", "--name", "set", "--yes", f.next())
 				f.wantPruned()
 				f.wantDeleted(!set.hooksDropped)
 			})
+			t.Run("pruned as it is upgraded", func(t *testing.T) {
+				f := set.restore(t, box)
+				f.kdag("apply", "--name", "set", "--yes", f.next())
+				f.wantPruned()
+				f.wantDeleted(!set.hooksDropped)
+			})
+		})
+	}
+}
+
+var killStride = flag.Int("kill-stride", 2, "kill a migration after every so many writes; 1 tries each")
+
+func TestLongAKilledUpgradeOfFormat1LosesNothing(t *testing.T) {
+	long.Test(t)
+	t.Parallel()
+	for _, set := range format1Sets {
+		t.Run(set.name, func(t *testing.T) {
+			b := shared(t).in("format1-" + set.name)
+			b.create(secret("awaited", "a: b"))
+			box := b.box
 			// The last round is not killed: it prunes as it upgrades.
 			const fewest, most = 5, 50
 			for writes, killed := 1, true; killed && writes <= most; writes += *killStride {

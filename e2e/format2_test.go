@@ -19,6 +19,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"kdag.dev/kdag/internal/sandbox"
+	"kdag.dev/kdag/internal/testing/long"
 )
 
 const blobLabel = "kdag.dev/part-of-record"
@@ -276,7 +277,8 @@ func buildFormat1Release(t *testing.T) string {
 	return filepath.Join(folder, "kdag")
 }
 
-func TestAReleaseThatReadsFormat1RefusesFormat2(t *testing.T) {
+func TestLongAReleaseThatReadsFormat1RefusesFormat2(t *testing.T) {
+	long.Test(t)
 	b := shared(t).in("old-reader")
 	path := buildFormat1Release(t)
 	old := func(c *exec.Cmd) { c.Path = path }

@@ -17,6 +17,7 @@ func TestAHookThatHasEndedRunsAgainWhateverItsPolicy(t *testing.T) {
 }
 
 func TestAFailedPostDeleteHookIsTriedAgain(t *testing.T) {
+	t.Parallel()
 	for _, command := range []string{"apply", "delete"} {
 		t.Run(command, func(t *testing.T) {
 			b := shared(t).in("post-delete-" + command)

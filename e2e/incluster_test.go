@@ -8,6 +8,8 @@ import (
 	"testing"
 
 	"k8s.io/client-go/rest"
+
+	"kdag.dev/kdag/internal/testing/binary"
 )
 
 func TestInClusterActsAsThePodsServiceAccount(t *testing.T) {
@@ -19,17 +21,21 @@ func TestInClusterActsAsThePodsServiceAccount(t *testing.T) {
 	must(t, rest.LoadTLSFiles(config))
 	server, err := url.Parse(config.Host)
 	must(t, err)
+	pod := t.TempDir()
 	inPod := func(args ...string) *process {
 		return b.startWith(func(c *exec.Cmd) {
-			c.Args = append([]string{binary}, args...)
+			c.Args = append([]string{c.Path}, args...)
+			c.Dir = pod
 			c.Env = []string{"HOME=" + t.TempDir(), "KUBERNETES_SERVICE_HOST=" + server.Hostname(), "KUBERNETES_SERVICE_PORT=" + server.Port()}
 		}, args...)
 	}
 	input := b.file(configMap("settings"))
 
 	inPod("apply", "--in-cluster", input).exits(1).has("automountServiceAccountToken")
+	mount := filepath.Join(pod, binary.ServiceAccountFolder)
+	must(t, os.Mkdir(mount, 0o700))
 	for name, content := range map[string]string{"token": b.kubectl("create", "token", "deployer"), "namespace": b.namespace, "ca.crt": string(config.CAData)} {
-		must(t, os.WriteFile(filepath.Join(serviceAccountFolder, name), []byte(content), 0o600))
+		must(t, os.WriteFile(filepath.Join(mount, name), []byte(content), 0o600))
 	}
 	inPod("apply", input).exits(1).has("--in-cluster")
 	b.wantGone("configmap/settings")

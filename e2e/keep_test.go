@@ -16,27 +16,6 @@ func annotatedSecret(name string, annotations ...string) string {
 	return object("v1", "Secret", name, "stringData: {password: not-a-real-password}", annotations)
 }
 
-// tree writes files, given by their paths, into a new folder.
-func (b *bed) tree(files map[string]string) string {
-	root := b.TempDir()
-	for name, content := range files {
-		path := filepath.Join(root, name)
-		must(b.T, os.MkdirAll(filepath.Dir(path), 0o700))
-		must(b.T, os.WriteFile(path, []byte(content+"\n"), 0o600))
-	}
-	return root
-}
-
-// startWith is start, with a change to the command.
-func (b *bed) startWith(adjust func(*exec.Cmd), args ...string) *process {
-	b.Helper()
-	p := &process{Cmd: b.command(args...), t: b.T}
-	p.Stdout, p.Stderr = &p.stdout, &p.stderr
-	adjust(p.Cmd)
-	must(b.T, p.Start())
-	return p
-}
-
 func TestAKeepBySourceHoldsFromAnyWorkingDirectory(t *testing.T) {
 	b := shared(t).in("by-source")
 	root := b.tree(map[string]string{

@@ -1,23 +1,19 @@
 package e2e
 
 import (
-	"flag"
 	"regexp"
 	"strings"
 	"testing"
 
 	"kdag.dev/kdag/internal/sandbox"
 	"kdag.dev/kdag/internal/testing/corpus"
+	"kdag.dev/kdag/internal/testing/long"
 )
 
-var everyKfDef = flag.Bool("every-kfdef", false, "install Kubeflow 1.0 as well as 1.2")
-
-func TestKfctlsKubeflowInstallsAndDeletesOnTheOldestServer(t *testing.T) {
+func TestLongKfctlsKubeflowInstallsAndDeletesOnTheOldestServer(t *testing.T) {
+	long.Test(t)
 	for _, version := range []string{"1.2", "1.0"} {
 		t.Run(version, func(t *testing.T) {
-			if version == "1.0" && !*everyKfDef {
-				t.Skip("it takes minutes: pass -every-kfdef")
-			}
 			kfdef := corpus.Path(t, "kubeflow-"+version, "kfdef.yaml")
 			t.Parallel()
 			b := aloneWith(t, sandbox.Options{Kubernetes: sandbox.Versions()[0], PodStart: podStart})

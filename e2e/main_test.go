@@ -9,32 +9,68 @@ import (
 	"flag"
 	"fmt"
 	"os"
-	"os/exec"
-	"path/filepath"
-	"runtime/debug"
-	"slices"
+	"strings"
 	"sync"
 	"testing"
 	"time"
 
+	"kdag.dev/kdag/internal/model/timing"
 	"kdag.dev/kdag/internal/sandbox"
+	"kdag.dev/kdag/internal/testing/binary"
 )
 
 const podStart = 500 * time.Millisecond
 
-var kubernetes = flag.String("kubernetes", "", "the version of every sandbox, such as 1.21 (default: the newest)")
+var (
+	kubernetes = flag.String("kubernetes", "", "the version of every sandbox, such as 1.21 (default: the newest)")
+	sharers    = flag.Int("sharers", 12, "how many tests use the shared sandbox at once")
+)
+
+// A suite is a build of kdag, and the sandbox for the tests that keep to a namespace of their own. Both are made on first use.
+type suite struct {
+	waits   timing.Timings
+	binary  func() (string, error)
+	sandbox func() (*sandbox.Sandbox, error)
+	// ownBoxes bounds the other sandboxes, each of which is a whole control plane.
+	ownBoxes chan struct{}
+	// removeBinary and stopSandbox are nil until there is something to clean up.
+	removeBinary, stopSandbox func() error
+}
 
 var (
-	binary string
-	// serviceAccountFolder is where that binary looks for a pod's credentials.
-	serviceAccountFolder string
-	// Tests that keep to a namespace of their own share one sandbox.
-	sharedBox  *sandbox.Sandbox
-	sharedErr  error
-	sharedOnce sync.Once
-	// ownBoxes bounds the other sandboxes, each of which is a whole control plane.
-	ownBoxes = make(chan struct{}, 2)
+	shortSuite = newSuite("short", timing.Short, 3)
+	longSuite  = newSuite("real", timing.Real, 2)
+	// sharedSlots bounds the tests that use a shared sandbox.
+	sharedSlots chan struct{}
 )
+
+func newSuite(timings string, waits timing.Timings, ownBoxes int) *suite {
+	s := &suite{waits: waits, ownBoxes: make(chan struct{}, ownBoxes)}
+	s.binary = sync.OnceValues(func() (string, error) {
+		folder, err := os.MkdirTemp("", "kdag-e2e")
+		if err != nil {
+			return "", err
+		}
+		s.removeBinary = func() error { return os.RemoveAll(folder) }
+		return binary.Build(folder, timings)
+	})
+	s.sandbox = sync.OnceValues(func() (*sandbox.Sandbox, error) {
+		box, err := sandbox.Start(context.Background(), sandbox.Options{Kubernetes: *kubernetes, PodStart: podStart, Progress: os.Stderr})
+		if err == nil {
+			s.stopSandbox = box.Stop
+		}
+		return box, err
+	})
+	return s
+}
+
+// suiteOf gives the long tests the timings that users get.
+func suiteOf(t *testing.T) *suite {
+	if strings.HasPrefix(t.Name(), "TestLong") {
+		return longSuite
+	}
+	return shortSuite
+}
 
 func TestMain(m *testing.M) {
 	if err := run(m); err != nil {
@@ -44,39 +80,40 @@ func TestMain(m *testing.M) {
 }
 
 func run(m *testing.M) (err error) {
-	// These tests mostly wait, so more of them than there are cores can run at once.
-	if err := flag.Set("test.parallel", "8"); err != nil {
+	// sharedSlots and ownBoxes are the limits. Under go test's own limit, a test that waits for a sandbox would block one that needs none.
+	if err := flag.Set("test.parallel", "10000"); err != nil {
 		return err
 	}
-	folder, err := os.MkdirTemp("", "kdag-e2e")
-	if err != nil {
-		return err
-	}
-	defer func() { err = errors.Join(err, os.RemoveAll(folder)) }()
-	binary, serviceAccountFolder = filepath.Join(folder, "kdag"), folder
-	link := "-ldflags=-X 'kdag.dev/kdag/internal/app/cli.serviceAccountFolder=" + folder + "'"
-	info, _ := debug.ReadBuildInfo()
-	race := info != nil && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
-	if out, err := exec.Command("go", "build", fmt.Sprintf("-race=%t", race), link, "-o", binary, "../cmd/kdag").CombinedOutput(); err != nil {
-		return fmt.Errorf("build kdag: %w\n%s", err, out)
-	}
-	if m.Run() != 0 {
-		err = errors.New("tests failed")
-	}
-	if sharedBox != nil {
-		err = errors.Join(err, sharedBox.Stop())
+	flag.Parse()
+	sharedSlots = make(chan struct{}, *sharers)
+	m.Run()
+	for _, cleanUp := range []func() error{shortSuite.stopSandbox, shortSuite.removeBinary, longSuite.stopSandbox, longSuite.removeBinary} {
+		if cleanUp != nil {
+			err = errors.Join(err, cleanUp())
+		}
 	}
 	return err
+}
+
+// occupy takes one of the slots until the test ends. It logs the time in the slot, since go test's own figure includes the wait for it.
+func occupy(t *testing.T, slots chan struct{}) {
+	slots <- struct{}{}
+	start := time.Now()
+	t.Cleanup(func() {
+		<-slots
+		t.Logf("used its sandbox for %.1fs", time.Since(start).Seconds())
+	})
 }
 
 // shared runs the test in parallel with others, on a cluster that they all use.
 func shared(t *testing.T) *bed {
 	t.Parallel()
-	sharedOnce.Do(func() {
-		sharedBox, sharedErr = sandbox.Start(context.Background(), sandbox.Options{Kubernetes: *kubernetes, PodStart: podStart, Progress: os.Stderr})
-	})
-	must(t, sharedErr)
-	return newBed(t, sharedBox)
+	box, err := suiteOf(t).sandbox()
+	must(t, err)
+	occupy(t, sharedSlots)
+	b := newBed(t, box)
+	b.isShared = true
+	return b
 }
 
 // fresh runs the test in parallel with others, on a cluster of its own.
@@ -89,8 +126,7 @@ func fresh(t *testing.T) *bed {
 func alone(t *testing.T) *bed { return aloneWith(t, sandbox.Options{PodStart: podStart}) }
 
 func aloneWith(t *testing.T, options sandbox.Options) *bed {
-	ownBoxes <- struct{}{}
-	t.Cleanup(func() { <-ownBoxes })
+	occupy(t, suiteOf(t).ownBoxes)
 	options.Progress, options.Kubernetes = os.Stderr, cmp.Or(options.Kubernetes, *kubernetes)
 	box, err := sandbox.Start(t.Context(), options)
 	must(t, err)

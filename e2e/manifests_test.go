@@ -3,6 +3,7 @@ package e2e
 import (
 	"fmt"
 	"strings"
+	"time"
 )
 
 // These write manifests in YAML's flow style. Annotations are given as "key: value".
@@ -61,6 +62,11 @@ func service(name string) string {
 // hinted gives a workload's pods hints for the sandbox, as "fail: image".
 func hinted(workload string, hints ...string) string {
 	return strings.Replace(workload, "    metadata: {", "    metadata: {annotations: {sandbox.kdag.dev/"+strings.Join(hints, ", sandbox.kdag.dev/")+"}, ", 1)
+}
+
+// startsAfter gives a workload pods that take that long to start.
+func startsAfter(workload string, delay time.Duration) string {
+	return hinted(workload, "start: "+delay.String())
 }
 
 // withSpec adds a line to a workload's spec, and withPodSpec one to its pods'.

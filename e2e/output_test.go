@@ -2,9 +2,11 @@ package e2e
 
 import (
 	"bytes"
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"syscall"
 	"testing"
 	"time"
@@ -35,6 +37,9 @@ func TestOutputThatCannotBeWrittenIsAFailure(t *testing.T) {
 }
 
 func TestSIGTERMEndsARunThatNobodyReads(t *testing.T) {
+	if _, err := os.Stat("/proc/self/wchan"); err != nil {
+		t.Skip("this system does not show what a process waits for")
+	}
 	b := shared(t).in("unread")
 	unread, pipe, err := os.Pipe()
 	must(t, err)
@@ -44,7 +49,17 @@ func TestSIGTERMEndsARunThatNobodyReads(t *testing.T) {
 	_, _ = pipe.Write(make([]byte, 4<<20))
 	p := b.startWith(func(c *exec.Cmd) { c.Stdout, c.Stderr = pipe, pipe }, "apply", "-o", "json", b.file(hinted(deployment("slow"), "start: 1h")))
 	defer pipe.Close() //nolint:errcheck // only handed on
-	time.Sleep(3 * time.Second)
+	b.eventually("kdag is blocked on the pipe", p.isWritingToAPipe)
 	must(t, p.Process.Signal(syscall.SIGTERM))
 	p.exits(130)
+}
+
+// isWritingToAPipe reports whether Linux shows a thread of the process as blocked in a write to a pipe.
+func (p *process) isWritingToAPipe() bool {
+	threads, err := filepath.Glob(fmt.Sprintf("/proc/%d/task/*/wchan", p.Process.Pid))
+	must(p.t, err)
+	return slices.ContainsFunc(threads, func(path string) bool {
+		waitsIn, _ := os.ReadFile(path) // a thread may end meanwhile
+		return bytes.Contains(waitsIn, []byte("pipe_w"))
+	})
 }

@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"kdag.dev/kdag/internal/testing/corpus"
+	"kdag.dev/kdag/internal/testing/long"
 )
 
 // platformWith writes the corpus's helmfile with no needs, and with some replacements.
@@ -23,7 +24,8 @@ func (b *bed) platformWith(replacements ...string) string {
 	return filepath.Join(b.tree(map[string]string{"helmfile.yaml": edited}), "helmfile.yaml")
 }
 
-func TestThePlatformsLife(t *testing.T) {
+func TestLongPlatformIsInstalledUpgradedAndDeleted(t *testing.T) {
+	long.Test(t)
 	corpus.Path(t, "platform")
 	b := fresh(t)
 	kdag := func(args ...string) output {

@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+	"time"
 
 	"kdag.dev/kdag/internal/sandbox"
 )
@@ -16,7 +17,7 @@ func definition(group, kind string) string {
 }
 
 // scripted is a custom resource that gets a status after a delay.
-func scripted(group, kind, name, spec, after, status string, annotations ...string) string {
+func scripted(group, kind, name, spec string, after time.Duration, status string, annotations ...string) string {
 	hint := fmt.Sprintf("sandbox.kdag.dev/status: [{after: %s, status: {%s}}]", after, status)
 	return object(group+"/v1", kind, name, "spec: {"+spec+"}", append(annotations, hint))
 }
@@ -26,11 +27,12 @@ func wave(n int) string { return fmt.Sprintf("argocd.argoproj.io/sync-wave: %d",
 func TestResourcesThatTurnBadAfterTheirWriteFailTheRun(t *testing.T) {
 	b := shared(t).in("turn-bad")
 	const argo, gateway = "argoproj.io", "gateway.networking.k8s.io"
+	withinTheGrace := b.waits.StatusGrace / 5
 	routes := strings.Replace(definition(gateway, "HTTPRoute"), "annotations: {", "annotations: {api-approved.kubernetes.io: unapproved", 1)
 	out := b.exits(1, "apply", b.file(definition(argo, "Rollout"), definition(argo, "Application"), routes, configMap("next", wave(1)),
-		scripted(argo, "Rollout", "web", "", "1s", `phase: Degraded, message: ProgressDeadlineExceeded, conditions: [{type: Available, status: 'True'}]`),
-		scripted(argo, "Application", "shop", "", "1s", `health: {status: Degraded}, sync: {status: Synced}`),
-		scripted(gateway, "HTTPRoute", "edge", "", "1s", `parents: [{conditions: [{type: Accepted, status: 'False', reason: NotAllowedByListeners}]}]`)))
+		scripted(argo, "Rollout", "web", "", withinTheGrace, `phase: Degraded, message: ProgressDeadlineExceeded, conditions: [{type: Available, status: 'True'}]`),
+		scripted(argo, "Application", "shop", "", withinTheGrace, `health: {status: Degraded}, sync: {status: Synced}`),
+		scripted(gateway, "HTTPRoute", "edge", "", withinTheGrace, `parents: [{conditions: [{type: Accepted, status: 'False', reason: NotAllowedByListeners}]}]`)))
 	out.failedFor("rollout/web", "ProgressDeadlineExceeded").failedFor("application/shop", "health is Degraded").
 		failedFor("httproute/edge", "NotAllowedByListeners").lacks("timed out")
 	b.wantGone("configmap/next")
@@ -38,7 +40,7 @@ func TestResourcesThatTurnBadAfterTheirWriteFailTheRun(t *testing.T) {
 
 func TestAHealthySealedSecretLetsTheNextWaveGo(t *testing.T) {
 	b := shared(t).in("sealed")
-	sealed := scripted("bitnami.com", "SealedSecret", "db", "", "1s", `conditions: [{type: Synced, status: 'True'}]`, wave(-1))
+	sealed := scripted("bitnami.com", "SealedSecret", "db", "", b.waits.StatusGrace/5, `conditions: [{type: Synced, status: 'True'}]`, wave(-1))
 	b.create(definition("bitnami.com", "SealedSecret"))
 	b.kdag("apply", b.file(sealed, configMap("next"))).hasLine("ready", "sealedsecret/db").lacks("unverified")
 	unsealed := b.audit().in("sealed").where(func(r sandbox.Request) bool { return r.Subresource == "status" })
@@ -52,32 +54,35 @@ func TestAnUnverifiedObjectReleasesItsWaveAndIsStillWatched(t *testing.T) {
 		hasLine("unverified", "widget/mute").has("warning: kdag cannot tell", "readiness: [{apiVersion: late.example.com/v1, kind: Widget, current: ")
 	b.wantPresent("configmap/next")
 
-	late := scripted(group, "Widget", "late", "", "8s", "phase: Failed, message: no licence")
-	b.exits(1, "apply", b.file(late, hinted(deployment("slow"), "start: 20s"))).failedFor("widget/late", "no licence")
+	pastTheGrace := b.waits.StatusGrace + 3*time.Second
+	late := scripted(group, "Widget", "late", "", pastTheGrace, "phase: Failed, message: no licence")
+	b.exits(1, "apply", b.file(late, startsAfter(deployment("slow"), 2*pastTheGrace))).failedFor("widget/late", "no licence")
 }
 
 func TestAStatusFromBeforeTheWriteProvesNothing(t *testing.T) {
 	b := shared(t).in("stale")
 	const group = "stale.example.com"
-	version := func(n int, after, phase string) string {
+	version := func(n int, after time.Duration, phase string) string {
 		return b.file(promising(crd(group)), scripted(group, "Widget", "w", fmt.Sprint("size: ", n), after, "phase: "+phase))
 	}
-	b.kdag("apply", version(1, "0s", "Ready"))
-	b.exits(1, "apply", version(2, "2s", "Failed")).failedFor("widget/w", "phase is Failed")
-	b.kdag("apply", version(3, "7s", "Ready")).hasLine("ready", "widget/w")
-	b.kdag("apply", version(4, "1h", "Failed")).hasLine("unverified", "widget/w").hasLine("widget/w", "before this write")
+	b.kdag("apply", version(1, 0, "Ready"))
+	b.exits(1, "apply", version(2, b.waits.StatusGrace/3, "Failed")).failedFor("widget/w", "phase is Failed")
+	b.kdag("apply", version(3, b.waits.StatusGrace+2*time.Second, "Ready")).hasLine("ready", "widget/w")
+	b.kdag("apply", version(4, time.Hour, "Failed")).hasLine("unverified", "widget/w").hasLine("widget/w", "before this write")
 }
 
 func TestAPassedDeadlineFailsOnceNothingElseMoves(t *testing.T) {
 	b := shared(t).in("deadline")
-	late := func(name, start string) string {
-		return withSpec(hinted(deployment(name), "start: "+start), "progressDeadlineSeconds: 1")
+	late := func(name string, start time.Duration) string {
+		return withSpec(startsAfter(deployment(name), start), "progressDeadlineSeconds: 1")
 	}
-	b.exits(1, "apply", b.file(late("never", "1h"), late("slow", "14s"), hinted(deployment("db"), "start: 14s"))).
+	pastTheGrace := b.waits.StuckGrace + 4*time.Second
+	b.exits(1, "apply", b.file(late("never", time.Hour), late("slow", pastTheGrace), startsAfter(deployment("db"), pastTheGrace))).
 		failedFor("deployment/never", "progress deadline").hasLine("ready", "deployment/slow").lacks("timed out")
 }
 
 func TestFailFastEndsTheRun(t *testing.T) {
+	t.Parallel()
 	for name, c := range map[string]struct{ workload, cause string }{
 		"crash":    {hinted(deployment("web"), "fail: crash"), "CrashLoopBackOff"},
 		"pull":     {hinted(deployment("web"), "fail: image"), "ImagePullBackOff"},
@@ -121,7 +126,9 @@ func TestCaseConfigTimeoutsBoundAWebhook(t *testing.T) {
 
 func TestCasePostHookAfterAResourceWithNoStatus(t *testing.T) {
 	b := shared(t).in("post-hook")
-	b.kdag("apply", "--name", "app", "--timeout", "45s", caseFile("post-hook-after-a-resource-with-no-status")).
+	// A run that waited for the whole of the grace would time out.
+	timeout := b.waits.DeclaredGrace * 3 / 4
+	b.kdag("apply", "--name", "app", "--timeout", timeout.String(), caseFile("post-hook-after-a-resource-with-no-status")).
 		hasLine("unverified", "thing/main").hasLine("ready", "job/check")
 }
 

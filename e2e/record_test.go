@@ -10,6 +10,7 @@ import (
 	"kdag.dev/kdag/internal/kube/setstore"
 	"kdag.dev/kdag/internal/model/fieldowner"
 	"kdag.dev/kdag/internal/model/record"
+	"kdag.dev/kdag/internal/testing/long"
 	"kdag.dev/kdag/manifest"
 )
 
@@ -39,7 +40,8 @@ func TestARecordOfFormat1Opens(t *testing.T) {
 	b.wantGone("secret/my-set")
 }
 
-func TestARecordOf100000EntriesIsReadBackWhole(t *testing.T) {
+func TestLongARecordOf100000EntriesIsReadBackWhole(t *testing.T) {
+	long.Test(t)
 	b := shared(t).in("large-record")
 	store, stored := b.store("set"), &record.Record{}
 	for i := range 100_000 {

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"kdag.dev/kdag/internal/testing/long"
 )
 
 func inBase64(text string) string { return base64.StdEncoding.EncodeToString([]byte(text)) }
@@ -89,61 +91,66 @@ func withContainers(workload string, names ...string) string {
 	return strings.Replace(workload, "{name: main, image: 'example.com/app:1'}", strings.Join(containers, ", "), 1)
 }
 
-func TestNoCommandShowsASecretsValue(t *testing.T) {
+func TestNoCommandShowsASecretsValue(t *testing.T) { checkEveryCommandForLeaks(t, "verbose", "-v") }
+
+func TestLongNoCommandShowsASecretsValueInAnyOutput(t *testing.T) {
+	long.Test(t)
 	t.Parallel()
-	for name, flags := range map[string][]string{"text": nil, "verbose": {"-v"}, "json": {"-o", "json"}} {
-		t.Run(name, func(t *testing.T) {
-			b := shared(t).in("planted-" + name)
-			l, group := leakCheck{b, flags}, "planted-"+name+".example.com"
-			const plans = "text json markdown"
-			plan := []string{"plan", "--name", "set"}
-			if name == "verbose" {
-				plan = append(plan, "-v")
-			}
-			drain := withContainers(hinted(job("drain", "helm.sh/hook: pre-delete"), "fail: crash"), plantedDeleted)
-			base := b.file(crd(group), widget(group, "w"), secret("deleted", "token: "+plantedDeleted), drain)
-			pruned := b.file(object("v1", "Secret", "pruned", "data: {token: "+inBase64(plantedPruned)+"}", nil))
-			l.run(0, "apply", base, pruned, b.file(repeating(plantedFirst, plantedPruned)...))
-			// After this, the first value is in no live Secret, and still in the ConfigMap.
-			l.run(0, "apply", base, pruned, b.file(repeating(plantedSecond, plantedFirst, plantedPruned)...))
-			third := b.file(repeating(plantedThird)...)
+	t.Run("text", func(t *testing.T) { checkEveryCommandForLeaks(t, "text") })
+	t.Run("json", func(t *testing.T) { checkEveryCommandForLeaks(t, "json", "-o", "json") })
+}
 
-			l.inFormats(plans, 0, slices.Concat(plan, []string{base, third}), "pruned")
-			l.inFormats(plans, 0, slices.Concat(plan, []string{"--diff", base, third}), "postgres://u:", "PASSWORD")
-			l.inFormats(plans, 0, slices.Concat(plan, []string{"--delete"}), "drain")
-
-			// A server's refusal, a server's warning and a hook's log.
-			var refused, hooks []string
-			for i, value := range plantedValues {
-				refused = append(refused, strings.Replace(service(fmt.Sprint("refused-", i)), "port: 443", "port: 443, protocol: "+value, 1))
-				hooks = append(hooks, withContainers(hinted(job(fmt.Sprint("hook-", i), "helm.sh/hook: pre-upgrade"), "fail: crash"), value))
-			}
-			l.inFormats(plans, 1, slices.Concat(plan, []string{"--diff", base, third, b.file(refused...)}), "Unsupported value")
-			b.kubectl("label", "namespace/"+b.namespace, "pod-security.kubernetes.io/warn=restricted")
-			l.run(1, "apply", base, third, b.file(hooks...)).has("PodSecurity", "is modelled")
-			l.run(1, "apply", base, third, b.file(refused...)).has("Unsupported value")
-
-			// A custom resource's condition.
-			condition := func(conditions string) {
-				b.kubectl("patch", "widget."+group+"/w", "--subresource=status", "--type=merge", "-p", "status: {conditions: ["+conditions+"]}")
-			}
-			message := "reason: Auth, message: 'bad password " + strings.Join(plantedValues, " ") + " " + inBase64(plantedThird) + "'"
-			condition("{type: Ready, status: 'False', " + message + "}, {type: Stalled, status: 'True', " + message + "}")
-			l.inFormats("text json", 0, []string{"status", "--name", "set"}, "bad password")
-			l.run(1, "apply", base, third).has("bad password")
-			l.inFormats("text json", 0, []string{"list"}, b.namespace)
-			condition("{type: Ready, status: 'True'}")
-
-			l.run(0, "apply", base, third)
-			b.wantGone("secret/pruned")
-			l.run(1, "delete").has("is modelled")
-			l.run(0, "delete", "--hooks", "none")
-			b.wantGone("secret/deleted")
-
-			l.run(0, "apply", third)
-			l.exits(0, "forget", "--name", "set")
-		})
+// checkEveryCommandForLeaks takes a set through every command. The flags choose the output of apply and delete.
+func checkEveryCommandForLeaks(t *testing.T, name string, flags ...string) {
+	b := shared(t).in("planted-" + name)
+	l, group := leakCheck{b, flags}, "planted-"+name+".example.com"
+	const plans = "text json markdown"
+	plan := []string{"plan", "--name", "set"}
+	if name == "verbose" {
+		plan = append(plan, "-v")
 	}
+	drain := withContainers(hinted(job("drain", "helm.sh/hook: pre-delete"), "fail: crash"), plantedDeleted)
+	base := b.file(crd(group), widget(group, "w"), secret("deleted", "token: "+plantedDeleted), drain)
+	pruned := b.file(object("v1", "Secret", "pruned", "data: {token: "+inBase64(plantedPruned)+"}", nil))
+	l.run(0, "apply", base, pruned, b.file(repeating(plantedFirst, plantedPruned)...))
+	// After this, the first value is in no live Secret, and still in the ConfigMap.
+	l.run(0, "apply", base, pruned, b.file(repeating(plantedSecond, plantedFirst, plantedPruned)...))
+	third := b.file(repeating(plantedThird)...)
+
+	l.inFormats(plans, 0, slices.Concat(plan, []string{base, third}), "pruned")
+	l.inFormats(plans, 0, slices.Concat(plan, []string{"--diff", base, third}), "postgres://u:", "PASSWORD")
+	l.inFormats(plans, 0, slices.Concat(plan, []string{"--delete"}), "drain")
+
+	// A server's refusal, a server's warning and a hook's log.
+	var refused, hooks []string
+	for i, value := range plantedValues {
+		refused = append(refused, strings.Replace(service(fmt.Sprint("refused-", i)), "port: 443", "port: 443, protocol: "+value, 1))
+		hooks = append(hooks, withContainers(hinted(job(fmt.Sprint("hook-", i), "helm.sh/hook: pre-upgrade"), "fail: crash"), value))
+	}
+	l.inFormats(plans, 1, slices.Concat(plan, []string{"--diff", base, third, b.file(refused...)}), "Unsupported value")
+	b.kubectl("label", "namespace/"+b.namespace, "pod-security.kubernetes.io/warn=restricted")
+	l.run(1, "apply", base, third, b.file(hooks...)).has("PodSecurity", "is modelled")
+	l.run(1, "apply", base, third, b.file(refused...)).has("Unsupported value")
+
+	// A custom resource's condition.
+	condition := func(conditions string) {
+		b.kubectl("patch", "widget."+group+"/w", "--subresource=status", "--type=merge", "-p", "status: {conditions: ["+conditions+"]}")
+	}
+	message := "reason: Auth, message: 'bad password " + strings.Join(plantedValues, " ") + " " + inBase64(plantedThird) + "'"
+	condition("{type: Ready, status: 'False', " + message + "}, {type: Stalled, status: 'True', " + message + "}")
+	l.inFormats("text json", 0, []string{"status", "--name", "set"}, "bad password")
+	l.run(1, "apply", base, third).has("bad password")
+	l.inFormats("text json", 0, []string{"list"}, b.namespace)
+	condition("{type: Ready, status: 'True'}")
+
+	l.run(0, "apply", base, third)
+	b.wantGone("secret/pruned")
+	l.run(1, "delete").has("is modelled")
+	l.run(0, "delete", "--hooks", "none")
+	b.wantGone("secret/deleted")
+
+	l.run(0, "apply", third)
+	l.exits(0, "forget", "--name", "set")
 }
 
 func TestNoCommandWithoutASetShowsASecretsValue(t *testing.T) {

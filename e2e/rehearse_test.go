@@ -10,17 +10,17 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"kdag.dev/kdag/internal/testing/long"
 )
 
 type rehearsed struct {
 	Failures []struct{ ID string }
 }
 
-// rehearse counts as a sandbox of the test's own. It has a temporary folder to itself, which must be empty afterwards.
+// rehearse gives kdag a temporary folder to itself, which must be empty afterwards.
 func (b *bed) rehearse(code int, args ...string) output {
 	b.Helper()
-	ownBoxes <- struct{}{}
-	defer func() { <-ownBoxes }()
 	temporary := b.TempDir()
 	out := b.startWith(func(c *exec.Cmd) { c.Env = append(c.Env, "TMPDIR="+temporary) }, append([]string{"rehearse"}, args...)...).exits(code)
 	if left, _ := os.ReadDir(temporary); len(left) > 0 {
@@ -72,7 +72,8 @@ func TestAnInterruptedRehearsalLeavesNothing(t *testing.T) {
 	}
 }
 
-func TestARehearsalsVerdictIsThatOfTheRealApply(t *testing.T) {
+func TestLongARehearsalsVerdictIsThatOfTheRealApply(t *testing.T) {
+	long.Test(t)
 	b := shared(t).in("verdict")
 	v1, v2 := []string{gadgetCRD}, []string{gadgetCRD}
 	for seed := range *upgradeSeeds {

@@ -136,19 +136,6 @@ func TestAFailedRollbackShowsBothCauses(t *testing.T) {
 	}
 }
 
-func TestTheHistoryOfAFormat1SetBeginsAtItsNextApply(t *testing.T) {
-	b := fresh(t)
-	set := format1Sets[0]
-	b.in("format1-" + set.name).create(secret("awaited", "a: b"))
-	f := set.restore(t, b.box)
-	f.kdag("history", "--name", "set").has("begins at its next apply")
-	f.exits(2, "rollback", "--name", "set").has("begins at the set's next apply")
-	f.kdag("apply", "--name", "set", f.input())
-	if history := f.history(); len(history) != 1 || history[0].Revision != 1 {
-		t.Errorf("the history is %+v", history)
-	}
-}
-
 func TestARollbackIsRefusedIfARevisionCameDuringItsQuestion(t *testing.T) {
 	b := shared(t).in("rollback-question")
 	apply := func(value string) { b.applySet(object("v1", "ConfigMap", "settings", "data: {key: "+value+"}", nil)) }

@@ -59,8 +59,16 @@ func TestAStalePlanWritesNothing(t *testing.T) {
 		b.exits(2, "apply", "--plan", plan).has(reason)
 		b.wantNone("writes of a stale plan", b.audit().since(start).in(b.namespace).writes())
 	}
-	plan := b.savePlan(next)
-	alone(t).exits(2, "apply", "--plan", plan).has("another cluster")
+}
+
+func TestAPlanIsStaleInAnotherCluster(t *testing.T) {
+	b := fresh(t)
+	other, err := b.sandbox()
+	must(t, err)
+	here := newBed(t, other).in("other-cluster")
+	here.kdag("apply", "--name", "set", here.file(configMap("settings")))
+	plan := here.savePlan(here.file(configMap("settings"), configMap("new")))
+	b.exits(2, "apply", "--plan", plan).has("another cluster")
 }
 
 func TestApplyWithDiffShowsItFirstAndAsks(t *testing.T) {

@@ -84,7 +84,7 @@ func TestCaseClaimTemplateGrows(t *testing.T) {
 }
 
 func TestCaseCRDWithoutFieldHistory(t *testing.T) {
-	u := upgradeIn(fresh(t), "crd-without-field-history")
+	u := upgradeCase(t, "crd-without-field-history")
 	u.apply("v1.yaml")
 	u.kubectl("patch", "crd/widgets.example.com", "--type=merge", "-p", `{"metadata":{"managedFields":[{}]}}`)
 	first, err := os.ReadFile(filepath.Join(u.folder, "v1.yaml"))

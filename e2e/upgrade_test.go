@@ -12,6 +12,7 @@ import (
 	"kdag.dev/kdag/internal/model/record"
 	"kdag.dev/kdag/internal/sandbox"
 	"kdag.dev/kdag/internal/testing/corpus"
+	"kdag.dev/kdag/internal/testing/long"
 )
 
 func (b *bed) applySet(documents ...string) output {
@@ -106,7 +107,9 @@ func TestAnOrdinaryUpdateIsOneRequestForItsObject(t *testing.T) {
 	}
 }
 
-func TestChartsUpgradeAndDowngradeToAFreshInstall(t *testing.T) {
+func TestLongChartsUpgradeAndDowngradeToAFreshInstall(t *testing.T) {
+	long.Test(t)
+	t.Parallel()
 	helm, platform := corpus.Program(t, "helm"), corpus.Path(t, "platform")
 	for _, chart := range []string{"ingress-nginx", "traefik"} {
 		t.Run(chart, func(t *testing.T) {

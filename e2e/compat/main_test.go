@@ -11,18 +11,16 @@ import (
 	"maps"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
 
-	// The tests run a binary. With this import, a change to it clears their cached result.
-	_ "kdag.dev/kdag/internal/app/cli"
+	"kdag.dev/kdag/internal/testing/binary"
 )
 
 var (
 	released = flag.String("record", "", "rewrite the facts from this released kdag binary")
-	binary   string
+	kdag     string
 )
 
 func TestMain(m *testing.M) {
@@ -34,7 +32,7 @@ func TestMain(m *testing.M) {
 }
 
 func withKdag(run func()) (err error) {
-	if binary = *released; binary != "" {
+	if kdag = *released; kdag != "" {
 		run()
 		return nil
 	}
@@ -43,9 +41,8 @@ func withKdag(run func()) (err error) {
 		return err
 	}
 	defer func() { err = errors.Join(err, os.RemoveAll(dir)) }()
-	binary = filepath.Join(dir, "kdag")
-	if output, err := exec.Command("go", "build", "-o", binary, "kdag.dev/kdag/cmd/kdag").CombinedOutput(); err != nil {
-		return fmt.Errorf("build kdag: %w\n%s", err, output)
+	if kdag, err = binary.Build(dir, "short"); err != nil {
+		return err
 	}
 	run()
 	return nil
@@ -90,7 +87,7 @@ type shell struct {
 }
 
 func (s shell) command(line string) *exec.Cmd {
-	command := exec.CommandContext(s.t.Context(), binary, strings.Fields(line)...)
+	command := exec.CommandContext(s.t.Context(), kdag, strings.Fields(line)...)
 	command.Env = []string{"HOME=" + s.t.TempDir(), "KUBECONFIG=" + s.kubeconfig}
 	return command
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"flag"
-	"fmt"
 	"net/http"
 	"os/exec"
 	"path/filepath"
@@ -18,22 +17,19 @@ import (
 
 	"kdag.dev/kdag/e2e/faults/proxy"
 	"kdag.dev/kdag/e2e/faults/sequence"
+	"kdag.dev/kdag/internal/testing/binary"
 )
 
 var otherBinary = flag.String("kdag", "", "play the sequences with this binary, in place of one that is built")
 
-// binary is built on first use, into a folder that TestMain removes.
+// kdag is built on first use, into a folder that TestMain removes.
 var (
 	binaryFolder string
-	binary       = sync.OnceValues(func() (string, error) {
+	kdag         = sync.OnceValues(func() (string, error) {
 		if *otherBinary != "" {
 			return *otherBinary, nil
 		}
-		path := filepath.Join(binaryFolder, "kdag")
-		if out, err := exec.Command("go", "build", "-o", path, "../../cmd/kdag").CombinedOutput(); err != nil {
-			return "", fmt.Errorf("build kdag: %w\n%s", err, out)
-		}
-		return path, nil
+		return binary.Build(binaryFolder, "short")
 	})
 )
 
@@ -51,7 +47,7 @@ func (e exit) ok() bool { return e.code == 0 }
 
 // runBinary runs kdag through a proxy of its own, which deals the schedule's faults, and the kill.
 func runBinary(t *testing.T, schedule proxy.Schedule, kill sequence.Kill, args ...string) exit {
-	path, err := binary()
+	path, err := kdag()
 	must(t, err)
 	folder := t.TempDir()
 	ctx, sigkill := context.WithTimeout(t.Context(), runTimeout+hangAfter)

@@ -4,16 +4,20 @@ package manual_test
 
 import (
 	"context"
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
+	"sync"
 	"syscall"
 	"testing"
 	"time"
 
 	"kdag.dev/kdag/internal/sandbox"
+	"kdag.dev/kdag/internal/testing/long"
 )
 
 const commandTimeout = 3 * time.Minute
@@ -28,8 +32,29 @@ var notRun = map[*regexp.Regexp]string{
 	regexp.MustCompile(`^kdag sandbox\s*(#.*)?$`): "it runs until Ctrl-C",
 }
 
-// The pages share one cluster, in turn, so each must work whatever the others have left there.
+// The commands mostly wait, so the pages are dealt out to several clusters that run at once.
 func TestCommandsRun(t *testing.T) {
+	const clusters = 4
+	var shares [clusters][]page
+	for i, p := range slices.DeleteFunc(readPages(t), func(p page) bool { return len(p.commands) == 0 }) {
+		shares[i%clusters] = append(shares[i%clusters], p)
+	}
+	// These are not parallel subtests, because go test would then run only one for each core.
+	var running sync.WaitGroup
+	for i, pages := range shares {
+		running.Go(func() { t.Run(fmt.Sprint("cluster-", i), func(t *testing.T) { runPages(t, pages) }) })
+	}
+	running.Wait()
+}
+
+// A reader may use one cluster for every page, so each page must work whatever the others have left there.
+func TestLongAllPagesRunOnOneCluster(t *testing.T) {
+	long.Test(t)
+	runPages(t, readPages(t))
+}
+
+// runPages runs the commands of each page in turn, on a new cluster.
+func runPages(t *testing.T, pages []page) {
 	box, err := sandbox.Start(t.Context(), sandbox.Options{PodStart: 100 * time.Millisecond})
 	if err != nil {
 		t.Fatal(err)
@@ -43,11 +68,9 @@ func TestCommandsRun(t *testing.T) {
 	if box.Kubectl() != "" {
 		path = append(path, filepath.Dir(box.Kubectl()))
 	}
-	t.Setenv("PATH", strings.Join(path, string(os.PathListSeparator)))
-	t.Setenv("KUBECONFIG", box.Kubeconfig())
-	t.Setenv("KUBECACHEDIR", t.TempDir())
+	env := append(os.Environ(), "PATH="+strings.Join(path, string(os.PathListSeparator)), "KUBECONFIG="+box.Kubeconfig(), "KUBECACHEDIR="+t.TempDir())
 
-	for _, p := range readPages(t) {
+	for _, p := range pages {
 		t.Run(filepath.Base(p.name), func(t *testing.T) {
 			dir := t.TempDir()
 			if err := os.CopyFS(filepath.Join(dir, "examples"), os.DirFS(filepath.Join(root, "examples"))); err != nil {
@@ -56,7 +79,7 @@ func TestCommandsRun(t *testing.T) {
 			for _, c := range p.commands {
 				if reason := reasonNotToRun(c); reason != "" {
 					t.Logf("not run, as %s: %s", reason, c.text)
-				} else if output, err := run(t.Context(), dir, c); err != nil {
+				} else if output, err := run(t.Context(), dir, env, c); err != nil {
 					t.Fatalf("%s:%d: %s: %v\n%s", p.name, c.line, c.text, err, output)
 				} else {
 					t.Logf("$ %s\n%s", c.text, output)
@@ -75,12 +98,12 @@ func reasonNotToRun(c command) string {
 	return ""
 }
 
-func run(ctx context.Context, dir string, c command) ([]byte, error) {
+func run(ctx context.Context, dir string, env []string, c command) ([]byte, error) {
 	ctx, cancel := context.WithTimeout(ctx, commandTimeout)
 	defer cancel()
 	// The binary on PATH is built from that very package.
 	shell := exec.CommandContext(ctx, "bash", "-o", "pipefail", "-c", strings.ReplaceAll(c.text, "go run ./cmd/kdag", "kdag"))
-	shell.Dir = dir
+	shell.Dir, shell.Env = dir, env
 	// In a session of its own, a pipeline has no terminal to ask on, and can be stopped whole.
 	shell.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	shell.Cancel = func() error { return syscall.Kill(-shell.Process.Pid, syscall.SIGTERM) }

@@ -4,9 +4,9 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"os/exec"
-	"path/filepath"
 	"testing"
+
+	"kdag.dev/kdag/internal/testing/binary"
 )
 
 // kdag is the path of a binary that was built for this run.
@@ -25,9 +25,8 @@ func withKdag(run func()) (err error) {
 		return err
 	}
 	defer func() { err = errors.Join(err, os.RemoveAll(dir)) }()
-	kdag = filepath.Join(dir, "kdag")
-	if output, err := exec.Command("go", "build", "-o", kdag, "kdag.dev/kdag/cmd/kdag").CombinedOutput(); err != nil {
-		return fmt.Errorf("build kdag: %w\n%s", err, output)
+	if kdag, err = binary.Build(dir, "short"); err != nil {
+		return err
 	}
 	run()
 	return nil

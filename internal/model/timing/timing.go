@@ -36,8 +36,8 @@ var (
 	Real = Timings{StatusGrace: 5 * s, RecoveryGrace: 30 * s, DeclaredGrace: 60 * s, FailFastAfter: 15 * s, DeadlineSettles: 5 * s,
 		StuckPodAfter: 30 * s, StallAfter: 60 * s, ParkGrace: 10 * s, StuckGrace: 10 * s, LeaseSpan: 25 * s, LeaseRenewal: 3 * s}
 	// Short are the timings of the binary that the end-to-end tests run. They leave room for a busy machine.
-	Short = Timings{StatusGrace: 3 * s, RecoveryGrace: 10 * s, DeclaredGrace: 12 * s, FailFastAfter: 8 * s, DeadlineSettles: 2 * s,
-		StuckPodAfter: 8 * s, StallAfter: 20 * s, ParkGrace: 3 * s, StuckGrace: 5 * s, LeaseSpan: 14 * s, LeaseRenewal: s}
+	Short = Timings{StatusGrace: 3 * s, RecoveryGrace: 10 * s, DeclaredGrace: 40 * s, FailFastAfter: 8 * s, DeadlineSettles: 2 * s,
+		StuckPodAfter: 8 * s, StallAfter: 40 * s, ParkGrace: 3 * s, StuckGrace: 5 * s, LeaseSpan: 14 * s, LeaseRenewal: s}
 	// Current are the timings of this program.
 	Current = map[string]Timings{"real": Real, "short": Short}[profile]
 )

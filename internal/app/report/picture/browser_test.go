@@ -9,6 +9,7 @@ import (
 	"github.com/chromedp/chromedp/kb"
 
 	"kdag.dev/kdag/internal/app/report/picture"
+	"kdag.dev/kdag/internal/testing/long"
 	"kdag.dev/kdag/manifest"
 	"kdag.dev/kdag/planner"
 )
@@ -16,7 +17,8 @@ import (
 // boxNamed selects the box whose text has some words.
 func boxNamed(words string) string { return fmt.Sprintf(".boxes > [aria-label*=%q]", words) }
 
-func TestKubeflowOpensAsItsNamespaces(t *testing.T) {
+func TestLongKubeflowOpensAsItsNamespaces(t *testing.T) {
+	long.Test(t)
 	page := drawn(t, kubeflow(t), picture.Options{Format: "html"})
 	onEachScreen(t, func(t *testing.T, tab *tab) {
 		tab.open(page)
@@ -37,7 +39,8 @@ func TestKubeflowOpensAsItsNamespaces(t *testing.T) {
 	})
 }
 
-func TestALargeGraphOfChartsOpensAsItsReleases(t *testing.T) {
+func TestLongALargeGraphOfChartsOpensAsItsReleases(t *testing.T) {
+	long.Test(t)
 	plan := padded(planner.Plan{Edges: []planner.Edge{edge("filler-1", "filler-0", planner.Start, planner.Ready)}}, 90)
 	for i, s := range plan.Steps {
 		plan.Steps[i].Object = &manifest.Object{ID: s.ID, Release: &manifest.Release{Name: []string{"db", "web", "cache"}[i%3]}}
@@ -55,7 +58,8 @@ func TestALargeGraphOfChartsOpensAsItsReleases(t *testing.T) {
 	})
 }
 
-func TestSearchOpensTheObjectThatWasNamed(t *testing.T) {
+func TestLongSearchOpensTheObjectThatWasNamed(t *testing.T) {
+	long.Test(t)
 	page := drawn(t, kubeflow(t), picture.Options{Format: "html"})
 	const manager, service = "apps/namespaces/cert-manager/Deployment/cert-manager", "/namespaces/istio-system/Service/istiod"
 	onEachScreen(t, func(t *testing.T, tab *tab) {
@@ -79,7 +83,8 @@ func TestSearchOpensTheObjectThatWasNamed(t *testing.T) {
 	})
 }
 
-func TestBackAndReloadKeepThePlace(t *testing.T) {
+func TestLongBackAndReloadKeepThePlace(t *testing.T) {
+	long.Test(t)
 	page := pageOf(t, "testdata/webhook-chain.yaml")
 	onEachScreen(t, func(t *testing.T, tab *tab) {
 		tab.open(page)
@@ -107,7 +112,8 @@ func TestBackAndReloadKeepThePlace(t *testing.T) {
 	})
 }
 
-func TestStacksNameTheNeighboursOfTheSelection(t *testing.T) {
+func TestLongStacksNameTheNeighboursOfTheSelection(t *testing.T) {
+	long.Test(t)
 	twice := edge("web", "filler-70", planner.Start, planner.Applied)
 	twice.Rule = "another"
 	page := drawn(t, padded(planner.Plan{Steps: []planner.Step{step("web", 1)}, Edges: []planner.Edge{
@@ -135,7 +141,8 @@ func TestStacksNameTheNeighboursOfTheSelection(t *testing.T) {
 	})
 }
 
-func TestEachCycleIsShownByItself(t *testing.T) {
+func TestLongEachCycleIsShownByItself(t *testing.T) {
+	long.Test(t)
 	page := pageOf(t, "testdata/cycles.yaml")
 	onEachScreen(t, func(t *testing.T, tab *tab) {
 		tab.open(page)
@@ -150,7 +157,8 @@ func TestEachCycleIsShownByItself(t *testing.T) {
 	})
 }
 
-func TestADeletePageSaysSo(t *testing.T) {
+func TestLongADeletePageSaysSo(t *testing.T) {
+	long.Test(t)
 	install, _ := planOf(t, "testdata/webhook-chain.yaml")
 	page := drawn(t, removalOf(t, install), picture.Options{Format: "html", Deleting: true})
 	onEachScreen(t, func(t *testing.T, tab *tab) {
@@ -161,7 +169,8 @@ func TestADeletePageSaysSo(t *testing.T) {
 	})
 }
 
-func TestAnEmptyPage(t *testing.T) {
+func TestLongAnEmptyPage(t *testing.T) {
+	long.Test(t)
 	onEachScreen(t, func(t *testing.T, tab *tab) {
 		tab.open(drawn(t, &planner.Plan{}, picture.Options{Format: "html"}))
 		tab.click("#zoom-fit")
@@ -171,7 +180,8 @@ func TestAnEmptyPage(t *testing.T) {
 }
 
 // The other tests prove nothing by their quiet unless a page can break it.
-func TestTabHearsAPageThatIsNotQuiet(t *testing.T) {
+func TestLongTabHearsAPageThatIsNotQuiet(t *testing.T) {
+	long.Test(t)
 	tab := newTab(t)
 	tab.open(`<img src="absent.png"><script>throw new Error("broken")</script>`)
 	tab.mu.Lock()

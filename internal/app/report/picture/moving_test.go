@@ -5,11 +5,14 @@ import (
 	"testing"
 
 	"github.com/chromedp/chromedp/kb"
+
+	"kdag.dev/kdag/internal/testing/long"
 )
 
 const widget = ".boxes > :last-child"
 
-func TestAClickZoomsToTheBox(t *testing.T) {
+func TestLongAClickZoomsToTheBox(t *testing.T) {
+	long.Test(t)
 	page := pageOf(t, "testdata/webhook-chain.yaml")
 	onEachScreen(t, func(t *testing.T, tab *tab) {
 		tab.open(page)
@@ -30,7 +33,8 @@ func TestAClickZoomsToTheBox(t *testing.T) {
 	})
 }
 
-func TestDragPinchAndResize(t *testing.T) {
+func TestLongDragPinchAndResize(t *testing.T) {
+	long.Test(t)
 	page := pageOf(t, "testdata/webhook-chain.yaml")
 	onEachScreen(t, func(t *testing.T, tab *tab) {
 		tab.open(page)
@@ -55,7 +59,8 @@ func TestDragPinchAndResize(t *testing.T) {
 	})
 }
 
-func TestTheKeyboardAlone(t *testing.T) {
+func TestLongTheKeyboardAlone(t *testing.T) {
+	long.Test(t)
 	page := pageOf(t, "testdata/webhook-chain.yaml")
 	onEachScreen(t, func(t *testing.T, tab *tab) {
 		tab.open(page)
@@ -90,7 +95,8 @@ func TestTheKeyboardAlone(t *testing.T) {
 	})
 }
 
-func TestTheLegendExplainsWhatIsDrawn(t *testing.T) {
+func TestLongTheLegendExplainsWhatIsDrawn(t *testing.T) {
+	long.Test(t)
 	page := pageOf(t, "testdata/webhook-chain.yaml")
 	onEachScreen(t, func(t *testing.T, tab *tab) {
 		tab.open(page)

@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"kdag.dev/kdag/internal/app/report/picture"
+	"kdag.dev/kdag/internal/testing/long"
 	"kdag.dev/kdag/planner"
 )
 
@@ -66,7 +67,8 @@ func TestAnInferredEdgeHasTheLineOfItsReference(t *testing.T) {
 	}
 }
 
-func TestASourceCanBeSelectedAndCopied(t *testing.T) {
+func TestLongASourceCanBeSelectedAndCopied(t *testing.T) {
+	long.Test(t)
 	page, want := pageOf(t, referencesFile), markedLines(t)["RoleBinding>Role"]
 	onEachScreen(t, func(t *testing.T, tab *tab) {
 		tab.open(page)

@@ -7,6 +7,7 @@ import (
 
 	"kdag.dev/kdag/executor"
 	"kdag.dev/kdag/internal/app/report/picture"
+	"kdag.dev/kdag/internal/testing/long"
 	"kdag.dev/kdag/manifest"
 	"kdag.dev/kdag/planner"
 )
@@ -58,7 +59,8 @@ func TestTimelineOfAnEmptyRun(t *testing.T) {
 	wantNone(t, got, "NaN", "Failures", "Critical path")
 }
 
-func TestAFailureListsWhatItHeldBack(t *testing.T) {
+func TestLongAFailureListsWhatItHeldBack(t *testing.T) {
+	long.Test(t)
 	result := failedRun()
 	result.Outcomes = append(result.Outcomes,
 		executor.Outcome{ID: configMap("queue"), State: executor.Failed, Message: "was refused"},
@@ -75,7 +77,8 @@ func TestAFailureListsWhatItHeldBack(t *testing.T) {
 	})
 }
 
-func TestTimelineCanBeRead(t *testing.T) {
+func TestLongTimelineCanBeRead(t *testing.T) {
+	long.Test(t)
 	result := failedRun()
 	for _, state := range []executor.State{executor.Failed, executor.Unfinished, executor.Unverified, executor.Kept, executor.Gone, executor.Pending} {
 		long := strings.Repeat(string(state), 30)
@@ -92,7 +95,8 @@ func TestTimelineCanBeRead(t *testing.T) {
 	})
 }
 
-func TestAReadyObjectHasNoStaleNote(t *testing.T) {
+func TestLongAReadyObjectHasNoStaleNote(t *testing.T) {
+	long.Test(t)
 	page := timeline(t, &executor.Result{Outcomes: []executor.Outcome{
 		{ID: configMap("claim"), State: executor.Ready, Message: "is not bound yet"},
 		{ID: configMap("late"), State: executor.Unfinished, Message: "has no status yet"},
@@ -104,7 +108,8 @@ func TestAReadyObjectHasNoStaleNote(t *testing.T) {
 	})
 }
 
-func TestTimelineInABrowser(t *testing.T) {
+func TestLongTimelineInABrowser(t *testing.T) {
+	long.Test(t)
 	result := failedRun()
 	for _, pair := range hostileNames {
 		name := strings.ReplaceAll(pair[0], "\n", `\n`)

@@ -1,0 +1,5 @@
+//go:build long
+
+package long
+
+func init() { enabled = true }
