@@ -8,6 +8,9 @@ import (
 	"testing"
 	"time"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+
 	"kdag.dev/kdag/internal/sandbox"
 )
 
@@ -110,8 +113,18 @@ func TestCaseEmptyObject(t *testing.T) {
 func TestCaseFailedJobNeverRetried(t *testing.T) {
 	u := upgradeCase(t, "failed-job-never-retried")
 	first := u.start("apply", "--name", "app", filepath.Join(u.folder, "app.yaml"))
-	u.eventually("the Job has a pod", func() bool { return u.kubectl("get", "pods", "-o", "name") != "" })
-	u.kubectl("annotate", "pods", "--all", "sandbox.kdag.dev/fail=crash")
+	// kubectl is not used here, because on a busy machine the pod could complete while kubectl starts.
+	u.eventually("the Job's pod is told to crash", func() bool {
+		pods := u.client("pod", u.namespace)
+		list, err := pods.List(t.Context(), metav1.ListOptions{})
+		must(t, err)
+		for _, pod := range list.Items {
+			crash := []byte(`{"metadata": {"annotations": {"sandbox.kdag.dev/fail": "crash"}}}`)
+			_, err := pods.Patch(t.Context(), pod.GetName(), types.MergePatchType, crash, metav1.PatchOptions{})
+			must(t, err)
+		}
+		return len(list.Items) > 0
+	})
 	first.exits(1)
 	u.eventually("the Job has failed", func() bool {
 		return u.get("jobs", `{.items[*].status.conditions[?(@.type=="Failed")].status}`) == "True"

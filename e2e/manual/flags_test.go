@@ -6,9 +6,6 @@ import (
 	"slices"
 	"strings"
 	"testing"
-
-	// The tests run a binary. With this import, a change to it clears their cached result.
-	_ "kdag.dev/kdag/internal/app/cli"
 )
 
 var (

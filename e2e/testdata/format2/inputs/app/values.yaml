@@ -1,0 +1,2 @@
+greeting: first
+broken: false

@@ -1,0 +1,2 @@
+releases:
+- {name: db, namespace: format2-kept, chart: ../db}
