@@ -43,7 +43,8 @@ func (b *bed) written(do func()) (names []string) {
 	start := time.Now()
 	do()
 	for _, r := range b.audit().since(start).writes() {
-		own := r.Resource == "leases" || r.Resource == "selfsubjectreviews" || r.Resource == "secrets" && (r.Name == "set" || r.Verb == "create" || strings.HasPrefix(r.Name, "kdag"))
+		own := r.Resource == "leases" || r.Resource == "selfsubjectreviews" ||
+			r.Resource == "secrets" && (r.Name == "set" || r.Verb == "create" || strings.HasPrefix(r.Name, "kdag"))
 		if !own && (r.Namespace == b.namespace || !b.isShared) {
 			names = append(names, strings.TrimPrefix(r.Namespace+"/", b.namespace+"/")+r.Resource+"/"+r.Name)
 		}
@@ -139,7 +140,8 @@ func TestAdoptionFromHelmAndTheWayBack(t *testing.T) {
 
 func TestAdoptionPrunesWhatOnlyHelmsReleaseHad(t *testing.T) {
 	b := shared(t).in("helm-leftovers")
-	b.helm("install", "app", b.chart("1.0.0", greeting, deployment("old"), claim("data"), configMap("marked", "helm.sh/resource-policy: keep"), configMap("moved")), "--set", "extra=true")
+	b.helm("install", "app", b.chart("1.0.0", greeting, deployment("old"), claim("data"), configMap("marked", "helm.sh/resource-policy: keep"),
+		configMap("moved")), "--set", "extra=true")
 	b.kubectl("annotate", "--overwrite", "configmap/moved", "meta.helm.sh/release-name=other")
 	adopt := []string{"apply", "--name", "set", "--release", "app", "--adopt", b.chart("2.0.0", greeting)}
 	b.exits(2, adopt...).hasLine("prune", "configmap/app-extra")
@@ -154,7 +156,8 @@ func TestAdoptionPrunesWhatOnlyHelmsReleaseHad(t *testing.T) {
 func TestAChartsSecretInAnotherNamespaceIsStoredOnlyThere(t *testing.T) {
 	b := shared(t).in("chart-secret")
 	b.kubectl("create", "namespace", "chart-secret-far")
-	chart := b.chart("1.0.0", greeting, object("v1", "Secret", "chart-secret-far/db", "stringData: {given: '{{ .Values.password }}', drawn: '{{ randAlphaNum 20 }}'}", nil))
+	chart := b.chart("1.0.0", greeting,
+		object("v1", "Secret", "chart-secret-far/db", "stringData: {given: '{{ .Values.password }}', drawn: '{{ randAlphaNum 20 }}'}", nil))
 	apply := func() { b.kdag("apply", "--name", "set", chart, "--set", "password=far-away-value") }
 	apply()
 	for _, stored := range b.storing("far-away-value") {

@@ -16,7 +16,8 @@ import (
 
 func (b *bed) wantWorkloadsReady() {
 	b.Helper()
-	const counts = `{range .items[*]}{.metadata.name} {.spec.replicas}{.status.desiredNumberScheduled} {.status.availableReplicas}{.status.numberAvailable}{"\n"}{end}`
+	const counts = `{range .items[*]}{.metadata.name} {.spec.replicas}{.status.desiredNumberScheduled} ` +
+		`{.status.availableReplicas}{.status.numberAvailable}{"\n"}{end}`
 	// An autoscaler may still be adding pods of its own.
 	for line := range strings.Lines(b.get("deployments,statefulsets,daemonsets -A", counts)) {
 		if f := strings.Fields(line); f[1] != "0" && (len(f) < 3 || f[2] == "0") {
@@ -27,7 +28,8 @@ func (b *bed) wantWorkloadsReady() {
 
 func (b *bed) wantNothingRunningOrTerminating() {
 	b.Helper()
-	if left := b.kubectl("get", "deployments,statefulsets,daemonsets,jobs,validatingwebhookconfigurations,mutatingwebhookconfigurations", "-A", "-o", "name"); left != "" {
+	if left := b.kubectl("get", "deployments,statefulsets,daemonsets,jobs,validatingwebhookconfigurations,mutatingwebhookconfigurations",
+		"-A", "-o", "name"); left != "" {
 		b.Errorf("left behind:\n%s", left)
 	}
 	if stuck := b.get("namespaces,crds,pvc -A", "{.items[?(@.metadata.deletionTimestamp)].metadata.name}"); stuck != "" {

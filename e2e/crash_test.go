@@ -123,7 +123,8 @@ func TestARunThatLosesItsLockStops(t *testing.T) {
 
 func TestAnInterruptSaysWhatWasAndWasNotDone(t *testing.T) {
 	b := shared(t).in("interrupted")
-	p := b.start("apply", "--name", "set", b.file(configMap("done"), hinted(deployment("slow", "kdag.dev/after: configmap/done"), "start: 1h"), configMap("later", "kdag.dev/after: deployment/slow")))
+	p := b.start("apply", "--name", "set", b.file(configMap("done"), hinted(deployment("slow", "kdag.dev/after: configmap/done"), "start: 1h"),
+		configMap("later", "kdag.dev/after: deployment/slow")))
 	b.eventually("it is waiting", func() bool { return b.exists("deployment/slow") })
 	must(t, p.Process.Signal(os.Interrupt))
 	out := p.exits(130)

@@ -7,7 +7,8 @@ import (
 
 func TestPruneKeepsARenamedClaimAndANamespaceInUse(t *testing.T) {
 	b := shared(t)
-	b.kdag("apply", "--name", "renamed", b.file(namespace("renamed"), claim("renamed/old"), deployment("renamed/old"), configMap("renamed/marked", "kdag.dev/keep: true")))
+	b.kdag("apply", "--name", "renamed", b.file(namespace("renamed"), claim("renamed/old"), deployment("renamed/old"),
+		configMap("renamed/marked", "kdag.dev/keep: true")))
 	next := b.file(claim("renamed/new"), deployment("renamed/new"))
 	b.exits(3, "plan", "--name", "renamed", "--exit-code", next).hasLine("prune", "deployment/old")
 	b.exits(2, "apply", "--name", "renamed", next).has("--yes")
@@ -70,7 +71,8 @@ func TestANamespaceWithSomeoneElsesThingsStays(t *testing.T) {
 	b.kdag("apply", file)
 	b.create(deployment("has-workload/theirs"), claim("has-claim/theirs"))
 	b.kdag("apply", "--name", "has-set/theirs", b.file(configMap("has-set/x")))
-	b.kdag("delete", "--yes", file).hasLine("namespace/has-workload", "deployment/theirs").hasLine("namespace/has-set", "--delete-foreign").hasLine("namespace/has-claim", "--delete-data")
+	b.kdag("delete", "--yes", file).hasLine("namespace/has-workload", "deployment/theirs").hasLine("namespace/has-set", "--delete-foreign").
+		hasLine("namespace/has-claim", "--delete-data")
 	b.wantPresent("namespace/has-workload", "namespace/has-set", "namespace/has-claim")
 	b.wantGone("namespace/has-ours")
 }
@@ -116,9 +118,11 @@ func TestNoGeneralFlagReplacesData(t *testing.T) {
 		return strings.Fields(b.get("deployment/web pvc/data job/once", "{.items[*].metadata.uid}"))
 	}
 	before := uids()
-	relabel := strings.NewReplacer("app: web", "app: other", "ReadWriteOnce", "ReadWriteMany", "annotations: {}", "annotations: {kdag.dev/replace: 'true'}").Replace
+	relabel := strings.NewReplacer("app: web", "app: other", "ReadWriteOnce", "ReadWriteMany",
+		"annotations: {}", "annotations: {kdag.dev/replace: 'true'}").Replace
 
-	b.exits(1, "apply", "--force-conflicts", "--yes", b.file(strings.ReplaceAll(web, "app: web", "app: other"))).hasLine("spec.selector", "immutable", "kdag.dev/replace")
+	b.exits(1, "apply", "--force-conflicts", "--yes", b.file(strings.ReplaceAll(web, "app: web", "app: other"))).
+		hasLine("spec.selector", "immutable", "kdag.dev/replace")
 	b.exits(1, "apply", "--force-conflicts", "--delete-data", "--yes", b.file(relabel(claim("data")))).has("holds data")
 	b.exits(1, "apply", b.file(strings.Replace(relabel(web), "name: main", "name: Not_A_Name", 1))).has("would be refused")
 	b.wantField("deployment/web", "{.metadata.uid}", before[0])

@@ -114,7 +114,8 @@ func TestArgoHooks(t *testing.T) {
 		b.applied("jobs/during"), b.up("jobs/during"), b.applied("jobs/smoke"))
 	b.wantGone("job/smoke", "job/alarm", "configmap/skipped", "job/drain")
 
-	b.exits(1, "apply", b.file(append(input, hinted(job("broken", hook+"Sync", "argocd.argoproj.io/hook-delete-policy: HookFailed"), "fail: crash"))...)).has("log:")
+	b.exits(1, "apply", b.file(append(input, hinted(job("broken", hook+"Sync", "argocd.argoproj.io/hook-delete-policy: HookFailed"), "fail: crash"))...)).
+		has("log:")
 	b.wantApplied(map[string]int{"during": 2, "smoke": 1, "alarm": 1})
 	b.wantGone("job/broken")
 
@@ -158,7 +159,8 @@ func TestMarksThatChangeHandling(t *testing.T) {
 func TestACELRuleGatesDependants(t *testing.T) {
 	b := shared(t).in("cel")
 	p := b.start("apply", b.file(config("readiness: [{kind: ConfigMap, name: by-config, current: \"data.state == 'done'\", failed: \"data.state == 'bad'\"}]"),
-		configMap("by-config"), configMap("by-mark", "kdag.dev/ready: has(data.state)"), configMap("a", "kdag.dev/after: cm/by-mark"), configMap("b", "kdag.dev/after: cm/by-config")))
+		configMap("by-config"), configMap("by-mark", "kdag.dev/ready: has(data.state)"), configMap("a", "kdag.dev/after: cm/by-mark"),
+		configMap("b", "kdag.dev/after: cm/by-config")))
 	b.eventually("both are applied", func() bool { return b.exists("configmap/by-config") && b.exists("configmap/by-mark") })
 	set := time.Now()
 	b.kubectl("patch", "configmap/by-mark", "configmap/by-config", "-p", `{"data": {"state": "bad"}}`)

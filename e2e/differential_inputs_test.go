@@ -18,11 +18,13 @@ type pattern struct {
 const podPattern = `metadata: {labels: {app: app, <|tier: a|tier: b>}, <|annotations: {}|annotations: {note: <a|b>}>}, spec: {
   <|serviceAccountName: <a|b>,|serviceAccount: <a|b>,> <|terminationGracePeriodSeconds: <30|5>,> <|dnsPolicy: <Default|ClusterFirst>,>
   <|tolerations: [],|tolerations: [{key: <a|b>, operator: Exists}],> <|imagePullSecrets: [{name: <a|b>}],>
-  <|securityContext: {},|securityContext: {runAsUser: <1|2>, <|fsGroup: 3>},> <|affinity: {},|affinity: {podAntiAffinity: {requiredDuringSchedulingIgnoredDuringExecution: [{topologyKey: <a|b>}]}},>
+  <|securityContext: {},|securityContext: {runAsUser: <1|2>, <|fsGroup: 3>},>
+  <|affinity: {},|affinity: {podAntiAffinity: {requiredDuringSchedulingIgnoredDuringExecution: [{topologyKey: <a|b>}]}},>
   <|initContainers: [{name: <one|two>, image: 'example.com/init:1'}],>
   <|volumes: [{name: v, <emptyDir: {}|emptyDir: {medium: Memory}|configMap: {name: c}|secret: {secretName: s}|hostPath: {path: /x}>}],>
   containers: [{name: main, image: 'example.com/app<:1|:2|:latest|>', <|imagePullPolicy: <Always|Never>,> <|args: [],|args: [<a|b>],>
-    <|env: [],|env: [{name: A, <value: <a|b>|valueFrom: {fieldRef: {fieldPath: metadata.name}}|valueFrom: {secretKeyRef: {name: s, key: k}}|value: ''>}<|, {name: B, value: b}>],>
+    <|env: [],|env: [{name: A, <value: <a|b>|valueFrom: {fieldRef: {fieldPath: metadata.name}}|valueFrom: {secretKeyRef: {name: s, key: k}}|value: ''>}<|,
+  {name: B, value: b}>],>
     <|ports: [{containerPort: <80|81>, <|name: http,> <|protocol: <TCP|UDP>>}],>
     <|resources: {},|resources: {limits: {<|cpu: <1|500m|0.5>>}, <|requests: {memory: 1Gi}>},>
     <|livenessProbe: {<httpGet: {port: 80}|tcpSocket: {port: 80}|exec: {command: [x]}>, <|periodSeconds: <5|10>>},>
@@ -40,30 +42,43 @@ var workloadEdits = []string{
 
 // No workload has a pod, so that a thousand of them cost little.
 var patterns = []pattern{
-	{"apps/v1", "Deployment", "deployments", `spec: {replicas: 0, <|strategy: {},|strategy: {type: Recreate},|strategy: {rollingUpdate: {maxSurge: <1|2>}},> ` + workloadPattern + `}}}`, workloadEdits},
-	{"apps/v1", "StatefulSet", "statefulsets", `spec: {replicas: 0, serviceName: <a|a|a|a|b>, <|updateStrategy: {type: OnDelete},|updateStrategy: {rollingUpdate: {partition: 1}},> ` + workloadPattern + `}}}`, workloadEdits},
-	{"apps/v1", "DaemonSet", "daemonsets", `spec: {<|updateStrategy: {type: OnDelete},|updateStrategy: {rollingUpdate: {maxUnavailable: 2}},> ` + workloadPattern + `nodeSelector: {on-no: node}}}}`, workloadEdits},
-	{"batch/v1", "CronJob", "cronjobs", `spec: {schedule: '0 0 <30|31> 2 *', <|concurrencyPolicy: <Allow|Forbid>,> jobTemplate: {spec: {<|backoffLimit: <1|2>,> template: {` + podPattern + `restartPolicy: <Never|OnFailure>}}}}}`,
+	{"apps/v1", "Deployment", "deployments",
+		`spec: {replicas: 0, <|strategy: {},|strategy: {type: Recreate},|strategy: {rollingUpdate: {maxSurge: <1|2>}},> ` + workloadPattern + `}}}`, workloadEdits},
+	{"apps/v1", "StatefulSet", "statefulsets", `spec: {replicas: 0, serviceName: <a|a|a|a|b>,
+  <|updateStrategy: {type: OnDelete},|updateStrategy: {rollingUpdate: {partition: 1}},> ` + workloadPattern + `}}}`, workloadEdits},
+	{"apps/v1", "DaemonSet", "daemonsets", `spec: {<|updateStrategy: {type: OnDelete},|updateStrategy: {rollingUpdate: {maxUnavailable: 2}},>
+  ` + workloadPattern + `nodeSelector: {on-no: node}}}}`, workloadEdits},
+	{"batch/v1", "CronJob", "cronjobs", `spec: {schedule: '0 0 <30|31> 2 *', <|concurrencyPolicy: <Allow|Forbid>,>
+  jobTemplate: {spec: {<|backoffLimit: <1|2>,> template: {` + podPattern + `restartPolicy: <Never|OnFailure>}}}}}`,
 		[]string{`{"spec": {"startingDeadlineSeconds": 20}}`, `{"spec": {"suspend": true}}`}},
-	{"v1", "Service", "services", `spec: {<|type: ClusterIP,|type: NodePort, <|externalTrafficPolicy: Local,>|type: LoadBalancer, <|externalTrafficPolicy: Local,>|clusterIP: None,|type: ExternalName, externalName: example.com,>
-  <|selector: {},|selector: {app: <a|b>},> <|sessionAffinity: <None|ClientIP>,> ports: [{name: <a|b>, port: <80|81>, <|targetPort: <http|8080>,> <|protocol: <TCP|UDP>>}<|, {name: c, port: 443}>]}`,
+	{"v1", "Service", "services", `spec: {<|type: ClusterIP,|type: NodePort, <|externalTrafficPolicy: Local,>|type: LoadBalancer,
+  <|externalTrafficPolicy: Local,>|clusterIP: None,|type: ExternalName, externalName: example.com,>
+  <|selector: {},|selector: {app: <a|b>},> <|sessionAffinity: <None|ClientIP>,> ports: [{name: <a|b>, port: <80|81>,
+  <|targetPort: <http|8080>,> <|protocol: <TCP|UDP>>}<|, {name: c, port: 443}>]}`,
 		[]string{`{"spec": {"type": "NodePort"}}`, `{"spec": {"ports": [{"name": "debug", "port": 9000}]}}`, `{"spec": {"sessionAffinity": "ClientIP"}}`}},
 	{"v1", "ConfigMap", "configmaps", `<|data: {}|data: {<|first: <a|b|''>,> <|second: b>}>`, []string{`{"data": {"by-hand": "x"}}`, `{"data": {"first": "x"}}`}},
 	{"v1", "Secret", "secrets", `<|||type: example.com/token>
 <|stringData: {<|first: <one-value|another-value>,> <|second: some-value>}|data: {<|first: eHl6eHl6>}>`, []string{`{"stringData": {"by-hand": "hand-value"}}`}},
 	{"v1", "ServiceAccount", "serviceaccounts", `<|automountServiceAccountToken: <true|false>>
 <|imagePullSecrets: []|imagePullSecrets: [{name: <a|b>}]>`, nil},
-	{"networking.k8s.io/v1", "NetworkPolicy", "networkpolicies", `spec: {podSelector: {<|matchLabels: {}|matchLabels: {app: <a|b>}>}, <|ingress: [],|ingress: [{}],|ingress: [{ports: [{port: 80}]}],> <|egress: [{}],> <|policyTypes: [Ingress]|policyTypes: [Ingress, Egress]>}`,
+	{"networking.k8s.io/v1", "NetworkPolicy", "networkpolicies", `spec: {podSelector: {<|matchLabels: {}|matchLabels: {app: <a|b>}>},
+  <|ingress: [],|ingress: [{}],|ingress: [{ports: [{port: 80}]}],> <|egress: [{}],> <|policyTypes: [Ingress]|policyTypes: [Ingress, Egress]>}`,
 		[]string{`{"spec": {"ingress": [{"from": [{"podSelector": {}}]}]}}`}},
-	{"networking.k8s.io/v1", "Ingress", "ingresses", `spec: {<|ingressClassName: <a|b>,> <|tls: [{secretName: s}],> defaultBackend: {<service: {name: web, port: {<number: 80|name: http>}}|resource: {kind: Bucket, name: b}>}}`, nil},
-	{"policy/v1", "PodDisruptionBudget", "poddisruptionbudgets", `spec: {selector: {matchLabels: {app: <a|b>}}, <|minAvailable: <1|50%>|maxUnavailable: 1>}`, []string{`{"spec": {"minAvailable": 3}}`}},
+	{"networking.k8s.io/v1", "Ingress", "ingresses", `spec: {<|ingressClassName: <a|b>,> <|tls: [{secretName: s}],>
+  defaultBackend: {<service: {name: web, port: {<number: 80|name: http>}}|resource: {kind: Bucket, name: b}>}}`, nil},
+	{"policy/v1", "PodDisruptionBudget", "poddisruptionbudgets", `spec: {selector: {matchLabels: {app: <a|b>}}, <|minAvailable: <1|50%>|maxUnavailable: 1>}`,
+		[]string{`{"spec": {"minAvailable": 3}}`}},
 	{"rbac.authorization.k8s.io/v1", "Role", "roles", `<|rules: []|rules: [{apiGroups: [''], resources: [<pods|secrets>], verbs: [get<|, list>]}]>`, nil},
 	{"rbac.authorization.k8s.io/v1", "RoleBinding", "rolebindings", `roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: <view|view|view|edit>}
 <|subjects: [{kind: <User|Group>, name: <a|b>}]>`, nil},
-	{"autoscaling/v2", "HorizontalPodAutoscaler", "horizontalpodautoscalers", `spec: {scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: none}, maxReplicas: <5|6>, <|minReplicas: 2,>
-  <|behavior: {<scaleUp|scaleDown>: {stabilizationWindowSeconds: <10|20>}},> <|metrics: [{type: Resource, resource: {name: memory, target: {type: Utilization, averageUtilization: <50|60>}}}]>}`, []string{`{"spec": {"minReplicas": 3}}`}},
-	{"generated.example.com/v1", "Gadget", "gadgets", `spec: {size: <1|2>, <|sync: {},|sync: {selfHeal: <true|false>},> <|mode: <fast|slow>,> <|values: {},|values: {a: {<|b: <1|2>>}},>
-  <|items: [],|items: [{name: <a|b>, <|weight: 2>}],> <|source: {<git: {url: x}|bucket: {name: x}>}>}`, []string{`{"spec": {"sync": {"prune": true}}}`, `{"spec": {"size": 9}}`}},
+	{"autoscaling/v2", "HorizontalPodAutoscaler", "horizontalpodautoscalers",
+		`spec: {scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: none}, maxReplicas: <5|6>, <|minReplicas: 2,>
+  <|behavior: {<scaleUp|scaleDown>: {stabilizationWindowSeconds: <10|20>}},> <|metrics: [{type: Resource, resource: {name: memory,
+  target: {type: Utilization, averageUtilization: <50|60>}}}]>}`, []string{`{"spec": {"minReplicas": 3}}`}},
+	{"generated.example.com/v1", "Gadget", "gadgets",
+		`spec: {size: <1|2>, <|sync: {},|sync: {selfHeal: <true|false>},> <|mode: <fast|slow>,> <|values: {},|values: {a: {<|b: <1|2>>}},>
+  <|items: [],|items: [{name: <a|b>, <|weight: 2>}],> <|source: {<git: {url: x}|bucket: {name: x}>}>}`,
+		[]string{`{"spec": {"sync": {"prune": true}}}`, `{"spec": {"size": 9}}`}},
 }
 
 const gadgetCRD = `apiVersion: apiextensions.k8s.io/v1
@@ -117,7 +132,8 @@ func generateUpgrades(seed int) (upgrades []generated) {
 	for _, i := range random.Perm(len(patterns))[:objectsPerSeed] {
 		p := patterns[i]
 		name := fmt.Sprintf("s%d-%s", seed, strings.ToLower(p.kind))
-		text := fmt.Sprintf("apiVersion: %s\nkind: %s\nmetadata: {name: %s, <|labels: {team: <a|b>},> annotations: {<|owner: <a|b>,> <|kdag.dev/replace: 'true'>}}\n%s", p.apiVersion, p.kind, name, p.body)
+		text := fmt.Sprintf("apiVersion: %s\nkind: %s\nmetadata: {name: %s, <|labels: {team: <a|b>},> "+
+			"annotations: {<|owner: <a|b>,> <|kdag.dev/replace: 'true'>}}\n%s", p.apiVersion, p.kind, name, p.body)
 		versions := [2]string{text, text}
 		for innermostChoice.MatchString(versions[0]) {
 			picks := [2]int{random.Int(), random.Int()}

@@ -168,7 +168,8 @@ func (b *bed) objects(resources string, args ...string) []unstructured.Unstructu
 }
 
 // ofTheInstance matches the fields that the server hands out to one object, and keeps for it.
-var ofTheInstance = regexp.MustCompile(`^[^.]*\.status|\.(nodePort|healthCheckNodePort|caBundle)$|\.clusterIPs|\.ipFamil|\.metadata\.(uid|namespace|resourceVersion|generation|creationTimestamp)$|` +
+var ofTheInstance = regexp.MustCompile(`^[^.]*\.status|\.(nodePort|healthCheckNodePort|caBundle)$|\.clusterIPs|\.ipFamil|` +
+	`\.metadata\.(uid|namespace|resourceVersion|generation|creationTimestamp)$|` +
 	`\.(deployment.kubernetes.io/revision|deprecated.daemonset.template.generation|` + record.PartOfLabel + `)$`)
 
 // fieldsOf gives each value of an object by its path.

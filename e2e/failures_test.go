@@ -19,8 +19,8 @@ func TestEachFailureIsFollowedToItsCause(t *testing.T) {
 		deployment("causes-quota/over"),
 		configMap("waits", "config.kubernetes.io/depends-on: /namespaces/causes/Secret/outside"),
 	))
-	output{t: t, stdout: out.stdout}.hasLine("Secret nobody-makes-this", "does not exist").has("exited with code", "log:", "didn't match Pod's node affinity", "exceeded quota",
-		"secret/outside", "kdag apply")
+	output{t: t, stdout: out.stdout}.hasLine("Secret nobody-makes-this", "does not exist").
+		has("exited with code", "log:", "didn't match Pod's node affinity", "exceeded quota", "secret/outside", "kdag apply")
 	page, err := os.ReadFile(timeline)
 	must(t, err)
 	output{t: t, stdout: string(page)}.has("deployment/crashes", "nobody-makes-this")

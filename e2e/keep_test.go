@@ -54,7 +54,8 @@ func TestAPruneKeepsWhatLeavesTogetherWithItsConfig(t *testing.T) {
 
 func TestAnApplyWithOnlyRecordsItsConfigsKeep(t *testing.T) {
 	b := shared(t).in("only-with-config")
-	b.kdag("apply", "--name", "set", "--config", b.file(config("keep: [{kind: Secret}]")), "--only", "secret/db", b.file(configMap("other"), annotatedSecret("db")))
+	b.kdag("apply", "--name", "set", "--config", b.file(config("keep: [{kind: Secret}]")), "--only", "secret/db",
+		b.file(configMap("other"), annotatedSecret("db")))
 	b.kdag("delete", "--name", "set", "--yes").has("secret/db")
 	b.wantPresent("secret/db")
 }

@@ -183,7 +183,8 @@ func TestForgetRemovesTheRecordAndTheLabelsAndNothingElse(t *testing.T) {
 	b := shared(t).in("forget")
 	b.create(namespace("forget-far"))
 	members := []string{"deployment/web", "pvc/data", "secret/db", "secret/db -n forget-far"}
-	file := b.file(deployment("web"), claim("data"), annotatedSecret("db"), annotatedSecret("forget-far/db"), configMap("moved"), job("drain", "helm.sh/hook: pre-delete"))
+	file := b.file(deployment("web"), claim("data"), annotatedSecret("db"), annotatedSecret("forget-far/db"),
+		configMap("moved"), job("drain", "helm.sh/hook: pre-delete"))
 	b.kdag("apply", "--name", "set", file)
 	b.kdag("apply", "--name", "other", "--adopt", b.file(configMap("moved")))
 	id := b.setID("set")

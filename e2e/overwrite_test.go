@@ -10,8 +10,9 @@ import (
 func TestAReplacedStatefulSetKeepsItsScale(t *testing.T) {
 	b := shared(t).in("replaced-scale")
 	db := func(size string) string {
-		return withSpec(strings.Replace(deployment("db", "kdag.dev/replace: true"), "Deployment", "StatefulSet", 1), "persistentVolumeClaimRetentionPolicy: {whenScaled: Delete}\n  "+
-			"volumeClaimTemplates: [{metadata: {name: data}, spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: "+size+"}}}}]")
+		return withSpec(strings.Replace(deployment("db", "kdag.dev/replace: true"), "Deployment", "StatefulSet", 1),
+			"persistentVolumeClaimRetentionPolicy: {whenScaled: Delete}\n  "+
+				"volumeClaimTemplates: [{metadata: {name: data}, spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: "+size+"}}}}]")
 	}
 	b.applySet(db("1Gi"))
 	b.kubectl("scale", "statefulset/db", "--replicas=2")
@@ -47,7 +48,8 @@ func TestASecretIsNotReplacedAtTheCostOfAnothersKey(t *testing.T) {
 
 func TestAnApplyDoesNotLiftRetainFromAMarkedVolume(t *testing.T) {
 	b := shared(t).in("retained")
-	volume := object("v1", "PersistentVolume", "retained", "spec: {persistentVolumeReclaimPolicy: Delete, storageClassName: retained, capacity: {storage: 1Gi}, accessModes: [ReadWriteOnce], hostPath: {path: /data}}", nil)
+	volume := object("v1", "PersistentVolume", "retained", "spec: {persistentVolumeReclaimPolicy: Delete, storageClassName: retained, "+
+		"capacity: {storage: 1Gi}, accessModes: [ReadWriteOnce], hostPath: {path: /data}}", nil)
 	b.applySet(volume)
 	b.kubectl("patch", "pv/retained", "-p", `{"metadata": {"annotations": {"kdag.dev/keep": "true"}}, "spec": {"persistentVolumeReclaimPolicy": "Retain"}}`)
 	b.applySet(volume).has("keeps the reclaim policy Retain")
@@ -70,7 +72,8 @@ func TestAMovedReleaseKeepsItsPasswordAndRunsNoDeleteHook(t *testing.T) {
 
 func TestAChartThatLooksItsPasswordUpKeepsOneThatWasRotated(t *testing.T) {
 	b := shared(t).in("rotated")
-	chart := b.chart("1.0.0", object("v1", "Secret", "db", `data: {password: '{{ dig "data" "password" (randAlphaNum 20 | b64enc) (lookup "v1" "Secret" .Release.Namespace "db") }}'}`, nil))
+	chart := b.chart("1.0.0", object("v1", "Secret", "db",
+		`data: {password: '{{ dig "data" "password" (randAlphaNum 20 | b64enc) (lookup "v1" "Secret" .Release.Namespace "db") }}'}`, nil))
 	b.kdag("apply", "--name", "set", chart)
 	b.kubectl("patch", "secret/db", "-p", `{"stringData": {"password": "rotated-by-hand"}}`)
 	b.kdag("apply", "--name", "set", chart)
@@ -87,7 +90,8 @@ func TestARollbackLeavesWhatItsRevisionCannotSpeakFor(t *testing.T) {
 
 	b.kdag("apply", "--name", "set", b.file(all...))
 	b.kubectl("patch", "secret/db", "-p", `{"stringData": {"password": "rotated-by-hand"}}`)
-	b.exits(1, "apply", "--name", "set", "--only", "job/broken", "--rollback-on-failure", "-m", "was first-password", b.file(append(all, hinted(job("broken"), "fail: crash"))...))
+	b.exits(1, "apply", "--name", "set", "--only", "job/broken", "--rollback-on-failure", "-m", "was first-password",
+		b.file(append(all, hinted(job("broken"), "fail: crash"))...))
 	b.wantField("secret/db", "{.data.password}", inBase64("rotated-by-hand"))
 	b.kdag("history", "--name", "set").lacks("first-password")
 }
@@ -111,7 +115,8 @@ func TestALivePasswordOfAnyCharactersIsKeptWhereNoRenderIsStored(t *testing.T) {
 
 func TestARetainedVolumeGetsItsPolicyOnceNothingIsAtRisk(t *testing.T) {
 	b := shared(t).in("unretained")
-	volume := object("v1", "PersistentVolume", "unretained", "spec: {persistentVolumeReclaimPolicy: Delete, storageClassName: unretained, capacity: {storage: 1Gi}, accessModes: [ReadWriteOnce], hostPath: {path: /data}}", nil)
+	volume := object("v1", "PersistentVolume", "unretained", "spec: {persistentVolumeReclaimPolicy: Delete, "+
+		"storageClassName: unretained, capacity: {storage: 1Gi}, accessModes: [ReadWriteOnce], hostPath: {path: /data}}", nil)
 	b.applySet(volume)
 	b.kubectl("patch", "pv/unretained", "-p", `{"metadata": {"annotations": {"kdag.dev/keep": "true"}}, "spec": {"persistentVolumeReclaimPolicy": "Retain"}}`)
 	b.applySet(volume)
@@ -123,13 +128,15 @@ func TestARetainedVolumeGetsItsPolicyOnceNothingIsAtRisk(t *testing.T) {
 func TestAPlanWarnsOfWhatWouldStrandADatabasesData(t *testing.T) {
 	b := shared(t).in("stranded")
 	chart := func(key, template string) string {
-		db := withPodSpec(strings.Replace(deployment("db", "kdag.dev/replace: true"), "Deployment", "StatefulSet", 1), "volumes: [{name: auth, secret: {secretName: db}}]")
+		db := withPodSpec(strings.Replace(deployment("db", "kdag.dev/replace: true"), "Deployment", "StatefulSet", 1),
+			"volumes: [{name: auth, secret: {secretName: db}}]")
 		return b.chart("1.0.0", secret("db", key+": 'x{{ randAlphaNum 20 }}'"),
 			withSpec(db, "volumeClaimTemplates: [{metadata: {name: "+template+"}, spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}]"))
 	}
 	first := chart("password", "data")
 	b.kdag("apply", "--name", "set", first)
-	b.kdag("plan", "--name", "set", chart("renamed", "pgdata")).hasLine("secret/db", "loses the key password").hasLine("statefulset/db", "drops the claim template data")
+	b.kdag("plan", "--name", "set", chart("renamed", "pgdata")).hasLine("secret/db", "loses the key password").
+		hasLine("statefulset/db", "drops the claim template data")
 	b.kdag("plan", "--release", "set", first).has("no --name")
 	b.kdag("plan", "--name", "set", "--delete").hasLine("secret/db goes while", "data-db-0 stays")
 	b.kdag("plan", "--name", "set", "--delete", "--delete-data").lacks("goes while")

@@ -54,7 +54,8 @@ func TestAStatefulSetMovesInFromKappThoughItsClaimTemplatesCannotChange(t *testi
 	db := withSpec(strings.Replace(deployment("db"), "Deployment", "StatefulSet", 1),
 		"volumeClaimTemplates: [{metadata: {name: data}, spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}]")
 	const label = "kapp.k14s.io/app: '1'"
-	labelled := strings.NewReplacer("{app: db}", "{app: db, "+label+"}", "annotations: {}", "labels: {"+label+"}", "{name: data}", "{name: data, labels: {"+label+"}}")
+	labelled := strings.NewReplacer("{app: db}", "{app: db, "+label+"}", "annotations: {}", "labels: {"+label+"}",
+		"{name: data}", "{name: data, labels: {"+label+"}}")
 	b.kubectl("create", "--field-manager=kapp", "-f", b.file(labelled.Replace(db)))
 	b.kdag("apply", "--name", "set", "--adopt", b.file(db))
 	b.wantField("statefulset/db", "{.metadata.generation}", "1")
@@ -87,7 +88,8 @@ func TestWhatABackendFillsInIsLeftAlone(t *testing.T) {
 	file := b.file(hook+"  rules: []", object("v1", "Secret", "cert", "data: {tls.crt: ''}", nil))
 	b.kdag("apply", file)
 	b.kubectl("patch", "secret/cert", "--field-manager=backend", "-p", `{"data": {"tls.crt": "Y2VydA=="}}`)
-	b.kubectl("patch", "validatingwebhookconfiguration/filled-in", "--field-manager=backend", "-p", `{"webhooks": [{"name": "filled-in.example.com", "failurePolicy": "Fail",
+	b.kubectl("patch", "validatingwebhookconfiguration/filled-in", "--field-manager=backend", "-p",
+		`{"webhooks": [{"name": "filled-in.example.com", "failurePolicy": "Fail",
 		"rules": [{"apiGroups": ["none.example.com"], "apiVersions": ["v1"], "operations": ["CREATE"], "resources": ["widgets"]}]}]}`)
 	b.kdag("apply", file).has("2 unchanged")
 	b.wantField("secret/cert", `{.data.tls\.crt}`, "Y2VydA==")

@@ -31,7 +31,8 @@ func TestARecordOfFormat1Opens(t *testing.T) {
 	}
 	stored, err := store.Load(t.Context())
 	must(t, err)
-	if m := stored.Members; len(m) != 3 || !m[2].Completed || m[0].Digest == "" || m[0].UID == "" || m[0].Fields == "" || m[0].File != "app.yaml" || !stored.Installed {
+	if m := stored.Members; len(m) != 3 || !m[2].Completed || m[0].Digest == "" || m[0].UID == "" || m[0].Fields == "" ||
+		m[0].File != "app.yaml" || !stored.Installed {
 		t.Errorf("got %+v", stored)
 	}
 	b.kdag("status", "--name", "my-set").hasLine("job/once", "completed").has("apply succeeded")

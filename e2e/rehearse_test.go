@@ -41,13 +41,16 @@ func TestARehearsalOfALiveSetOnlyReads(t *testing.T) {
 
 	start := time.Now()
 	good := b.file(append(stays, mounting(deployment("web"), "theirs"), deployment("relabelled"), job("migrate", "helm.sh/hook: pre-upgrade"))...)
-	b.rehearse(0, "--name", "set", good).has("passed", "Restarts:\n  rehearse/deployment/web\n", "Removes:\n  rehearse/configmap/leaves", "job/migrate: pre-upgrade", "No container ran").lacks("Warnings")
+	b.rehearse(0, "--name", "set", good).has("passed", "Restarts:\n  rehearse/deployment/web\n", "Removes:\n  rehearse/configmap/leaves",
+		"job/migrate: pre-upgrade", "No container ran").lacks("Warnings")
 
 	bad := b.file(append(stays, mounting(deployment("web"), "nobodys"), strings.ReplaceAll(deployment("relabelled"), "app: relabelled", "app: other"),
 		withPodSpec(deployment("privileged"), "hostPID: true"), withPodSpec(job("seed", "argocd.argoproj.io/hook: Sync"), "serviceAccountName: nobody"),
 		object("batch/v1beta1", "CronJob", "nightly", "", nil))...)
-	b.rehearse(1, "--name", "set", "-o", "markdown", bad).hasLine("deployment/web", "secret/nobodys", "nothing makes").hasLine("deployment/relabelled", "spec.selector").
-		hasLine("deployment/privileged", "PodSecurity").hasLine("job/seed", "nobody").hasLine("cronjob/nightly", "does not serve").lacks("rehearsed-password", "their-value")
+	b.rehearse(1, "--name", "set", "-o", "markdown", bad).hasLine("deployment/web", "secret/nobodys", "nothing makes").
+		hasLine("deployment/relabelled", "spec.selector").
+		hasLine("deployment/privileged", "PodSecurity").hasLine("job/seed", "nobody").hasLine("cronjob/nightly", "does not serve").
+		lacks("rehearsed-password", "their-value")
 	b.wantNone("writes to the live cluster", b.audit().since(start).in(b.namespace).where(isWrite))
 }
 

@@ -31,11 +31,13 @@ func (b *bed) history() (revisions []revision) {
 
 func TestRollbackRestoresARevisionWithNoFiles(t *testing.T) {
 	b := shared(t).in("rollback")
-	b.create(object("storage.k8s.io/v1", "StorageClass", "rollback", "allowVolumeExpansion: true\nvolumeBindingMode: Immediate\nprovisioner: "+b.get("storageclasses", "{.items[0].provisioner}"), nil))
+	b.create(object("storage.k8s.io/v1", "StorageClass", "rollback",
+		"allowVolumeExpansion: true\nvolumeBindingMode: Immediate\nprovisioner: "+b.get("storageclasses", "{.items[0].provisioner}"), nil))
 	data := strings.Replace(claim("data"), "spec: {", "spec: {storageClassName: rollback, ", 1)
 	widgets := crd("rollback.example.com")
 	charts := []string{
-		b.chart("1.0.0", deployment("web"), secret("db", "password: first-password"), data, job("migrate-1"), widgets, configMap("first"), hookJob("pre-rollback"), hookJob("pre-upgrade")),
+		b.chart("1.0.0", deployment("web"), secret("db", "password: first-password"), data, job("migrate-1"), widgets,
+			configMap("first"), hookJob("pre-rollback"), hookJob("pre-upgrade")),
 		b.chart("2.0.0", withSpec(deployment("web"), "minReadySeconds: 1"), secret("db", "password: second-password"), data, job("migrate-2"), widgets),
 		b.chart("3.0.0", strings.Replace(deployment("web"), "app:1", "app:3", 1), secret("db", "password: third-password"), strings.Replace(data, "1Gi", "2Gi", 1),
 			job("migrate-2"), promising(widgets), crd("later.example.com"), configMap("third")),
@@ -82,7 +84,8 @@ func TestRollbackRestoresARevisionWithNoFiles(t *testing.T) {
 			t.Errorf("revision %d was made by %q at %v", r.Revision, r.User, r.Time)
 		}
 	}
-	if want := []string{"1 succeeded step 1[{set 1.0.0}] 0", "2 succeeded step 2[{set 2.0.0}] 0", "3 succeeded step 3[{set 3.0.0}] 0", "4 succeeded [{set 1.0.0}] 1"}; !slices.Equal(got, want) {
+	if want := []string{"1 succeeded step 1[{set 1.0.0}] 0", "2 succeeded step 2[{set 2.0.0}] 0", "3 succeeded step 3[{set 3.0.0}] 0",
+		"4 succeeded [{set 1.0.0}] 1"}; !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)
 	}
 	b.kdag("history", "--name", "set").hasLine("4", "rollback to 1").lacks("-password")

@@ -31,7 +31,8 @@ func TestASavedPlanDoesJustWhatItShows(t *testing.T) {
 	b.exits(2, "apply", "--plan", plan, "--no-prune").has("--no-prune cannot go with --plan")
 
 	b.kubectl("delete", "pods", "--all")
-	b.wantWritten(func() { b.startWith(func(c *exec.Cmd) { c.Dir = t.TempDir() }, "apply", "--plan", plan).exits(0) }, "configmaps/new", "deployments/old", "secrets/db")
+	b.wantWritten(func() { b.startWith(func(c *exec.Cmd) { c.Dir = t.TempDir() }, "apply", "--plan", plan).exits(0) },
+		"configmaps/new", "deployments/old", "secrets/db")
 	b.kdag("history", "--name", "set").hasLine("2", "reviewed")
 	b.exits(2, "apply", "--plan", plan).has("another apply came between")
 

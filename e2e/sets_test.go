@@ -19,7 +19,8 @@ func configMaps(prefix string, count int) (documents []string) {
 
 func TestASecondApplyWritesOnlyWhatDrifted(t *testing.T) {
 	b := shared(t).in("drift")
-	file := b.file(configMap("quiet"), configMap("edited"), configMap("emptied"), configMap("deleted"), configMap("annotated"), configMap("reapplied"), deployment("scaled"))
+	file := b.file(configMap("quiet"), configMap("edited"), configMap("emptied"), configMap("deleted"), configMap("annotated"),
+		configMap("reapplied"), deployment("scaled"))
 	b.kdag("apply", "--name", "set", file)
 	b.kdag("apply", b.file(strings.Replace(configMap("reapplied"), "value", "other", 1)))
 	b.kubectl("patch", "configmap/edited", "-p", `{"data": {"key": "manual"}}`)
@@ -32,7 +33,8 @@ func TestASecondApplyWritesOnlyWhatDrifted(t *testing.T) {
 
 	start := time.Now()
 	b.kdag("apply", "--name", "set", file).hasLine("configmap/edited", "reverts", ".data.key", "kubectl-patch")
-	b.wantNone("written with no need", b.audit().since(start).in("drift").writes().where(func(r sandbox.Request) bool { return r.Name == "quiet" || r.Name == "annotated" }))
+	b.wantNone("written with no need", b.audit().since(start).in("drift").writes().
+		where(func(r sandbox.Request) bool { return r.Name == "quiet" || r.Name == "annotated" }))
 	b.wantField("configmaps edited emptied deleted reapplied", "{.items[*].data.key}", "value value value value")
 	b.wantField("configmap/annotated", "{.metadata.annotations.theirs}", "1")
 	b.wantField("deployment/scaled", "{.spec.template.spec.containers[0].image}", "example.com/app:1")
@@ -51,7 +53,8 @@ func TestSecretKeysGoAndValuesStayHidden(t *testing.T) {
 		b.kdag("plan", "--name", "set", "--diff", "-o", "json", next),
 		b.kdag("apply", "--name", "set", "-o", "json", next),
 		// The server echoes what it refuses.
-		b.exits(1, "apply", b.file(secret("db", "user: canary-user, password: canary-second"), strings.Replace(service("s"), "port: 443", "port: 443, protocol: canary-second", 1))).has("(hidden)"),
+		b.exits(1, "apply", b.file(secret("db", "user: canary-user, password: canary-second"),
+			strings.Replace(service("s"), "port: 443", "port: 443, protocol: canary-second", 1))).has("(hidden)"),
 	}
 	for _, out := range outputs {
 		out.lacks("canary-", base64.StdEncoding.EncodeToString([]byte("canary")))
@@ -87,7 +90,8 @@ func TestInputThatLooksLikeAMistakeIsRefused(t *testing.T) {
 	b.wantNone("written", b.audit().since(start).in("mistakes").writes())
 
 	b.kdag("apply", "--name", "set", "--no-prune", few).has("--no-prune")
-	b.kdag("apply", "--name", "set", "--only", "configmap/new", b.file(configMap("new", "kdag.dev/after: configmap/first"), configMap("first"), configMap("other")))
+	b.kdag("apply", "--name", "set", "--only", "configmap/new", b.file(configMap("new", "kdag.dev/after: configmap/first"),
+		configMap("first"), configMap("other")))
 	b.wantPresent("configmap/c19", "configmap/new", "configmap/first")
 	b.wantGone("configmap/other")
 	b.kdag("apply", "--name", "set", "--yes", "--max-prune", "17", few).has("17 pruned")

@@ -60,7 +60,8 @@ func TestClaimsGrowWhereTheirClassAllows(t *testing.T) {
 	b.create(object("storage.k8s.io/v1", "StorageClass", "grows", "allowVolumeExpansion: true\nprovisioner: "+provisioner, nil))
 	db := func(size string) string {
 		return withSpec(strings.Replace(deployment("db", "kdag.dev/replace: true"), "Deployment", "StatefulSet", 1),
-			"volumeClaimTemplates: [{metadata: {name: data}, spec: {storageClassName: grows, accessModes: [ReadWriteOnce], resources: {requests: {storage: "+size+"}}}}]")
+			"volumeClaimTemplates: [{metadata: {name: data}, spec: {storageClassName: grows, accessModes: [ReadWriteOnce], "+
+				"resources: {requests: {storage: "+size+"}}}}]")
 	}
 	b.applySet(db("1Gi"))
 	pod := b.get("pod/db-0", "{.metadata.uid}")
@@ -72,7 +73,8 @@ func TestClaimsGrowWhereTheirClassAllows(t *testing.T) {
 func TestDroppingAStoredVersionIsRefusedBeforeAnyWrite(t *testing.T) {
 	b := shared(t).in("stored-version")
 	b.applySet(crd("stored.example.com"))
-	b.exits(2, "apply", "--name", "app", b.file(configMap("new"), strings.Replace(crd("stored.example.com"), "name: v1", "name: v2", 1))).has("drops version v1", "status.storedVersions")
+	b.exits(2, "apply", "--name", "app", b.file(configMap("new"), strings.Replace(crd("stored.example.com"), "name: v1", "name: v2", 1))).
+		has("drops version v1", "status.storedVersions")
 	b.wantGone("configmap/new")
 }
 
@@ -83,7 +85,8 @@ func nodePortService(name string, port int) string {
 func TestNothingIsPrunedFirstForASuccessorThatWouldBeRefused(t *testing.T) {
 	b := shared(t).in("bad-successor")
 	b.applySet(nodePortService("old", 30071))
-	b.exits(1, "apply", "--name", "app", "--yes", b.file(strings.Replace(nodePortService("new", 30071), "port: 80", "port: 80, protocol: XTP", 1))).has("cannot take the place of")
+	b.exits(1, "apply", "--name", "app", "--yes", b.file(strings.Replace(nodePortService("new", 30071), "port: 80", "port: 80, protocol: XTP", 1))).
+		has("cannot take the place of")
 	b.wantPresent("service/old")
 }
 
@@ -115,14 +118,16 @@ func TestLongChartsUpgradeAndDowngradeToAFreshInstall(t *testing.T) {
 		t.Run(chart, func(t *testing.T) {
 			b := fresh(t).in(chart)
 			render := func(folder string) string {
-				text, err := exec.Command(helm, "template", chart, filepath.Join(platform, folder, chart), "-n", chart, "--include-crds", "--kube-version", "1.34.0").Output()
+				text, err := exec.Command(helm, "template", chart, filepath.Join(platform, folder, chart), "-n", chart,
+					"--include-crds", "--kube-version", "1.34.0").Output()
 				must(t, err)
 				return b.file(string(text))
 			}
 			state := func(file string) map[string]string {
 				b.kdag("apply", "--name", "app", "--yes", file)
 				fields := map[string]string{}
-				for _, o := range b.objects("deployments,services,configmaps,serviceaccounts,roles,rolebindings,clusterroles,clusterrolebindings,ingressclasses,validatingwebhookconfigurations,crds", "-l", record.PartOfLabel) {
+				for _, o := range b.objects("deployments,services,configmaps,serviceaccounts,roles,rolebindings,clusterroles,"+
+					"clusterrolebindings,ingressclasses,validatingwebhookconfigurations,crds", "-l", record.PartOfLabel) {
 					if o.GetAnnotations()["helm.sh/hook"] == "" {
 						maps.Copy(fields, fieldsOf(o, o.GetKind()+"/"+o.GetName()))
 					}

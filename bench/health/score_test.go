@@ -18,7 +18,8 @@ func TestVerdictsOnLabelledObjects(t *testing.T) {
 	}
 	general := scoreOf(cases, true)
 	if general.mean(unhealthy) < 85 || general.mean(healthy) > 4 || general.healthyFailed > 0 {
-		t.Errorf("by the general rules, a group has %.1f%% of its unhealthy and %.1f%% of its healthy held back, and %d of those failed; want at least 85%%, at most 4%% and none",
+		t.Errorf("by the general rules, a group has %.1f%% of its unhealthy and %.1f%% of its healthy held back, and %d of those failed; "+
+			"want at least 85%%, at most 4%% and none",
 			general.mean(unhealthy), general.mean(healthy), general.healthyFailed)
 	}
 }

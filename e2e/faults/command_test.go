@@ -82,7 +82,8 @@ func runBinary(t *testing.T, schedule proxy.Schedule, kill sequence.Kill, args .
 		t.Errorf("kdag %v hangs past its timeout", args)
 	}
 	e := exit{command.ProcessState.ExitCode(), !command.ProcessState.Exited(), stdout.String(), stderr.String()}
-	t.Logf("kdag %s: exit code %d, after %d requests and %d writes\n%s%s", strings.Join(args, " "), e.code, requests, writes, e.stderr, jsonLine.ReplaceAllString(e.stdout, ""))
+	t.Logf("kdag %s: exit code %d, after %d requests and %d writes\n%s%s", strings.Join(args, " "), e.code, requests,
+		writes, e.stderr, jsonLine.ReplaceAllString(e.stdout, ""))
 	if strings.Contains(e.stderr, "goroutine ") || strings.Contains(e.stdout+e.stderr, "hidden-value") {
 		t.Errorf("kdag %v panics, or shows a Secret's value", args)
 	}

@@ -31,7 +31,8 @@ func newIssuer(t *testing.T) *issuer {
 		}
 		return proxy.Decision{}
 	}}).stage()
-	i.config.ExecProvider = &clientcmdapi.ExecConfig{APIVersion: execVersion, Command: "cat", Args: []string{i.file}, InteractiveMode: clientcmdapi.NeverExecInteractiveMode}
+	i.config.ExecProvider = &clientcmdapi.ExecConfig{APIVersion: execVersion, Command: "cat", Args: []string{i.file},
+		InteractiveMode: clientcmdapi.NeverExecInteractiveMode}
 	i.handOut("first")
 	i.valid.Store("first")
 	return i

@@ -36,9 +36,11 @@ func TestTheOracleNamesEachKindOfLoss(t *testing.T) {
 		before, after snapshot
 		want          string
 	}{
-		"a prune":                   {step: sequence.Step{Input: empty}, before: snapshot{configMap: plain}},
-		"a live mark":               {step: sequence.Step{Input: empty, DeleteData: true, DeleteForeign: true}, before: snapshot{configMap: marked}, want: "had a keep mark"},
-		"a Config that was dropped": {step: sequence.Step{Input: empty}, earlier: &sequence.Input{KeepName: "x"}, before: snapshot{configMap: plain}, want: "the last apply"},
+		"a prune": {step: sequence.Step{Input: empty}, before: snapshot{configMap: plain}},
+		"a live mark": {step: sequence.Step{Input: empty, DeleteData: true, DeleteForeign: true},
+			before: snapshot{configMap: marked}, want: "had a keep mark"},
+		"a Config that was dropped": {step: sequence.Step{Input: empty}, earlier: &sequence.Input{KeepName: "x"},
+			before: snapshot{configMap: plain}, want: "the last apply"},
 		"a Config that is new":      {step: sequence.Step{Input: &sequence.Input{KeepName: "x"}}, before: snapshot{configMap: plain}, want: "the input marks keep"},
 		"data":                      {step: sequence.Step{Input: empty}, before: snapshot{pvc: plain}, want: "without --delete-data"},
 		"data, with leave":          {step: sequence.Step{Input: empty, DeleteData: true}, before: snapshot{pvc: plain}},
@@ -46,8 +48,10 @@ func TestTheOracleNamesEachKindOfLoss(t *testing.T) {
 		"adopted, and replaced":     {step: sequence.Step{Command: sequence.Rename, Input: holding}, before: snapshot{configMap: replaceable}},
 		"not adopted, and replaced": {step: sequence.Step{Input: holding}, before: snapshot{configMap: replaceable}, want: "someone else's"},
 		"pruned under --adopt":      {step: sequence.Step{Command: sequence.Rename, Input: empty}, before: snapshot{configMap: replaceable}, want: "someone else's"},
-		"made anew":                 {step: sequence.Step{Input: holding}, before: snapshot{configMap: plain}, after: snapshot{configMap: liveObject("2", nil, nil)}, want: "is in the input"},
-		"its owner has gone":        {step: sequence.Step{Input: empty, DeleteData: true}, before: snapshot{pvc: plain, configMap: owned}, after: snapshot{configMap: owned}, want: "had a keep mark"},
+		"made anew": {step: sequence.Step{Input: holding}, before: snapshot{configMap: plain},
+			after: snapshot{configMap: liveObject("2", nil, nil)}, want: "is in the input"},
+		"its owner has gone": {step: sequence.Step{Input: empty, DeleteData: true}, before: snapshot{pvc: plain, configMap: owned},
+			after: snapshot{configMap: owned}, want: "had a keep mark"},
 	} {
 		o := newOracle()
 		o.config, c.step.Command = c.earlier, cmp.Or(c.step.Command, sequence.Apply)

@@ -153,7 +153,8 @@ func (a attempt) differences(in *sequence.Input) (wrong []string) {
 		}
 		live := a.after[o.ID]
 		stamps := slices.Compact(stampPattern.FindAllString(contentOf(live), -1))
-		if stamped := !slices.Contains([]string{"Namespace", "ServiceAccount", sequence.PVC, sequence.CRD}, o.ID.Kind); stamped && !o.CreateOnly && !slices.Equal(stamps, []string{fmt.Sprint("stamp-", o.Stamp)}) {
+		if stamped := !slices.Contains([]string{"Namespace", "ServiceAccount", sequence.PVC, sequence.CRD}, o.ID.Kind); stamped &&
+			!o.CreateOnly && !slices.Equal(stamps, []string{fmt.Sprint("stamp-", o.Stamp)}) {
 			wrong = append(wrong, fmt.Sprintf("%s has %v, and not stamp-%d", o.ID.Short(), stamps, o.Stamp))
 		}
 		if o.ID.Group == "apps" && (selectorOf(live) != fmt.Sprint("s", o.Selector) || field.Int(live.Object, 0, "spec", "replicas") != int64(o.Replicas)) {

@@ -16,7 +16,8 @@ func TestBrokenEdgesAreSeen(t *testing.T) {
 	db := &generate.Item{ID: manifest.ID{Group: "apps", Kind: "Deployment", Namespace: "a", Name: "db"}, In: generate.First}
 	widget := &generate.Item{ID: manifest.ID{Group: "example.com", Kind: "Widget", Namespace: "a", Name: "w"}, In: generate.First, Operated: true}
 	request := func(user, verb string, id manifest.ID, subresource string, code int) sandbox.Request {
-		return sandbox.Request{User: user, Verb: verb, Group: id.Group, Resource: resourceOf(id).Resource, Subresource: subresource, Namespace: id.Namespace, Name: id.Name, Code: code}
+		return sandbox.Request{User: user, Verb: verb, Group: id.Group, Resource: resourceOf(id).Resource, Subresource: subresource,
+			Namespace: id.Namespace, Name: id.Name, Code: code}
 	}
 	requests := map[string]sandbox.Request{
 		"db":      request(sandbox.ClientUser, "patch", db.ID, "", http.StatusCreated),

@@ -65,7 +65,8 @@ func TestRecreatedWhileBeingDeleted(t *testing.T) {
 		held.SetFinalizers([]string{"example.com/hold"})
 		s.mustConverge(s.apply([]*manifest.Object{held}, executor.Options{}))
 		s.mustConverge(s.delete([]*manifest.Object{held}, executor.Options{OnEvent: s.when(executor.Waiting, held.ID, func() {
-			if _, err := clientOf(held.ID).Patch(s.Context(), "held", types.MergePatchType, []byte(`{"metadata": {"finalizers": null}}`), metav1.PatchOptions{}); err != nil {
+			if _, err := clientOf(held.ID).Patch(s.Context(), "held", types.MergePatchType, []byte(`{"metadata": {"finalizers": null}}`),
+				metav1.PatchOptions{}); err != nil {
 				s.Error(err)
 			}
 			create(s.T, s.configMap("held"))

@@ -64,14 +64,16 @@ func (s snapshot) lasts(id manifest.ID) bool {
 	}
 	account := manifest.ID{Kind: "ServiceAccount", Namespace: id.Namespace, Name: o.GetAnnotations()[corev1.ServiceAccountNameKey]}
 	crd := manifest.ID{Group: "apiextensions.k8s.io", Kind: sequence.CRD, Name: "widgets." + id.Group}
-	if space := s[namespace(id.Namespace)]; space != nil && space.GetDeletionTimestamp() != nil || account.Name != "" && !s.lasts(account) || id.Kind == sequence.Widget && !s.lasts(crd) {
+	if space := s[namespace(id.Namespace)]; space != nil && space.GetDeletionTimestamp() != nil ||
+		account.Name != "" && !s.lasts(account) || id.Kind == sequence.Widget && !s.lasts(crd) {
 		return false
 	}
 	owners := o.GetOwnerReferences()
 	return len(owners) == 0 || slices.ContainsFunc(owners, func(r metav1.OwnerReference) bool {
 		ownerID := manifest.ID{Group: schema.FromAPIVersionAndKind(r.APIVersion, r.Kind).Group, Kind: r.Kind, Namespace: id.Namespace, Name: r.Name}
 		owner := s[ownerID]
-		return r.Kind == "Pod" || owner != nil && owner.GetUID() == r.UID && (s.lasts(ownerID) || slices.Contains(owner.GetFinalizers(), metav1.FinalizerOrphanDependents))
+		return r.Kind == "Pod" || owner != nil && owner.GetUID() == r.UID &&
+			(s.lasts(ownerID) || slices.Contains(owner.GetFinalizers(), metav1.FinalizerOrphanDependents))
 	})
 }
 

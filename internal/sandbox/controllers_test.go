@@ -82,7 +82,8 @@ func TestScriptedStatusPlaysOnceForEachSpec(t *testing.T) {
 		spec: {group: $NS.example.com, scope: Cluster, names: {kind: Plain, plural: plains},
 			versions: [{name: v1, served: true, storage: true, ` + freeSchema + `}]}}`)
 	const (
-		script = `sandbox.kdag.dev/status: '[{status: {phase: Pending}}, {after: 1s, status: {phase: Ready, seen: $generation}}, {after: 1h, status: {phase: Failed}}]'`
+		script = `sandbox.kdag.dev/status: '[{status: {phase: Pending}}, {after: 1s, status: {phase: Ready, seen: $generation}}, ` +
+			`{after: 1h, status: {phase: Failed}}]'`
 		widget = `{apiVersion: $NS.example.com/v1, kind: Widget, metadata: {name: %s, namespace: $NS, annotations: {%s}}, spec: {size: %d}}`
 	)
 	f.apply(fmt.Sprintf(widget, "typo", "sandbox.kdag.dev/status: Ready", 1))

@@ -42,8 +42,9 @@ func (b *builder) definition() {
 func (b *builder) operator(plural string, in Revisions) *Item {
 	account := b.add("", "ServiceAccount", b.system, in, "")
 	role := b.add(rbac, "ClusterRole", nil, in, fmt.Sprintf(`rules: [{apiGroups: [%s], resources: [%s], verbs: ["*"]}]`, b.group(), plural))
-	b.add(rbac, "ClusterRoleBinding", nil, in, fmt.Sprintf("roleRef: {apiGroup: %s, kind: ClusterRole, name: %s}\nsubjects: [{kind: ServiceAccount, namespace: %s, name: %s}]",
-		rbac, role.ID.Name, account.ID.Namespace, account.ID.Name))
+	b.add(rbac, "ClusterRoleBinding", nil, in,
+		fmt.Sprintf("roleRef: {apiGroup: %s, kind: ClusterRole, name: %s}\nsubjects: [{kind: ServiceAccount, namespace: %s, name: %s}]",
+			rbac, role.ID.Name, account.ID.Namespace, account.ID.Name))
 	return b.workload("Deployment", b.system, in, "serviceAccountName: "+account.ID.Name)
 }
 

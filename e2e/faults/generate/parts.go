@@ -14,7 +14,8 @@ func (b *builder) part() {
 	space := pick(b, b.spaces...)
 	in := b.revisionsWithin(space.In)
 	var item *Item
-	switch kind := pick(b, "ConfigMap", "Secret", "PersistentVolumeClaim", "Deployment", "Deployment", "StatefulSet", "Job", "instance", "instance", "instance"); kind {
+	switch kind := pick(b, "ConfigMap", "Secret", "PersistentVolumeClaim", "Deployment", "Deployment", "StatefulSet",
+		"Job", "instance", "instance", "instance"); kind {
 	case "instance":
 		if item = b.instance(space, in); item != nil {
 			break

@@ -95,7 +95,8 @@ func relayEvents(w http.ResponseWriter, events io.Reader, fault Fault) {
 }
 
 func status(code int, reason string) []byte {
-	return fmt.Appendf(nil, `{"kind":"Status","apiVersion":"v1","metadata":{},"status":"Failure","code":%d,"reason":%q,"message":%q}`, code, reason, reason+": "+Excuse)
+	return fmt.Appendf(nil, `{"kind":"Status","apiVersion":"v1","metadata":{},"status":"Failure","code":%d,"reason":%q,"message":%q}`,
+		code, reason, reason+": "+Excuse)
 }
 
 func refuse(w http.ResponseWriter, code int, reason string) {

@@ -35,7 +35,8 @@ type Edit struct {
 }
 
 // ForeignCRD defines a kind that no sequence has, and that all may have instances of.
-var ForeignCRD = fmt.Sprintf("apiVersion: apiextensions.k8s.io/v1\nkind: %s\nmetadata: {name: databases.%s}\n%s", CRD, ForeignGroup, crdSpec(ForeignGroup, Database))
+var ForeignCRD = fmt.Sprintf("apiVersion: apiextensions.k8s.io/v1\nkind: %s\nmetadata: {name: databases.%s}\n%s",
+	CRD, ForeignGroup, crdSpec(ForeignGroup, Database))
 
 func (g *generator) edits(in *Input, count int) (edits []Edit) {
 	for len(edits) < count {
@@ -59,10 +60,12 @@ func (g *generator) edit(in *Input) Edit {
 	case roll == 1 && in.Has(in.CRD()):
 		return Edit{Kind: Create, Target: in.CRD(), Manifest: in.yaml(foreign(in.group(), Widget, pick(g, namespace.Name, "default")))}
 	case roll == 2:
-		return Edit{Kind: OtherSet, Target: namespace, Name: pick(g, namespace.Name, "default") + "/" + g.name(), Manifest: in.yaml(foreign("", "ConfigMap", namespace.Name))}
+		return Edit{Kind: OtherSet, Target: namespace, Name: pick(g, namespace.Name, "default") + "/" + g.name(),
+			Manifest: in.yaml(foreign("", "ConfigMap", namespace.Name))}
 	case some == nil:
 	case roll == 3 && some.ID.Kind == "StatefulSet":
-		return Edit{Kind: MarkLive, Target: manifest.ID{Kind: PVC, Namespace: some.ID.Namespace, Name: fmt.Sprintf("data-%s-%d", some.ID.Name, some.Replicas-1)}, Name: pick(g, KeepMarks...)}
+		return Edit{Kind: MarkLive, Target: manifest.ID{Kind: PVC, Namespace: some.ID.Namespace, Name: fmt.Sprintf("data-%s-%d", some.ID.Name, some.Replicas-1)},
+			Name: pick(g, KeepMarks...)}
 	case roll <= 4:
 		return Edit{Kind: MarkLive, Target: pick(g, some.ID, some.ID, some.ID, namespace), Name: pick(g, KeepMarks...)}
 	case roll <= 6 && some.ID.Kind == "ServiceAccount":

@@ -166,7 +166,8 @@ func (in *Input) body(o Object) string {
 		return "spec: {value: STAMP, STAMP: set}"
 	case "Job":
 		hints := map[bool]string{true: "sandbox.kdag.dev/fail: crash"}[o.Crashes]
-		return "spec: {backoffLimit: 0, template: {metadata: {annotations: {" + hints + "}}, spec: {restartPolicy: Never, containers: [{name: main, image: 'example.com/job:STAMP'}]}}}"
+		return "spec: {backoffLimit: 0, template: {metadata: {annotations: {" + hints + "}}, spec: {restartPolicy: Never, " +
+			"containers: [{name: main, image: 'example.com/job:STAMP'}]}}}"
 	case "Deployment", "StatefulSet":
 		return in.workloadSpec(o)
 	}
@@ -184,7 +185,8 @@ func (in *Input) workloadSpec(o Object) string {
   selector: {matchLabels: {app: %[2]s, selector: s%[3]d}}
   template:
     metadata: {labels: {app: %[2]s, selector: s%[3]d}}
-    spec: {containers: [{name: main, image: 'example.com/app:STAMP', env: [{name: STAMP, value: set}]}], volumes: [%[4]s]}`, o.Replicas, o.ID.Name, o.Selector, volume)
+    spec: {containers: [{name: main, image: 'example.com/app:STAMP', env: [{name: STAMP, value: set}]}], volumes: [%[4]s]}`,
+		o.Replicas, o.ID.Name, o.Selector, volume)
 	if o.ID.Kind == "StatefulSet" {
 		spec += "\n  volumeClaimTemplates: [{metadata: {name: data, labels: {OWN}}, " + pvcSpec + "}]"
 	}
@@ -199,5 +201,6 @@ func crdSpec(group, kind string) string {
   group: %s
   scope: Namespaced
   names: {kind: %s, plural: %ss}
-  versions: [{name: v1, served: true, storage: true, schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}}]`, group, kind, strings.ToLower(kind))
+  versions: [{name: v1, served: true, storage: true, schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}}]`,
+		group, kind, strings.ToLower(kind))
 }

@@ -76,7 +76,8 @@ func New(seed uint64, basic bool) *Sequence {
 		}
 		s.Steps, input = append(s.Steps, g.spoil(step)), step.Input
 	}
-	last := Step{Command: pick(g, Delete, Delete, Delete, UnnamedDelete), Input: input, Before: g.edits(input, g.random.IntN(4)), DeleteData: g.oneIn(2), DeleteForeign: g.oneIn(3)}
+	last := Step{Command: pick(g, Delete, Delete, Delete, UnnamedDelete), Input: input, Before: g.edits(input, g.random.IntN(4)),
+		DeleteData: g.oneIn(2), DeleteForeign: g.oneIn(3)}
 	if spoiled := g.spoil(last); spoiled.Kill != (Kill{}) {
 		s.Steps, last.Before = append(s.Steps, spoiled), g.edits(input, g.random.IntN(2))
 	}

@@ -32,7 +32,8 @@ func hostilePlan() (*planner.Plan, picture.Options) {
 		id, source := manifest.ID{Kind: "Role", Name: name}, manifest.Source{File: name, Line: 1, Base: name}
 		plan.Steps = append(plan.Steps, planner.Step{ID: id, Level: i, Action: planner.ActionApply, Reason: name, Object: &manifest.Object{ID: id, Source: source}})
 		if i > 0 {
-			plan.Edges = append(plan.Edges, planner.Edge{From: id, To: plan.Steps[i-1].ID, Holds: planner.Start, Until: planner.Ready, Rule: name, Reason: name, Source: source})
+			plan.Edges = append(plan.Edges, planner.Edge{From: id, To: plan.Steps[i-1].ID, Holds: planner.Start,
+				Until: planner.Ready, Rule: name, Reason: name, Source: source})
 		}
 		options.Title += name
 	}

@@ -41,7 +41,8 @@ func timeline(t *testing.T, result *executor.Result, title string) string {
 
 func TestTimeline(t *testing.T) {
 	summary, table, _ := strings.Cut(timeline(t, failedRun(), "apply shop"), `id="objects"`)
-	wantAll(t, summary, "apply shop", "3 objects in 10s", "1 failed", "web.yaml:7", "cannot pull the image", "Back-off pulling\nnot found", "a soft edge was released")
+	wantAll(t, summary, "apply shop", "3 objects in 10s", "1 failed", "web.yaml:7", "cannot pull the image",
+		"Back-off pulling\nnot found", "a soft edge was released")
 
 	rows := strings.Split(table, "<tr class=")[1:]
 	if len(rows) != 3 {
