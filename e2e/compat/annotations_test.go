@@ -21,6 +21,9 @@ func TestAnnotations(t *testing.T) {
 			t.Errorf("released, and no longer true: %s", line)
 		}
 	}
+	if effectsOf(t, "kdag.dev/replace: 'true', werf.io/resource-policy: skip-recreate")["install: replace"] {
+		t.Error("released, and no longer true: skip-recreate forbids a replacement")
+	}
 }
 
 func effectsOf(t *testing.T, annotations string) facts {

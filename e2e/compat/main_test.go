@@ -1,5 +1,5 @@
 // Package compat_test holds kdag to its released interface. Each file in testdata
-// lists facts about the released binary, one to a line, and each must still be true.
+// lists facts about the release 31dad24, one to a line, and each must still be true.
 // With -record BINARY, all but annotations.txt are written from a release.
 package compat_test
 
@@ -89,6 +89,10 @@ type shell struct {
 func (s shell) command(line string) *exec.Cmd {
 	command := exec.CommandContext(s.t.Context(), kdag, strings.Fields(line)...)
 	command.Env = []string{"HOME=" + s.t.TempDir(), "KUBECONFIG=" + s.kubeconfig}
+	if strings.HasPrefix(line, "rehearse ") {
+		// It needs the user's cache, which has the control plane.
+		command.Env = append(os.Environ(), "KUBECONFIG="+s.kubeconfig)
+	}
 	return command
 }
 

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
 	"regexp"
 	"strconv"
 	"strings"
@@ -24,23 +25,25 @@ import (
 type session struct {
 	shell
 	seen facts
+	// planFile replaces the word PLAN in a command.
+	planFile string
 }
 
 func (s session) note(line string) {
 	s.t.Helper()
-	stdout, code := s.run(line)
+	stdout, code := s.run(strings.ReplaceAll(line, "PLAN", s.planFile))
 	s.seen.add("exit", strconv.Itoa(code)+":", "kdag", line)
 	if !strings.Contains(line, "-o json") {
 		return
 	}
 	for decoder := json.NewDecoder(bytes.NewReader(stdout)); decoder.More(); {
-		var document map[string]any
+		var document any
 		must(s.t, decoder.Decode(&document))
 		output := strings.Fields(line)[0]
-		switch {
-		case document["type"] == "summary":
+		switch fields, _ := document.(map[string]any); {
+		case fields["type"] == "summary":
 			output = "summary"
-		case document["type"] != nil:
+		case fields["type"] != nil:
 			output = "event"
 		}
 		s.noteFields(output, document)
@@ -74,7 +77,7 @@ func (s session) noteFields(path string, value any) {
 }
 
 func TestOfflineOutputAndExitCodes(t *testing.T) {
-	s := session{shell{t: t}, facts{}}
+	s := session{shell: shell{t: t}, seen: facts{}}
 	for _, line := range []string{
 		"plan --offline -o json testdata/input/app.yaml testdata/input/broken.yaml",
 		"plan --offline -o json --delete testdata/input/app.yaml",
@@ -98,7 +101,7 @@ func TestClusterOutputAndExitCodes(t *testing.T) {
 	box, err := sandbox.Start(t.Context(), sandbox.Options{PodStart: 100 * time.Millisecond, Progress: os.Stderr})
 	must(t, err)
 	t.Cleanup(func() { must(t, box.Stop()) })
-	s := session{shell{t, box.Kubeconfig()}, facts{}}
+	s := session{shell{t, box.Kubeconfig()}, facts{}, filepath.Join(t.TempDir(), "plan")}
 	for _, line := range []string{
 		"plan --exit-code --name app testdata/input/app.yaml",
 		"apply -o json --name app testdata/input/app.yaml",
@@ -113,10 +116,33 @@ func TestClusterOutputAndExitCodes(t *testing.T) {
 	} {
 		s.note(line)
 	}
+	s.noteHistory()
 	damageRecords(t, box)
 	s.note("list -o json")
 	s.interrupt("apply -o json --timeout 1m testdata/input/waiting.yaml")
 	s.seen.include(t, "testdata/cluster.txt")
+}
+
+// noteHistory takes a chart through the commands that use revisions and saved plans.
+func (s session) noteHistory() {
+	const chart = " testdata/input/chart"
+	for _, line := range []string{
+		"apply -o json --name notes -m first" + chart,
+		"plan -o json --diff --name notes --set greeting=second --out PLAN" + chart,
+		"show -o json PLAN",
+		"apply -o json --plan PLAN",
+		"apply --plan PLAN",
+		"status -o json --exit-code --name notes",
+		"rollback --name notes 9",
+		"rollback -o json --yes --name notes 1",
+		"history -o json --name notes",
+		"render --name notes --revision 1",
+		"list -o json",
+		"rehearse -o json --name notes" + chart + " testdata/input/refused.yaml",
+		"forget --name notes",
+	} {
+		s.note(line)
+	}
 }
 
 // damageRecords spoils every Secret in the namespace, as only the sets' records are there.

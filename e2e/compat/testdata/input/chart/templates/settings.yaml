@@ -1,0 +1,4 @@
+apiVersion: v1
+kind: ConfigMap
+metadata: {name: notes}
+data: {greeting: "{{ .Values.greeting }}"}
