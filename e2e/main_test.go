@@ -28,7 +28,9 @@ var (
 
 // A suite is a build of kdag, and the sandbox for the tests that keep to a namespace of their own. Both are made on first use.
 type suite struct {
-	waits   timing.Timings
+	waits timing.Timings
+	// version is that of its sandboxes, unless -kubernetes is given. Empty means the newest.
+	version string
 	binary  func() (string, error)
 	sandbox func() (*sandbox.Sandbox, error)
 	// ownBoxes bounds the other sandboxes, each of which is a whole control plane.
@@ -38,14 +40,15 @@ type suite struct {
 }
 
 var (
-	shortSuite = newSuite("short", timing.Short, 3)
-	longSuite  = newSuite("real", timing.Real, 2)
+	shortSuite        = newSuite("short", timing.Short, 3, "")
+	longSuite         = newSuite("real", timing.Real, 2, "")
+	otherVersionSuite = newSuite("short", timing.Short, 2, sandbox.Versions()[0])
 	// sharedSlots bounds the tests that use a shared sandbox.
 	sharedSlots chan struct{}
 )
 
-func newSuite(timings string, waits timing.Timings, ownBoxes int) *suite {
-	s := &suite{waits: waits, ownBoxes: make(chan struct{}, ownBoxes)}
+func newSuite(timings string, waits timing.Timings, ownBoxes int, version string) *suite {
+	s := &suite{version: version, waits: waits, ownBoxes: make(chan struct{}, ownBoxes)}
 	s.binary = sync.OnceValues(func() (string, error) {
 		folder, err := os.MkdirTemp("", "kdag-e2e")
 		if err != nil {
@@ -55,7 +58,7 @@ func newSuite(timings string, waits timing.Timings, ownBoxes int) *suite {
 		return binary.Build(folder, timings)
 	})
 	s.sandbox = sync.OnceValues(func() (*sandbox.Sandbox, error) {
-		box, err := sandbox.Start(context.Background(), sandbox.Options{Kubernetes: *kubernetes, PodStart: podStart, Progress: os.Stderr})
+		box, err := sandbox.Start(context.Background(), sandbox.Options{Kubernetes: cmp.Or(*kubernetes, version), PodStart: podStart, Progress: os.Stderr})
 		if err == nil {
 			s.stopSandbox = box.Stop
 		}
@@ -64,9 +67,12 @@ func newSuite(timings string, waits timing.Timings, ownBoxes int) *suite {
 	return s
 }
 
-// suiteOf gives the long tests the timings that users get.
+// suiteOf chooses by the name of the test. Long tests run with the timings that users get.
 func suiteOf(t *testing.T) *suite {
-	if strings.HasPrefix(t.Name(), "TestLong") {
+	switch {
+	case strings.HasPrefix(t.Name(), "TestLongCoreOnAnotherKubernetes"):
+		return otherVersionSuite
+	case strings.HasPrefix(t.Name(), "TestLong"):
 		return longSuite
 	}
 	return shortSuite
@@ -87,9 +93,11 @@ func run(m *testing.M) (err error) {
 	flag.Parse()
 	sharedSlots = make(chan struct{}, *sharers)
 	m.Run()
-	for _, cleanUp := range []func() error{shortSuite.stopSandbox, shortSuite.removeBinary, longSuite.stopSandbox, longSuite.removeBinary} {
-		if cleanUp != nil {
-			err = errors.Join(err, cleanUp())
+	for _, s := range []*suite{shortSuite, longSuite, otherVersionSuite} {
+		for _, cleanUp := range []func() error{s.stopSandbox, s.removeBinary} {
+			if cleanUp != nil {
+				err = errors.Join(err, cleanUp())
+			}
 		}
 	}
 	return err
@@ -127,7 +135,7 @@ func alone(t *testing.T) *bed { return aloneWith(t, sandbox.Options{PodStart: po
 
 func aloneWith(t *testing.T, options sandbox.Options) *bed {
 	occupy(t, suiteOf(t).ownBoxes)
-	options.Progress, options.Kubernetes = os.Stderr, cmp.Or(options.Kubernetes, *kubernetes)
+	options.Progress, options.Kubernetes = os.Stderr, cmp.Or(options.Kubernetes, *kubernetes, suiteOf(t).version)
 	box, err := sandbox.Start(t.Context(), options)
 	must(t, err)
 	t.Cleanup(func() { must(t, box.Stop()) })
