@@ -30,6 +30,8 @@ type bed struct {
 	// namespace is the default for both kdag and kubectl.
 	namespace string
 	folder    string
+	// workDir is the working directory of the programs that the test runs. Empty means that of the package.
+	workDir string
 }
 
 func newBed(t *testing.T, box *sandbox.Sandbox) *bed {
@@ -112,7 +114,7 @@ func (b *bed) command(args ...string) *exec.Cmd {
 	path, err := b.binary()
 	must(b.T, err)
 	command := exec.CommandContext(b.Context(), path, append(defaults, args[1:]...)...)
-	command.Env = append(os.Environ(), "KUBECONFIG="+b.box.Kubeconfig())
+	command.Dir, command.Env = b.workDir, append(os.Environ(), "KUBECONFIG="+b.box.Kubeconfig())
 	return command
 }
 
@@ -164,7 +166,7 @@ func (b *bed) tryKubectl(args ...string) (string, error) {
 	cache := filepath.Join(filepath.Dir(b.box.Kubeconfig()), "kubectl-cache")
 	command := exec.Command(b.box.Kubectl(), append([]string{"--kubeconfig", b.observer(), "--cache-dir", cache}, args...)...)
 	var stderr bytes.Buffer
-	command.Stderr = &stderr
+	command.Dir, command.Stderr = b.workDir, &stderr
 	out, err := command.Output()
 	if err != nil {
 		out = stderr.Bytes()

@@ -77,6 +77,7 @@ func (b *bed) install(installer, file string) {
 func (b *bed) helm(args ...string) {
 	b.Helper()
 	command := exec.CommandContext(b.Context(), corpus.Program(b.T, "helm"), args...)
+	command.Dir = b.workDir
 	command.Env = append(os.Environ(), "KUBECONFIG="+b.observer(), "HELM_CACHE_HOME="+b.folder, "HELM_CONFIG_HOME="+b.folder, "HELM_DATA_HOME="+b.folder)
 	if out, err := command.CombinedOutput(); err != nil {
 		b.Fatalf("helm %v: %v\n%s", args, err, out)

@@ -4,6 +4,9 @@ import (
 	"fmt"
 	"strings"
 	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 )
 
 // These write manifests in YAML's flow style. Annotations are given as "key: value".
@@ -117,4 +120,20 @@ func (b *bed) ownedBy(manifest, owner string) string {
 func (b *bed) create(documents ...string) {
 	b.Helper()
 	b.kubectl("create", "-f", b.file(documents...))
+}
+
+// hintPods waits until the namespace has a pod, and gives each pod a hint for the sandbox.
+// It does not start kubectl, because on a busy machine the pod could complete meanwhile.
+func (b *bed) hintPods(hint, value string) {
+	b.Helper()
+	pods, patch := b.client("pod", b.namespace), fmt.Appendf(nil, `{"metadata": {"annotations": {"sandbox.kdag.dev/%s": %q}}}`, hint, value)
+	b.eventually("there is a pod", func() bool {
+		list, err := pods.List(b.Context(), metav1.ListOptions{})
+		must(b.T, err)
+		for _, pod := range list.Items {
+			_, err := pods.Patch(b.Context(), pod.GetName(), types.MergePatchType, patch, metav1.PatchOptions{})
+			must(b.T, err)
+		}
+		return len(list.Items) > 0
+	})
 }

@@ -8,9 +8,6 @@ import (
 	"testing"
 	"time"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/types"
-
 	"kdag.dev/kdag/internal/sandbox"
 )
 
@@ -87,12 +84,11 @@ func TestCaseClaimTemplateGrows(t *testing.T) {
 }
 
 func TestCaseCRDWithoutFieldHistory(t *testing.T) {
-	u := upgradeCase(t, "crd-without-field-history")
-	u.apply("v1.yaml")
-	u.kubectl("patch", "crd/widgets.example.com", "--type=merge", "-p", `{"metadata":{"managedFields":[{}]}}`)
-	first, err := os.ReadFile(filepath.Join(u.folder, "v1.yaml"))
-	must(t, err)
-	u.apply("--timeout", "25s", u.file(strings.Replace(string(first), "description: first", "description: second", 1))).hasLine("ready", "widgets.example.com")
+	b := caseFolder(t, "upgrades/crd-without-field-history")
+	b.kdag("apply", "--name", "app", "v1.yaml")
+	b.kubectl("patch", "crd/widgets.example.com", "--type=merge", "-p", `{"metadata":{"managedFields":[{}]}}`)
+	b.edit("v1.yaml", "description: first", "description: second")
+	b.kdag("apply", "--name", "app", "--yes", "--timeout", "25s", "v1.yaml").hasLine("ready", "widgets.example.com")
 }
 
 func TestCaseDuplicateEnv(t *testing.T) {
@@ -113,18 +109,7 @@ func TestCaseEmptyObject(t *testing.T) {
 func TestCaseFailedJobNeverRetried(t *testing.T) {
 	u := upgradeCase(t, "failed-job-never-retried")
 	first := u.start("apply", "--name", "app", filepath.Join(u.folder, "app.yaml"))
-	// kubectl is not used here, because on a busy machine the pod could complete while kubectl starts.
-	u.eventually("the Job's pod is told to crash", func() bool {
-		pods := u.client("pod", u.namespace)
-		list, err := pods.List(t.Context(), metav1.ListOptions{})
-		must(t, err)
-		for _, pod := range list.Items {
-			crash := []byte(`{"metadata": {"annotations": {"sandbox.kdag.dev/fail": "crash"}}}`)
-			_, err := pods.Patch(t.Context(), pod.GetName(), types.MergePatchType, crash, metav1.PatchOptions{})
-			must(t, err)
-		}
-		return len(list.Items) > 0
-	})
+	u.hintPods("fail", "crash")
 	first.exits(1)
 	u.eventually("the Job has failed", func() bool {
 		return u.get("jobs", `{.items[*].status.conditions[?(@.type=="Failed")].status}`) == "True"
