@@ -77,8 +77,8 @@ linters:
   exclusions:
     rules:
       # Older trees use the fields that kustomize has deprecated, and must still build.
-      - {path: manifest/internal/kustomize/kustomization.go, text: SA1019}
-      - {path: manifest/internal/kfdef/overlays.go, text: SA1019}
+      - {path: internal/input/kustomize/kustomization.go, text: SA1019}
+      - {path: internal/input/kfdef/overlays.go, text: SA1019}
 issues:
   max-issues-per-linter: 0
   max-same-issues: 0

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"kdag.dev/kdag/internal/engine/runner"
-	"kdag.dev/kdag/manifest"
+	"kdag.dev/kdag/object"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/rest"
@@ -51,14 +51,13 @@ func (c *Cluster) Close() {
 // Scope tells whether a kind is namespaced. It suits [manifest.Options].
 func (c *Cluster) Scope(kind schema.GroupKind) (namespaced, known bool) {
 	<-c.reached
-	resource, err := c.api.Resolve(kind.WithVersion(""))
-	return resource.Namespaced, err == nil
+	return client.ScopeIn(c.api)(kind)
 }
 
 // ForCharts returns the cluster as charts see it in a run with those options. It suits [manifest.HelmOptions].
 // With a Name, a release that has not changed keeps its stored objects. With Adopt, Helm's own releases count as installed.
-func (c *Cluster) ForCharts(o Options) manifest.Cluster {
-	return runner.NewChartCluster(c.api, func() error { <-c.reached; return c.err }, o.forRunner())
+func (c *Cluster) ForCharts(o Options) object.Cluster {
+	return runner.NewChartCluster(c.api, func() error { <-c.reached; return c.err }, o)
 }
 
 // discover makes sure that a run starts from what the cluster serves now.

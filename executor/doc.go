@@ -1,8 +1,9 @@
 // Package executor carries out plans on a cluster.
 //
-// [Connect] gives a [Cluster]. Its Apply and Delete look at the cluster, plan,
-// and walk the plan: each step starts the moment that its edges are met, and a
-// failure holds back only what depends on it. They report as they go through
+// [Connect] gives a [Cluster]. [Cluster.ApplyInputs] reads manifests, kustomizations, charts
+// and helmfiles, renders them for that cluster, plans, and walks the plan: each step starts the
+// moment that its edges are met, and a failure holds back only what depends on it. Apply and Delete
+// take objects that a program has loaded or built. They all report as they go through
 // [Options.OnEvent], and return a [Result], which is plain data. PlanApply and
 // PlanDelete show what they would do, and write nothing.
 //

@@ -21,11 +21,7 @@ func applyFolder(ctx context.Context, config *rest.Config, folder string) error 
 	}
 	defer cluster.Close()
 
-	bundle, err := manifest.Load(ctx, []manifest.Input{{Path: folder}}, manifest.Options{Scope: cluster.Scope})
-	if err != nil {
-		return err
-	}
-	result, err := cluster.Apply(ctx, bundle.Objects, executor.Options{Name: "shop"})
+	result, err := cluster.ApplyInputs(ctx, []manifest.Input{{Path: folder}}, executor.Options{Name: "shop"})
 	if err != nil {
 		return err
 	}

@@ -6,10 +6,9 @@ import (
 	"io"
 	"time"
 
-	"kdag.dev/kdag/internal/engine/progress"
 	"kdag.dev/kdag/internal/engine/runner"
 	"kdag.dev/kdag/internal/engine/saved"
-	"kdag.dev/kdag/manifest"
+	"kdag.dev/kdag/object"
 	"kdag.dev/kdag/planner"
 )
 
@@ -17,17 +16,17 @@ import (
 type SavedPlan struct{ stored *saved.Plan }
 
 // SaveApply is PlanApply with diffs, in a form that [Cluster.ApplySaved] takes.
-func (c *Cluster) SaveApply(ctx context.Context, objects []*manifest.Object, o Options) (*SavedPlan, error) {
+func (c *Cluster) SaveApply(ctx context.Context, objects []*object.Object, o Options) (*SavedPlan, error) {
 	return c.save(ctx, objects, o, false)
 }
 
 // SaveDelete is the same for PlanDelete.
-func (c *Cluster) SaveDelete(ctx context.Context, objects []*manifest.Object, o Options) (*SavedPlan, error) {
+func (c *Cluster) SaveDelete(ctx context.Context, objects []*object.Object, o Options) (*SavedPlan, error) {
 	return c.save(ctx, objects, o, true)
 }
 
-func (c *Cluster) save(ctx context.Context, objects []*manifest.Object, o Options, deleting bool) (*SavedPlan, error) {
-	stored, err := run(ctx, c, objects, o, func(r *runner.Runner) (*saved.Plan, error) { return r.Save(deleting) })
+func (c *Cluster) save(ctx context.Context, objects []*object.Object, o Options, deleting bool) (*SavedPlan, error) {
+	stored, err := carryOut(ctx, c, runner.Given(objects), o, func(r *runner.Runner) (*saved.Plan, error) { return r.Save(deleting) })
 	if err != nil {
 		return nil, err
 	}
@@ -40,9 +39,8 @@ func (c *Cluster) save(ctx context.Context, objects []*manifest.Object, o Option
 // Of the options, only those count that leave the actions alone: Parallel, Schedule, the timeouts,
 // FailFast, RollbackOnFailure, Message, User and the callbacks.
 func (c *Cluster) ApplySaved(ctx context.Context, plan *SavedPlan, o Options) (*Result, error) {
-	result, err := runWith(ctx, c, plan.stored.Input(), o.forRunner().WithSaved(plan.stored.Options),
-		func(r *runner.Runner) (*progress.Result, error) { return r.ApplySaved(plan.stored) })
-	return resultOf(result), err
+	return carryOut(ctx, c, runner.Given(plan.stored.Input()), plan.stored.Options.Over(o),
+		func(r *runner.Runner) (*Result, error) { return r.ApplySaved(plan.stored) })
 }
 
 // Plan returns the actions, with no Secret value in them. Its objects have no content.
@@ -78,3 +76,6 @@ func ReadPlan(r io.Reader) (*SavedPlan, error) {
 	}
 	return &SavedPlan{stored}, nil
 }
+
+// IsPlan reports whether the first bytes of a file are those of a saved plan.
+func IsPlan(start []byte) bool { return saved.IsPlan(start) }

@@ -154,7 +154,7 @@ func TestChartFaults(t *testing.T) {
 		"wrong version":  {depending("{name: db, version: 2.x, repository: 'file://../db'}").and(chart("db")), []string{"web/Chart.yaml:5: the dependency db asks for 2.x, and db has db 1.0.0"}},
 		"stale lock":     {depending("{name: db, version: 2.x, repository: 'file://../db'}").and(files{"web/Chart.lock": "dependencies: [{name: db, version: 1.0.0}]"}), []string{"db 2.x is not in Chart.lock"}},
 		"own dependency": {depending("{name: web, version: 1.x, repository: 'file://.'}"), []string{"does a chart depend on itself?"}},
-		"path outside":   {chart("web", "charts/a.tgz", chart("a").and(files{"../x": ""}).packed(t)), []string{`web: charts/a.tgz: the archive has a path outside itself: "../x"`}},
+		"path outside":   {chart("web", "charts/a.tgz", chart("a").and(files{"../x": ""}).packed(t)), []string{`web: charts/a.tgz: the archive's entry "../x" leads outside its folder`}},
 		"nested bomb":    {chart("web", "charts/a.tgz", chart("a", "charts/1.tgz", zeros, "charts/2.tgz", zeros, "charts/3.tgz", zeros, "charts/4.tgz", zeros).packed(t)), []string{"expands to more than 100 MiB"}},
 	} {
 		t.Run(name, func(t *testing.T) {

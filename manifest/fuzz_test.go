@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"kdag.dev/kdag/manifest"
+	"kdag.dev/kdag/object"
 )
 
 func FuzzParseID(f *testing.F) {
@@ -13,7 +14,7 @@ func FuzzParseID(f *testing.F) {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
-		id, err := manifest.ParseID(text)
+		id, err := object.ParseID(text)
 		if err != nil {
 			wantEqual(t, id, manifest.ID{})
 			return
@@ -24,7 +25,7 @@ func FuzzParseID(f *testing.F) {
 
 // Any input gives faults with a line, or objects that survive Write.
 func FuzzLoad(f *testing.F) {
-	for _, seed := range []string{oddValues, widgetCRD, aliasBomb(), "kind: List\nitems:\n- " + object("v1", "Pod", "name: a")} {
+	for _, seed := range []string{oddValues, widgetCRD, aliasBomb(), "kind: List\nitems:\n- " + manifestOf("v1", "Pod", "name: a")} {
 		f.Add(seed)
 	}
 	for _, c := range badInput {

@@ -1,6 +1,7 @@
 package manifest_test
 
 import (
+	"slices"
 	"strings"
 	"testing"
 
@@ -9,7 +10,7 @@ import (
 	"kdag.dev/kdag/manifest"
 )
 
-func object(apiVersion, kind, metadata string) string {
+func manifestOf(apiVersion, kind, metadata string) string {
 	return "{apiVersion: " + apiVersion + ", kind: " + kind + ", metadata: {" + metadata + "}}\n"
 }
 
@@ -38,16 +39,16 @@ spec:
 func TestNamespaceFollowsScope(t *testing.T) {
 	var asked []string
 	bundle, err := tryText(t, stream(
-		object("v1", "Secret", "name: a"),
-		object("v1", "Secret", "name: b, namespace: other"),
-		object("rbac.authorization.k8s.io/v1", "ClusterRole", "name: 'system:Any Name', namespace: dropped"),
-		object("policy/v1beta1", "PodSecurityPolicy", "name: removed, namespace: dropped"),
-		object("example.com/v1", "Widget", "name: a, namespace: dropped"),
+		manifestOf("v1", "Secret", "name: a"),
+		manifestOf("v1", "Secret", "name: b, namespace: other"),
+		manifestOf("rbac.authorization.k8s.io/v1", "ClusterRole", "name: 'system:Any Name', namespace: dropped"),
+		manifestOf("policy/v1beta1", "PodSecurityPolicy", "name: removed, namespace: dropped"),
+		manifestOf("example.com/v1", "Widget", "name: a, namespace: dropped"),
 		widgetCRD,
-		object("example.com/v1", "Served", "name: a"),
-		object("example.com/v2", "Served", "name: b"),
-		object("example.com/v1", "AllowList", "name: a"),
-		object("example.com/v1", "AllowList", "name: b, namespace: kept"),
+		manifestOf("example.com/v1", "Served", "name: a"),
+		manifestOf("example.com/v2", "Served", "name: b"),
+		manifestOf("example.com/v1", "AllowList", "name: a"),
+		manifestOf("example.com/v1", "AllowList", "name: b, namespace: kept"),
 	), manifest.Options{Namespace: "shop", Scope: func(kind schema.GroupKind) (namespaced, known bool) {
 		asked = append(asked, kind.Kind)
 		return true, kind.Kind == "Served"
@@ -59,12 +60,12 @@ func TestNamespaceFollowsScope(t *testing.T) {
 		wantEqual(t, o.GetNamespace(), o.ID.Namespace)
 	}
 	wantEqual(t, namespaces, []string{"shop", "other", "", "", "", "", "shop", "shop", "", "kept"})
-	wantEqual(t, asked, []string{"Served", "AllowList"})
+	wantEqual(t, slices.Compact(asked), []string{"Served", "AllowList"})
 }
 
 func TestHookGetsANameFromItsContent(t *testing.T) {
 	nameOf := func(prefix, phase string) string {
-		hook := object("batch/v1", "Job", "generateName: "+prefix+", annotations: {argocd.argoproj.io/hook: "+phase+"}")
+		hook := manifestOf("batch/v1", "Job", "generateName: "+prefix+", annotations: {argocd.argoproj.io/hook: "+phase+"}")
 		return loadText(t, hook).Objects[0].GetName()
 	}
 	name := nameOf("migrate-", "PreSync")

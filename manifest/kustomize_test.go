@@ -16,7 +16,7 @@ func TestKustomizeKeepsSources(t *testing.T) {
 	files{
 		"base/kustomization.yaml": "resources: [parts/two.yaml, list.yaml]\nconfigMapGenerator:\n- name: made\n  files: [parts/two.yaml]\n  options: {disableNameSuffixHash: true}\n",
 		"base/parts/two.yaml":     stream(configMap("a"), "# b\n"+configMap("b")+"data: {k: v}\n"),
-		"base/list.yaml":          "apiVersion: v1\nkind: List\nitems:\n- apiVersion: v1\n  kind: ConfigMap\n  metadata: {name: c}\n- " + object("v1", "ConfigMap", "name: d"),
+		"base/list.yaml":          "apiVersion: v1\nkind: List\nitems:\n- apiVersion: v1\n  kind: ConfigMap\n  metadata: {name: c}\n- " + manifestOf("v1", "ConfigMap", "name: d"),
 		"part/kustomization.yaml": "kind: Component\nresources: [e.json]\n",
 		"part/e.json":             `{"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "e"}}`,
 		"top/kustomization.yaml": `namespace: shop
@@ -77,9 +77,9 @@ func TestOlderTreeBuildsInSilence(t *testing.T) {
 	files{
 		"kustomization.yaml":      "bases: [base]\nresources: [role.yaml]\nreplacements: [{path: r.yaml}]\nvars: [{name: UNUSED, objref: {apiVersion: v1, kind: ConfigMap, name: params}}]\n",
 		"r.yaml":                  "- source: {name: params, fieldPath: data.user}\n" + target,
-		"role.yaml":               object("rbac.authorization.k8s.io/v1", "Role", "name: $(user)"),
+		"role.yaml":               manifestOf("rbac.authorization.k8s.io/v1", "Role", "name: $(user)"),
 		"base/kustomization.yaml": "commonLabels: {a: b}\nresources: [a.yaml]\nconfigMapGenerator: [{name: params, env: p.env}]\nreplacements:\n- source: {name: params, fieldPath: data.user}\n" + target,
-		"base/a.yaml":             object("v1", "ServiceAccount", "name: $(user)"),
+		"base/a.yaml":             manifestOf("v1", "ServiceAccount", "name: $(user)"),
 		"base/p.env":              "user=ada\n",
 	}.enter(t)
 	captured, err := os.Create("stderr")
@@ -156,7 +156,7 @@ func TestKustomizeFaults(t *testing.T) {
 		"bad env file":  {"secretGenerator: [{name: a, envs: [a.yaml]}]\n", "a=" + canary + "\xff\n", []string{"line has invalid utf8"}},
 		"replacement": {
 			"resources: [a.yaml]\nreplacements:\n- {source: {kind: Secret, fieldPath: stringData.a, options: {delimiter: /, index: 3}}, targets: [{select: {}}]}\n",
-			secret, []string{"out of bounds for value ***"},
+			secret, []string{"out of bounds for value (hidden)"},
 		},
 	} {
 		t.Run(name, func(t *testing.T) {

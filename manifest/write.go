@@ -10,19 +10,21 @@ import (
 
 	yaml11 "go.yaml.in/yaml/v2"
 	"golang.org/x/sync/errgroup"
+
+	"kdag.dev/kdag/object"
 )
 
 // Write prints objects as a YAML stream that loads back to the same objects.
 // It prints the values of Secrets too.
 func Write(w io.Writer, objects []*Object) error {
-	objects = withSameIDHooks(objects)
+	objects = object.WithSameIDHooks(objects)
 	texts := make([][]byte, len(objects))
 	var workers errgroup.Group
 	workers.SetLimit(runtime.GOMAXPROCS(0))
-	for i, object := range objects {
+	for i, o := range objects {
 		workers.Go(func() (err error) {
-			if texts[i], err = marshal(object.Object); err != nil {
-				return fmt.Errorf("writing %s: %w", object.ID.Short(), err)
+			if texts[i], err = marshal(o.Object); err != nil {
+				return fmt.Errorf("writing %s: %w", o.ID.Short(), err)
 			}
 			return nil
 		})

@@ -10,13 +10,13 @@ import (
 
 	"kdag.dev/kdag/internal/model/field"
 	"kdag.dev/kdag/internal/model/kinds"
-	"kdag.dev/kdag/manifest"
+	"kdag.dev/kdag/object"
 )
 
 // access is the input's RBAC, indexed.
 type access struct {
 	// bindings are by ServiceAccount. One with no name stands for all in its namespace.
-	bindings map[manifest.ID][]*node
+	bindings map[object.ID][]*node
 	// byNamespace holds the bindings that some workload uses, and users those workloads.
 	byNamespace map[string][]*node
 	users       map[*node][]*node
@@ -50,7 +50,7 @@ func (x *index) rbac() *access {
 	if x.access != nil {
 		return x.access
 	}
-	x.access = &access{map[manifest.ID][]*node{}, map[string][]*node{}, map[*node][]*node{}, map[*node][]grant{}, map[right][]*node{}}
+	x.access = &access{map[object.ID][]*node{}, map[string][]*node{}, map[*node][]*node{}, map[*node][]grant{}, map[right][]*node{}}
 	for _, binding := range x.all(kinds.RoleBinding, kinds.ClusterRoleBinding) {
 		for _, subject := range field.Maps(binding.Object.Object, "subjects") {
 			if account, ok := accountOf(subject, binding.ID.Namespace); ok {
@@ -69,7 +69,7 @@ func (x *index) rbac() *access {
 	return x.access
 }
 
-func accountOf(subject map[string]any, namespace string) (manifest.ID, bool) {
+func accountOf(subject map[string]any, namespace string) (object.ID, bool) {
 	name := field.String(subject, "name")
 	switch field.String(subject, "kind") {
 	case "User":

@@ -7,7 +7,7 @@ import (
 	"kdag.dev/kdag/internal/model/annotations"
 	"kdag.dev/kdag/internal/model/kinds"
 	"kdag.dev/kdag/internal/model/rules"
-	"kdag.dev/kdag/manifest"
+	"kdag.dev/kdag/object"
 )
 
 // An applyRule adds the edges of one name to an apply.
@@ -50,9 +50,9 @@ func lateApplyRules(needs backendNeeds) []applyRule {
 }
 
 // Apply plans the install or upgrade of objects. Bad input gives an error that
-// holds [manifest.Faults], a [*CycleError], or both; the plan is returned
+// holds [object.Faults], a [*CycleError], or both; the plan is returned
 // even then, so that it can be drawn.
-func Apply(objects []*manifest.Object, options Options) (*Plan, error) {
+func Apply(objects []*object.Object, options Options) (*Plan, error) {
 	in := read(objects)
 	var (
 		onFailure *Plan
@@ -90,7 +90,7 @@ func (o Options) hooksOf(n *node) Hooks {
 	if release.Revision > 1 {
 		byRevision = UpgradeHooks
 	}
-	return cmp.Or(o.ReleaseHooks[release.String()], o.Hooks, byRevision)
+	return cmp.Or(Hooks(o.facts.ReleaseHooks[release.String()]), o.Hooks, byRevision)
 }
 
 func (h Hooks) phases() []annotations.Phase {

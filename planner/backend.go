@@ -10,27 +10,27 @@ import (
 	"kdag.dev/kdag/internal/model/field"
 	"kdag.dev/kdag/internal/model/kinds"
 	"kdag.dev/kdag/internal/model/pods"
-	"kdag.dev/kdag/manifest"
+	"kdag.dev/kdag/object"
 )
 
 // servicesOf lists the Services that the API server calls for a webhook
 // configuration, an APIService or a CRD. The node may be nil.
-func servicesOf(n *node) []manifest.ID {
+func servicesOf(n *node) []object.ID {
 	if n == nil {
 		return nil
 	}
-	var services []manifest.ID
-	switch object := n.Object.Object; {
+	var services []object.ID
+	switch obj := n.Object.Object; {
 	case n.kind() == kinds.APIService:
-		services = append(services, admission.ServiceAt(object, "spec", "service"))
+		services = append(services, admission.ServiceAt(obj, "spec", "service"))
 	case n.kind() == kinds.CRD:
-		services = append(services, admission.ServiceAt(object, "spec", "conversion", "webhook", "clientConfig", "service"))
+		services = append(services, admission.ServiceAt(obj, "spec", "conversion", "webhook", "clientConfig", "service"))
 	case kinds.IsWebhooks(n.kind()):
-		for _, webhook := range field.Maps(object, "webhooks") {
+		for _, webhook := range field.Maps(obj, "webhooks") {
 			services = append(services, admission.ServiceAt(webhook, "clientConfig", "service"))
 		}
 	}
-	return filter(slices.Compact(services), func(id manifest.ID) bool { return id.Name != "" })
+	return filter(slices.Compact(services), func(id object.ID) bool { return id.Name != "" })
 }
 
 // selectedWorkloads lists the workloads that a Service, which may be nil, selects.
@@ -90,7 +90,7 @@ func (x *index) pvcsOf(n *node) []*node {
 }
 
 // withoutOrdinal cuts a PVC's name at its last dash, so that all the PVCs of one template share a key.
-func withoutOrdinal(pvc manifest.ID) manifest.ID {
+func withoutOrdinal(pvc object.ID) object.ID {
 	pvc.Name = pvc.Name[:max(0, strings.LastIndex(pvc.Name, "-"))]
 	return pvc
 }

@@ -8,14 +8,14 @@ import (
 
 	"kdag.dev/kdag/internal/model/config"
 	"kdag.dev/kdag/internal/model/kinds"
-	"kdag.dev/kdag/manifest"
+	"kdag.dev/kdag/object"
 )
 
 // A checker looks for what works on the author's cluster and fails on a fresh one.
 type checker struct {
 	builder
 	namespace string
-	reported  map[manifest.ID]bool
+	reported  map[object.ID]bool
 }
 
 var checks = []func(checker){checkNamespaces, checkKinds, checkPodReferences, checkBackends, checkDependencies, checkWebhookLocks, checkVersions}
@@ -23,7 +23,7 @@ var checks = []func(checker){checkNamespaces, checkKinds, checkPodReferences, ch
 // Check finds, with no cluster, what would stop objects from installing on a
 // fresh one. The namespace is the run's default, and is taken to exist. A cycle
 // is a finding; the error is for input that cannot be read, as in [Apply].
-func Check(objects []*manifest.Object, namespace string, options Options) ([]Finding, error) {
+func Check(objects []*object.Object, namespace string, options Options) ([]Finding, error) {
 	in := read(objects)
 	b := in.applying(options)
 	b.warnOfIdleSelectors(in)
@@ -33,7 +33,7 @@ func Check(objects []*manifest.Object, namespace string, options Options) ([]Fin
 			b.findings = append(b.findings, Finding{Error, "cycle", loop[0].From, loop[0].Source, describeLoop(loop), "remove one of these edges"})
 		}
 	}
-	c := checker{b, namespace, map[manifest.ID]bool{}}
+	c := checker{b, namespace, map[object.ID]bool{}}
 	for _, check := range checks {
 		check(c)
 	}
@@ -63,7 +63,7 @@ var remedies = map[string]string{
 
 // missing reports, once, something that an object needs and the input lacks.
 // If a maker in the input could create it at run time, that is only a warning.
-func (c checker) missing(code string, n *node, id manifest.ID, what string, makers []*node) {
+func (c checker) missing(code string, n *node, id object.ID, what string, makers []*node) {
 	provided := slices.ContainsFunc(c.config.Provided, func(s config.Selector) bool { return s.MatchesID(id) })
 	if c.byID[id] != nil || c.reported[id] || provided {
 		return
@@ -77,7 +77,7 @@ func (c checker) missing(code string, n *node, id manifest.ID, what string, make
 	c.findings = append(c.findings, f)
 }
 
-func (c checker) creators(id manifest.ID) []*node {
+func (c checker) creators(id object.ID) []*node {
 	return c.holders(right{namespace: id.Namespace, group: id.Group, resource: c.resourceOf(id.GroupKind()), verbs: "create"})
 }
 
@@ -89,7 +89,7 @@ func checkNamespaces(c checker) {
 		if release := n.release(); release != nil && release.CreateNamespace {
 			made[release.Namespace] = true
 		}
-		if n.Object.Source.Application > 0 {
+		if n.Object.Source.FromKfDef() {
 			made[n.ID.Namespace] = true
 		}
 	}

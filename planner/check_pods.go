@@ -9,7 +9,7 @@ import (
 
 	"kdag.dev/kdag/internal/model/field"
 	"kdag.dev/kdag/internal/model/kinds"
-	"kdag.dev/kdag/manifest"
+	"kdag.dev/kdag/object"
 )
 
 var missingCodes = map[schema.GroupKind]string{
@@ -40,7 +40,7 @@ func checkPodReferences(c checker) {
 	}
 }
 
-func everyClusterHas(id manifest.ID) bool {
+func everyClusterHas(id object.ID) bool {
 	switch id.GroupKind() {
 	case kinds.ServiceAccount:
 		return id.Name == "default"
@@ -52,7 +52,7 @@ func everyClusterHas(id manifest.ID) bool {
 
 // mayBeGenerated reports whether a custom resource beside an object
 // names it, as an ExternalSecret or a SealedSecret does.
-func (c checker) mayBeGenerated(id manifest.ID) bool {
+func (c checker) mayBeGenerated(id object.ID) bool {
 	return slices.ContainsFunc(c.objects, func(n *node) bool {
 		return n.ID.Namespace == id.Namespace && isCustom(n) &&
 			(strings.HasPrefix(id.Name, n.ID.Name) || n.text("spec", "target", "name") == id.Name || n.text("spec", "secretName") == id.Name)

@@ -8,7 +8,7 @@ import (
 
 	"kdag.dev/kdag/internal/model/field"
 	"kdag.dev/kdag/internal/model/kinds"
-	"kdag.dev/kdag/manifest"
+	"kdag.dev/kdag/object"
 
 	"kdag.dev/kdag/internal/model/payload"
 )
@@ -20,7 +20,7 @@ func (b builder) warnOfRepeatedKeys() {
 		slices.SortFunc(repeats, func(a, b payload.Repeat) int { return slices.Compare(a.Path, b.Path) })
 		for _, r := range repeats {
 			if user := b.usesPortName(n, r.LostName); user != nil {
-				b.faults = append(b.faults, manifest.Fault{Source: n.Object.SourceOf(r.Path...), Message: fmt.Sprintf(
+				b.faults = append(b.faults, object.Fault{Source: n.Object.SourceOf(r.Path...), Message: fmt.Sprintf(
 					"%s has the port %s twice, and an apply can send only one; %s uses the name %s, so remove the other", n.ID.Short(), r.Key, user.ID.Short(), r.LostName)})
 			}
 			b.warn("repeated-key", n.ID, n.Object.SourceOf(r.Path...), "%s has %s more than once in %s, and the last one counts", n.ID.Short(), r.Key, r.Path[len(r.Path)-2])

@@ -8,6 +8,7 @@ import (
 
 	"kdag.dev/kdag/internal/testing/corpus"
 	"kdag.dev/kdag/manifest"
+	"kdag.dev/kdag/object"
 	"kdag.dev/kdag/planner"
 )
 
@@ -25,7 +26,7 @@ func TestBadDeclarationsAreAllReportedWithTheirLines(t *testing.T) {
 		input = append(input, marked(fmt.Sprintf("ConfigMap c%02d", i), annotation))
 	}
 	_, err := planner.Apply(load(t, input...), planner.Options{})
-	faults, _ := errors.AsType[manifest.Faults](err)
+	faults, _ := errors.AsType[object.Faults](err)
 	if len(faults) != len(bad) {
 		t.Fatalf("got %d faults for %d mistakes:\n%v", len(faults), len(bad), err)
 	}
@@ -118,7 +119,7 @@ func TestGroupsCostEdgesInProportionToTheirMembers(t *testing.T) {
 	}
 }
 
-func loadCorpus(t *testing.T, path ...string) []*manifest.Object {
+func loadCorpus(t *testing.T, path ...string) []*object.Object {
 	bundle, err := manifest.Load(t.Context(), []manifest.Input{{Path: corpus.Path(t, path...)}}, manifest.Options{})
 	if err != nil {
 		t.Fatal(err)

@@ -6,7 +6,7 @@ import (
 	"kdag.dev/kdag/internal/model/annotations"
 	"kdag.dev/kdag/internal/model/guard"
 	"kdag.dev/kdag/internal/model/rules"
-	"kdag.dev/kdag/manifest"
+	"kdag.dev/kdag/object"
 )
 
 // A deleteRule adds the edges of one name to a delete or a prune.
@@ -36,7 +36,7 @@ var deleteRules = []deleteRule{
 // Delete plans the removal of objects, with their delete hooks. What must stay
 // is a step with [ActionKeep] and a reason; what is gone already has [ActionUnchanged].
 // Errors are as for [Apply].
-func Delete(objects []*manifest.Object, options Options) (*Plan, error) {
+func Delete(objects []*object.Object, options Options) (*Plan, error) {
 	in := read(objects)
 	phases := []annotations.Phase{annotations.PreDelete, annotations.PostDelete}
 	if options.Hooks == NoHooks {
@@ -50,18 +50,18 @@ func Delete(objects []*manifest.Object, options Options) (*Plan, error) {
 }
 
 // Prune plans the removal of objects that have left a set, in which others
-// remain. What those still need stays. Only the hooks of Options.DeleteHooks run.
-func Prune(leaving, remaining []*manifest.Object, options Options) (*Plan, error) {
+// remain. What those still need stays. Only the delete hooks of the releases that leave run.
+func Prune(leaving, remaining []*object.Object, options Options) (*Plan, error) {
 	in, rest := read(leaving), read(remaining)
 	in.config = rest.config
 	d := in.removing(options, ActionPrune, func(*node) bool { return true })
 	d.settleWhatStays(stillNeeded(in, rest, options))
 	b := d.runRules()
 	pruned := byRelease(filter(b.objects, func(n *node) bool { return n.Action.Removes() }))
-	isDue := func(o *manifest.Object) bool {
-		return o.Release != nil && pruned[o.Release.String()] != nil || slices.Contains(options.DueHooks, o.ID)
+	isDue := func(o *object.Object) bool {
+		return o.Release != nil && pruned[o.Release.String()] != nil || slices.Contains(options.facts.DueHooks, o.ID)
 	}
-	if due := filter(options.DeleteHooks, isDue); len(due) > 0 {
+	if due := filter(options.facts.DeleteHooks, isDue); len(due) > 0 {
 		hooks := read(due)
 		hooks.config = rest.config
 		ruleBuilder{b, "hook"}.runDeleteHooks(hooks.hooks(options, annotations.PreDelete, annotations.PostDelete))
@@ -73,13 +73,13 @@ func Prune(leaving, remaining []*manifest.Object, options Options) (*Plan, error
 type deletion struct {
 	*index
 	removal Action // ActionDelete or ActionPrune
-	faults  manifest.Faults
+	faults  object.Faults
 	verdict guard.Verdict // set by settleWhatStays
 }
 
 func (in input) removing(options Options, action Action, pick func(*node) bool) *deletion {
 	// An object read back from the cluster has no line to correct, and must stay deletable.
-	faults := filter(in.faults, func(f manifest.Fault) bool { return f.Source.Line > 0 })
+	faults := filter(in.faults, func(f object.Fault) bool { return f.Source.Line > 0 })
 	x := in.index(options, func(n *node) Action {
 		switch absent := options.Cluster.lacks(n.ID); {
 		case !pick(n) || n.declares.Exists || absent && n.declares.Hook != nil:

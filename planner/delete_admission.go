@@ -5,7 +5,7 @@ import (
 
 	"kdag.dev/kdag/internal/model/admission"
 	"kdag.dev/kdag/internal/model/kinds"
-	"kdag.dev/kdag/manifest"
+	"kdag.dev/kdag/object"
 )
 
 // admissionDeleteRule lets a working webhook see the deletes that it asked to see.
@@ -32,5 +32,5 @@ func admissionDeleteRule(b deleteBuilder) {
 }
 
 func (x *index) backendDown(w *webhookConfig) bool {
-	return slices.ContainsFunc(servicesOf(w.node), func(id manifest.ID) bool { return x.Cluster.Down[id] })
+	return slices.ContainsFunc(servicesOf(w.node), func(id object.ID) bool { return x.Cluster.Down[id] })
 }

@@ -12,7 +12,7 @@ import (
 // until the pre-delete hooks are done, and the post-delete hooks wait until all is gone.
 func (b ruleBuilder) runDeleteHooks(hooks builder) {
 	deleteTargets := filter(b.objects, func(n *node) bool { return n.Action.Removes() })
-	if len(hooks.objects) == 0 || len(deleteTargets) == 0 && len(b.DueHooks) == 0 {
+	if len(hooks.objects) == 0 || len(deleteTargets) == 0 && len(b.facts.DueHooks) == 0 {
 		return
 	}
 	// A run that is finishing an earlier one may find a hook's namespace gone.

@@ -6,13 +6,13 @@ import "kdag.dev/kdag/internal/model/kinds"
 func inUseDeleteRule(b deleteBuilder) {
 	for _, n := range b.objects {
 		for _, used := range b.uses(n) {
-			b.infer(used, n, Edge{Release: Never, Reason: "this uses it"})
+			b.infer(used, n, Edge{GiveUp: Never, Reason: "this uses it"})
 		}
 	}
 	// A parameter that goes before its binding makes the policy refuse everything.
 	for _, binding := range b.all(kinds.ValidatingPolicyBinding, kinds.MutatingPolicyBinding) {
 		for _, n := range b.parametersOf(binding) {
-			b.infer(n, binding, Edge{Release: Never, Reason: "it holds the parameters of this"})
+			b.infer(n, binding, Edge{GiveUp: Never, Reason: "it holds the parameters of this"})
 		}
 	}
 }

@@ -18,7 +18,7 @@ func operatorDeleteRule(b deleteBuilder) {
 		}
 		operators := slices.Concat(b.writers(n, "", false), b.writers(n, "/finalizers", false), b.writers(n, "/status", false))
 		for _, operator := range operators {
-			b.infer(operator, n, Edge{Release: Never, Reason: "it may have to lift a finalizer from this"})
+			b.infer(operator, n, Edge{GiveUp: Never, Reason: "it may have to lift a finalizer from this"})
 		}
 		if len(b.reconcilers(n)) == 0 && isCustom(n) && n.Action.Removes() {
 			noOperator = append(noOperator, n)

@@ -4,7 +4,7 @@ package planner
 func ownerDeleteRule(b deleteBuilder) {
 	for _, n := range filter(b.objects, func(n *node) bool { return n.cascaded }) {
 		for _, owner := range b.verdict.Ancestors(n.ID) {
-			b.infer(n, b.byID[owner], Edge{Release: Never, Reason: "this owns it"})
+			b.infer(n, b.byID[owner], Edge{GiveUp: Never, Reason: "this owns it"})
 		}
 	}
 }

@@ -5,7 +5,7 @@ package planner
 func webhookBackendDeleteRule(b deleteBuilder) {
 	for _, w := range b.webhookConfigs() {
 		for _, part := range w.backend {
-			b.infer(part, w.node, Edge{Release: Never, Reason: "it serves this"})
+			b.infer(part, w.node, Edge{GiveUp: Never, Reason: "it serves this"})
 		}
 	}
 	converters := map[*node][]*node{}
@@ -14,7 +14,7 @@ func webhookBackendDeleteRule(b deleteBuilder) {
 	}
 	for _, n := range b.objects {
 		for _, part := range converters[b.definitions[n.kind()]] {
-			b.infer(part, n, Edge{Release: Never, Reason: "it converts this between versions"})
+			b.infer(part, n, Edge{GiveUp: Never, Reason: "it converts this between versions"})
 		}
 	}
 }

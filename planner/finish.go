@@ -9,7 +9,7 @@ import (
 	"kdag.dev/kdag/graph"
 	"kdag.dev/kdag/internal/model/annotations"
 	"kdag.dev/kdag/internal/model/rules"
-	"kdag.dev/kdag/manifest"
+	"kdag.dev/kdag/object"
 )
 
 // A point is one moment of one node: twice its index for the write, and one more for its end.
@@ -101,7 +101,7 @@ func (s *sink) distinctLinks() []*link {
 		e := l.between()
 		k := key{e.From, e.To, l.Rule}
 		if earlier := first[k]; earlier != nil {
-			earlier.Release, earlier.guardsLock = max(earlier.Release, l.Release), earlier.guardsLock || l.guardsLock
+			earlier.GiveUp, earlier.guardsLock = max(earlier.GiveUp, l.GiveUp), earlier.guardsLock || l.guardsLock
 			earlier.startsPods = earlier.startsPods || l.startsPods
 			return false
 		}
@@ -188,7 +188,7 @@ func (b builder) reportDropped(loops [][]momentEdge) {
 		}
 	}
 	if shown > droppedShown {
-		b.warn("edge-dropped", manifest.ID{}, manifest.Source{}, "%d more edges gave way to a declared order", shown-droppedShown)
+		b.warn("edge-dropped", object.ID{}, object.Source{}, "%d more edges gave way to a declared order", shown-droppedShown)
 	}
 }
 

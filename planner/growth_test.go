@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"kdag.dev/kdag/manifest"
+	"kdag.dev/kdag/object"
 	"kdag.dev/kdag/planner"
 )
 
@@ -15,7 +15,7 @@ func TestAWildcardThatManyShareMakesEdgesInProportion(t *testing.T) {
 	for i := range count {
 		documents = append(documents, doc(fmt.Sprint("ConfigMap a", i)), marked(fmt.Sprint("ConfigMap b", i), "kdag.dev/after: 'configmap/a*'"))
 	}
-	for name, makePlan := range map[string]func([]*manifest.Object, planner.Options) (*planner.Plan, error){"a": planner.Apply, "b": planner.Delete} {
+	for name, makePlan := range map[string]func([]*object.Object, planner.Options) (*planner.Plan, error){"a": planner.Apply, "b": planner.Delete} {
 		plan, err := makePlan(load(t, documents...), planner.Options{})
 		if err != nil || len(plan.Edges) > 2*count {
 			t.Fatalf("got %d edges, and %v", len(plan.Edges), err)

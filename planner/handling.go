@@ -6,7 +6,7 @@ import (
 
 	"kdag.dev/kdag/internal/model/config"
 	"kdag.dev/kdag/internal/model/kinds"
-	"kdag.dev/kdag/manifest"
+	"kdag.dev/kdag/object"
 	"kdag.dev/kdag/readiness"
 )
 
@@ -37,7 +37,7 @@ func settleHandling(x *index) {
 		if i := slices.IndexFunc(x.config.Timeouts, func(t config.Timeout) bool { return t.Objects.Matches(n.Object) }); i >= 0 {
 			h.Timeout = x.config.Timeouts[i].Timeout.Duration
 		}
-		if scaled[manifest.ID{Kind: n.ID.Kind, Namespace: n.ID.Namespace, Name: n.ID.Name}] {
+		if scaled[object.ID{Kind: n.ID.Kind, Namespace: n.ID.Namespace, Name: n.ID.Name}] {
 			h.Yield = append(slices.Clone(h.Yield), []string{"spec", "replicas"})
 		}
 		if !kinds.BuiltIn(n.kind()) {
@@ -68,11 +68,11 @@ func hookPodEnded() *readiness.Rule {
 }
 
 // autoscaled holds the targets of the input's autoscalers, without their groups.
-func (x *index) autoscaled() map[manifest.ID]bool {
-	targets := map[manifest.ID]bool{}
+func (x *index) autoscaled() map[object.ID]bool {
+	targets := map[object.ID]bool{}
 	for _, n := range x.all(kinds.Autoscaler, kinds.ScaledObject) {
 		kind, name := kinds.ScaledBy(n.Object.Object)
-		targets[manifest.ID{Kind: kind, Namespace: n.ID.Namespace, Name: name}] = true
+		targets[object.ID{Kind: kind, Namespace: n.ID.Namespace, Name: name}] = true
 	}
 	return targets
 }

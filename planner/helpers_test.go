@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"kdag.dev/kdag/manifest"
+	"kdag.dev/kdag/object"
 	"kdag.dev/kdag/planner"
 )
 
@@ -26,7 +27,7 @@ type failer interface {
 	Errorf(string, ...any)
 }
 
-func load(t failer, documents ...string) []*manifest.Object {
+func load(t failer, documents ...string) []*object.Object {
 	t.Helper()
 	bundle, err := manifest.Load(context.Background(), []manifest.Input{{Path: "-"}}, manifest.Options{Stdin: strings.NewReader(strings.Join(documents, "\n---\n"))})
 	if err != nil {

@@ -4,11 +4,11 @@ import (
 	"slices"
 	"testing"
 
-	"kdag.dev/kdag/manifest"
+	"kdag.dev/kdag/object"
 	"kdag.dev/kdag/planner"
 )
 
-func mustPlan(t *testing.T, makePlan func([]*manifest.Object, planner.Options) (*planner.Plan, error), input ...string) *planner.Plan {
+func mustPlan(t *testing.T, makePlan func([]*object.Object, planner.Options) (*planner.Plan, error), input ...string) *planner.Plan {
 	t.Helper()
 	plan, err := makePlan(load(t, input...), planner.Options{})
 	if err != nil {
@@ -21,7 +21,7 @@ func TestAHelmPostHookMustFollowWritesAndPrefersReadiness(t *testing.T) {
 	for hook, loose := range map[string]bool{"helm.sh/hook: post-install": true, "argocd.argoproj.io/hook: PostSync": false} {
 		plan := mustPlan(t, planner.Apply, workload("Deployment web", ""), workload("Job migrate, annotations: {"+hook+"}", ""))
 		ready := plan.Edges[slices.IndexFunc(plan.Edges, func(e planner.Edge) bool { return e.To.Name == "wave 0" })]
-		if ready.Hard == loose || loose && ready.Release != planner.OnStall {
+		if ready.Hard == loose || loose && ready.GiveUp != planner.OnStall {
 			t.Errorf("%s: got %+v", hook, ready)
 		}
 		if loose {

@@ -9,7 +9,7 @@ import (
 	"kdag.dev/kdag/internal/model/admission"
 	"kdag.dev/kdag/internal/model/config"
 	"kdag.dev/kdag/internal/model/kinds"
-	"kdag.dev/kdag/manifest"
+	"kdag.dev/kdag/object"
 )
 
 // An index answers questions about the objects of one plan. Its contents are
@@ -19,15 +19,15 @@ type index struct {
 	config *config.Config
 
 	objects []*node
-	byID    map[manifest.ID]*node
+	byID    map[object.ID]*node
 	byKind  map[schema.GroupKind][]*node
 	// omitted are the hooks of other phases.
-	omitted map[manifest.ID]bool
+	omitted map[object.ID]bool
 	// workloads are the objects with pod templates, by namespace.
 	workloads   map[string][]*node
 	definitions map[schema.GroupKind]*node // the CRD of each kind
-	issued      map[manifest.ID]*node      // the Certificate that makes each Secret
-	pvcs        map[manifest.ID][]*node    // by withoutOrdinal
+	issued      map[object.ID]*node        // the Certificate that makes each Secret
+	pvcs        map[object.ID][]*node      // by withoutOrdinal
 
 	// These are filled on first use, from the fields above alone.
 	labelled map[string]admission.Labels // by namespace
@@ -35,12 +35,12 @@ type index struct {
 	configs  []*webhookConfig
 }
 
-func newIndex(options Options, c *config.Config, objects []*node, omitted map[manifest.ID]bool) *index {
+func newIndex(options Options, c *config.Config, objects []*node, omitted map[object.ID]bool) *index {
 	x := &index{
 		Options: options, config: c, objects: objects, omitted: omitted,
-		byID: make(map[manifest.ID]*node, len(objects)), byKind: map[schema.GroupKind][]*node{},
+		byID: make(map[object.ID]*node, len(objects)), byKind: map[schema.GroupKind][]*node{},
 		workloads: map[string][]*node{}, definitions: map[schema.GroupKind]*node{},
-		issued: map[manifest.ID]*node{}, pvcs: map[manifest.ID][]*node{}, labelled: map[string]admission.Labels{},
+		issued: map[object.ID]*node{}, pvcs: map[object.ID][]*node{}, labelled: map[string]admission.Labels{},
 	}
 	for i, n := range objects {
 		n.index, x.byID[n.ID] = i, n
@@ -79,8 +79,8 @@ func (x *index) alsoFinding(more []*node) *index {
 	return &wider
 }
 
-func idOf(kind schema.GroupKind, namespace, name string) manifest.ID {
-	return manifest.ID{Group: kind.Group, Kind: kind.Kind, Namespace: namespace, Name: name}
+func idOf(kind schema.GroupKind, namespace, name string) object.ID {
+	return object.ID{Group: kind.Group, Kind: kind.Kind, Namespace: namespace, Name: name}
 }
 
 // find returns an object of the input, or nil.

@@ -8,7 +8,7 @@ import (
 	"kdag.dev/kdag/internal/model/config"
 	"kdag.dev/kdag/internal/model/kinds"
 	"kdag.dev/kdag/internal/model/pods"
-	"kdag.dev/kdag/manifest"
+	"kdag.dev/kdag/object"
 )
 
 // An input is the objects to plan, sorted, with what they declare.
@@ -16,14 +16,14 @@ type input struct {
 	nodes    []*node
 	config   *config.Config
 	findings []Finding
-	faults   manifest.Faults
+	faults   object.Faults
 }
 
-func read(objects []*manifest.Object) input {
+func read(objects []*object.Object) input {
 	in := input{config: &config.Config{}}
 	var all []*node
-	for position, object := range objects {
-		all = append(all, &node{Step: Step{ID: object.ID, Object: object}, position: position})
+	for position, obj := range objects {
+		all = append(all, &node{Step: Step{ID: obj.ID, Object: obj}, position: position})
 	}
 	slices.SortFunc(all, func(a, b *node) int {
 		if order := a.ID.Compare(b.ID); order != 0 {
@@ -37,7 +37,7 @@ func read(objects []*manifest.Object) input {
 			continue
 		}
 		if last := len(in.nodes) - 1; last >= 0 && in.nodes[last].ID == n.ID {
-			in.faults = append(in.faults, manifest.Fault{Source: n.Object.Source, Message: n.ID.Short() + " is given twice"})
+			in.faults = append(in.faults, object.Fault{Source: n.Object.Source, Message: n.ID.Short() + " is given twice"})
 			continue
 		}
 		in.nodes = append(in.nodes, in.declared(n))
@@ -60,7 +60,7 @@ func (in *input) declared(n *node) *node {
 // index indexes copies of those of the input's nodes to which pick gives an action.
 func (in input) index(options Options, pick func(*node) Action) *index {
 	var objects []*node
-	omitted := map[manifest.ID]bool{}
+	omitted := map[object.ID]bool{}
 	for _, original := range in.nodes {
 		var picked []*node
 		for _, candidate := range append([]*node{original}, original.sameIDHooks...) {

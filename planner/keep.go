@@ -10,7 +10,7 @@ import (
 	"kdag.dev/kdag/internal/model/guard"
 	"kdag.dev/kdag/internal/model/kinds"
 	"kdag.dev/kdag/internal/model/live"
-	"kdag.dev/kdag/manifest"
+	"kdag.dev/kdag/object"
 )
 
 // settleWhatStays asks the guard which removals must become keeps, before any edge is made.
@@ -28,8 +28,8 @@ func (b *deletion) settleWhatStays(needed []guard.Need) {
 }
 
 func (b *deletion) guardRequest(needed []guard.Need) guard.Request {
-	r := guard.Request{Keep: b.Keep, Needed: needed, Needs: b.backendsNeededBy, Policy: guard.Policy{
-		Manifests: map[manifest.ID]*manifest.Object{}, Selectors: b.config.KeepSelectors(), DeleteData: b.DeleteData, DeleteForeign: b.DeleteForeign}}
+	r := guard.Request{Keep: b.facts.Keep, Needed: needed, Needs: b.backendsNeededBy, Policy: guard.Policy{
+		Manifests: map[object.ID]*object.Object{}, Selectors: b.config.KeepSelectors(), DeleteData: b.DeleteData, DeleteForeign: b.DeleteForeign}}
 	if b.removal == ActionPrune {
 		r.Purpose = guard.Prune
 	}
@@ -38,9 +38,9 @@ func (b *deletion) guardRequest(needed []guard.Need) guard.Request {
 			r.Targets = append(r.Targets, n.ID)
 		}
 	}
-	for _, id := range slices.SortedFunc(maps.Keys(b.Keep), manifest.ID.Compare) {
+	for _, id := range slices.SortedFunc(maps.Keys(b.facts.Keep), object.ID.Compare) {
 		if b.byID[id] == nil && b.Cluster.Live[id] != nil {
-			r.Needed = append(r.Needed, guard.Need{ID: id, Reason: b.Keep[id]})
+			r.Needed = append(r.Needed, guard.Need{ID: id, Reason: b.facts.Keep[id]})
 		}
 	}
 	if b.Cluster.online() {
@@ -59,19 +59,19 @@ func hasClaimTemplates(n *node) bool {
 
 // observation converts a snapshot for the guard.
 func (s Snapshot) observation() *live.Observation {
-	cluster := &live.Observation{Objects: make(map[manifest.ID]*live.Object, len(s.Live)), Unlisted: s.Unchecked, Resources: s.Resources, AllSets: true}
+	cluster := &live.Observation{Objects: make(map[object.ID]*live.Object, len(s.Live)), Unlisted: s.Unchecked, Resources: s.Resources, AllSets: true}
 	for id, metadata := range s.Live {
-		object := &live.Object{PartialObjectMetadata: *metadata}
-		object.SetGroupVersionKind(id.GroupKind().WithVersion(cmp.Or(metadata.GroupVersionKind().Version, "v1")))
-		object.Namespace, object.Name = id.Namespace, id.Name
-		cluster.Objects[id] = object
+		obj := &live.Object{PartialObjectMetadata: *metadata}
+		obj.SetGroupVersionKind(id.GroupKind().WithVersion(cmp.Or(metadata.GroupVersionKind().Version, "v1")))
+		obj.Namespace, obj.Name = id.Namespace, id.Name
+		cluster.Objects[id] = obj
 	}
 	return cluster
 }
 
 // backendsNeededBy lists what serves or converts an object that stays. A webhook
 // or an APIService that stayed with no backend could lock the cluster.
-func (b *deletion) backendsNeededBy(id manifest.ID) (needs []guard.Need) {
+func (b *deletion) backendsNeededBy(id object.ID) (needs []guard.Need) {
 	if n := b.byID[id]; n != nil && n.kind() != kinds.CRD {
 		for _, part := range b.transitiveUses(b.backendsOf(n)) {
 			needs = append(needs, guard.Need{ID: part.ID, Reason: "is needed to serve"})
@@ -87,7 +87,7 @@ func (b *deletion) backendsNeededBy(id manifest.ID) (needs []guard.Need) {
 // and needs its operator to do so, or that the user would not expect to lose.
 func (b *deletion) cascadedResources(cluster *live.Observation) (nodes []*node) {
 	removed := func(n *node) bool { return n != nil && n.Action.Removes() }
-	for _, id := range slices.SortedFunc(maps.Keys(cluster.Objects), manifest.ID.Compare) {
+	for _, id := range slices.SortedFunc(maps.Keys(cluster.Objects), object.ID.Compare) {
 		crd, current := b.definitions[id.GroupKind()], cluster.Objects[id]
 		if crd == nil || b.byID[id] != nil || b.verdict.Stays(id) {
 			continue
@@ -101,9 +101,9 @@ func (b *deletion) cascadedResources(cluster *live.Observation) (nodes []*node) 
 		default:
 			continue
 		}
-		object := current.Manifest()
-		object.SetAnnotations(nil)
-		nodes = append(nodes, &node{Step: Step{ID: id, Object: object, Action: b.removal, Reason: reason}, declares: annotations.Read(object), cascaded: true})
+		obj := current.Manifest()
+		obj.SetAnnotations(nil)
+		nodes = append(nodes, &node{Step: Step{ID: id, Object: obj, Action: b.removal, Reason: reason}, declares: annotations.Read(obj), cascaded: true})
 	}
 	return nodes
 }

@@ -6,13 +6,13 @@ import (
 	"kdag.dev/kdag/internal/model/guard"
 	"kdag.dev/kdag/internal/model/kinds"
 	"kdag.dev/kdag/internal/model/rules"
-	"kdag.dev/kdag/manifest"
+	"kdag.dev/kdag/object"
 )
 
 // stillNeeded lists the leaving objects that the remaining ones cannot do without.
 func stillNeeded(leaving, remaining input, options Options) []guard.Need {
 	both := input{config: remaining.config, nodes: slices.Concat(remaining.nodes, leaving.nodes)}
-	leaves := map[*manifest.Object]bool{}
+	leaves := map[*object.Object]bool{}
 	for _, n := range leaving.nodes {
 		leaves[n.Object] = true
 	}

@@ -6,18 +6,18 @@ import (
 
 	"kdag.dev/kdag/internal/model/config"
 	"kdag.dev/kdag/internal/model/selector"
-	"kdag.dev/kdag/manifest"
+	"kdag.dev/kdag/object"
 )
 
 // narrow cuts a plan down to what Only selects, and all that this waits for.
 func (b builder) narrow(plan *Plan) {
-	needs := map[manifest.ID][]manifest.ID{}
+	needs := map[object.ID][]object.ID{}
 	for _, e := range plan.Edges {
 		needs[e.From] = append(needs[e.From], e.To)
 	}
-	wanted := map[manifest.ID]bool{}
-	var want func(manifest.ID)
-	want = func(id manifest.ID) {
+	wanted := map[object.ID]bool{}
+	var want func(object.ID)
+	want = func(id object.ID) {
 		if !wanted[id] {
 			wanted[id] = true
 			for _, next := range needs[id] {
@@ -28,7 +28,7 @@ func (b builder) narrow(plan *Plan) {
 	for _, text := range b.Only {
 		selected, err := b.selected(text)
 		if err != nil {
-			b.faults = append(b.faults, manifest.Fault{Message: "--only: " + err.Error()})
+			b.faults = append(b.faults, object.Fault{Message: "--only: " + err.Error()})
 		}
 		for _, n := range selected {
 			want(n.ID)
@@ -51,7 +51,7 @@ func (x *index) selected(text string) ([]*node, error) {
 	case err != nil:
 		return nil, err
 	}
-	ids := make([]manifest.ID, len(x.objects))
+	ids := make([]object.ID, len(x.objects))
 	for i, n := range x.objects {
 		ids[i] = n.ID
 	}

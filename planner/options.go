@@ -4,19 +4,14 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"kdag.dev/kdag/manifest"
+	"kdag.dev/kdag/internal/model/rules"
+	"kdag.dev/kdag/object"
 )
 
 // Options tune a plan. The zero value plans a first install, offline.
 type Options struct {
 	// Hooks picks the hooks that run. Empty means InstallHooks.
 	Hooks Hooks
-	// ReleaseHooks replaces Hooks on an apply for some releases, each named as [manifest.Release.String] does.
-	ReleaseHooks map[string]Hooks
-	// DeleteHooks are for [Prune]: those of the releases that leave. Each runs if an object of its release is pruned.
-	DeleteHooks []*manifest.Object
-	// DueHooks are delete hooks that an earlier run began with and did not finish. They run with nothing left to remove too.
-	DueHooks []manifest.ID
 	// Order adds an order of last resort. Empty means none.
 	Order Order
 	// Only limits an apply to what these selectors match, and what that depends on.
@@ -25,11 +20,16 @@ type Options struct {
 	DeleteData bool
 	// DeleteForeign lets a Namespace or a CRD go that holds someone else's objects.
 	DeleteForeign bool
-	// Keep gives more objects for a delete to leave, each with its reason. One that
-	// is only in Cluster keeps what holds, defines, owns or converts it.
-	Keep map[manifest.ID]string
 	// Cluster is what is known of the cluster.
 	Cluster Snapshot
+
+	facts rules.Facts
+}
+
+// WithFacts adds what only a run knows, from a set's record. It is for package executor: no other program can make the argument.
+func (o Options) WithFacts(facts rules.Facts) Options {
+	o.facts = facts
+	return o
 }
 
 // Hooks says which Helm hooks run on apply. Argo CD's run with either kind.
@@ -61,15 +61,15 @@ type Snapshot struct {
 	// Live holds the objects of the input that exist, and their namespaces. For
 	// a delete it also holds what could go with them: claims, workloads, records
 	// of other sets, instances of CRDs, and the owners of all these.
-	Live map[manifest.ID]*metav1.PartialObjectMetadata
+	Live map[object.ID]*metav1.PartialObjectMetadata
 	// Unchecked says, for an object to delete, why what it holds could not be listed. It stays.
-	Unchecked map[manifest.ID]string
+	Unchecked map[object.ID]string
 	// Down holds the Services behind webhooks that have no ready endpoint.
-	Down map[manifest.ID]bool
+	Down map[object.ID]bool
 	// Services holds those of Live that are Services, whole.
-	Services map[manifest.ID]*manifest.Object
+	Services map[object.ID]*object.Object
 }
 
 func (s Snapshot) online() bool { return s.Live != nil }
 
-func (s Snapshot) lacks(id manifest.ID) bool { return s.online() && s.Live[id] == nil }
+func (s Snapshot) lacks(id object.ID) bool { return s.online() && s.Live[id] == nil }

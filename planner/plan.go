@@ -3,7 +3,7 @@ package planner
 import (
 	"time"
 
-	"kdag.dev/kdag/manifest"
+	"kdag.dev/kdag/object"
 	"kdag.dev/kdag/readiness"
 )
 
@@ -23,9 +23,9 @@ type Plan struct {
 
 // A Step is one node of a plan.
 type Step struct {
-	ID manifest.ID
+	ID object.ID
 	// Object is nil for a group, and for something outside the input.
-	Object *manifest.Object
+	Object *object.Object
 	// Level is the number of writes that must come before this one.
 	Level  int
 	Action Action
@@ -76,7 +76,7 @@ type Handling struct {
 	// Yield holds paths to leave out once any other manager owns them.
 	Yield [][]string
 	// Operators are the workloads that will give a custom resource its status.
-	Operators []manifest.ID
+	Operators []object.ID
 }
 
 // A Hook is an object's part in one phase of a run.
@@ -103,25 +103,25 @@ const (
 
 // An Edge holds one moment of From until one moment of To.
 type Edge struct {
-	From, To     manifest.ID
+	From, To     object.ID
 	Holds, Until Moment
 	Rule         string
 	// Hard edges were declared, or are needed for the request to succeed.
 	Hard bool
-	// Release says when a soft edge may be given up.
-	Release Release
+	// GiveUp says when a soft edge may be given up.
+	GiveUp GiveUp
 	// Reason is a phrase about From, such as "its pods mount it".
 	Reason string
 	// Source is where the cause of the edge is written.
-	Source manifest.Source
+	Source object.Source
 }
 
-// A Release says when a run may stop waiting on a soft edge.
-type Release int
+// A GiveUp says when a run may stop waiting on a soft edge.
+type GiveUp int
 
 const (
 	// OnFailure gives the edge up when its target fails, or the run stalls.
-	OnFailure Release = iota
+	OnFailure GiveUp = iota
 	// OnStall gives it up only when the run stalls.
 	OnStall
 	// Never keeps it: going ahead could lock the cluster or strand an object.
@@ -133,8 +133,8 @@ type Finding struct {
 	Severity Severity
 	// Code is a stable name for the kind of finding.
 	Code    string
-	Object  manifest.ID // zero when it is about no one object
-	Source  manifest.Source
+	Object  object.ID // zero when it is about no one object
+	Source  object.Source
 	Message string
 	Remedy  string
 }

@@ -9,12 +9,12 @@ import (
 
 	"pgregory.net/rapid"
 
-	"kdag.dev/kdag/manifest"
+	"kdag.dev/kdag/object"
 	"kdag.dev/kdag/planner"
 )
 
 // drawObjects gives a tangle of webhooks, references, waves and declared edges.
-func drawObjects(t *rapid.T) []*manifest.Object {
+func drawObjects(t *rapid.T) []*object.Object {
 	pick := func(choices ...string) string { return rapid.SampledFrom(choices).Draw(t, "choice") }
 	input := []string{doc("Namespace system"), widgets(pick("", conversion)), backend("convert", ""), doc("Secret system/tls"), grant("op", "example.com", "widgets", "patch")}
 	size := rapid.IntRange(1, 8).Draw(t, "size")
@@ -29,7 +29,7 @@ func drawObjects(t *rapid.T) []*manifest.Object {
 	return load(t, input...)
 }
 
-var planners = []func([]*manifest.Object, planner.Options) (*planner.Plan, error){planner.Apply, planner.Delete}
+var planners = []func([]*object.Object, planner.Options) (*planner.Plan, error){planner.Apply, planner.Delete}
 
 func TestAPlanDoesNotDependOnInputOrder(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
@@ -56,9 +56,9 @@ func TestEveryPlanCanBeWalkedToItsEnd(t *testing.T) {
 				}
 				continue
 			}
-			written, ended := map[manifest.ID]bool{}, map[manifest.ID]bool{}
+			written, ended := map[object.ID]bool{}, map[object.ID]bool{}
 			for range 2 * len(plan.Steps) {
-				heldWrite, heldEnd := map[manifest.ID]bool{}, map[manifest.ID]bool{}
+				heldWrite, heldEnd := map[object.ID]bool{}, map[object.ID]bool{}
 				for _, e := range plan.Edges {
 					if !ended[e.To] && (e.Until != planner.Applied || !written[e.To]) {
 						heldEnd[e.From], heldWrite[e.From] = true, heldWrite[e.From] || e.Holds != planner.Ready

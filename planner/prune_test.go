@@ -8,7 +8,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
-	"kdag.dev/kdag/manifest"
+	"kdag.dev/kdag/object"
 	"kdag.dev/kdag/planner"
 )
 
@@ -89,10 +89,10 @@ func TestPruneFollowsTheDeleteRules(t *testing.T) {
 func TestPruneReadsTheSnapshot(t *testing.T) {
 	leaving := load(t, doc("ConfigMap owner"), doc("ConfigMap present"), doc("ConfigMap absent"))
 	remaining := load(t, doc("Secret child"))
-	live := map[manifest.ID]*metav1.PartialObjectMetadata{}
-	for _, object := range slices.Concat(leaving, remaining) {
-		if name := object.ID.Name; name != "absent" {
-			live[object.ID] = &metav1.PartialObjectMetadata{ObjectMeta: metav1.ObjectMeta{Name: name, Namespace: object.ID.Namespace, UID: types.UID(name)}}
+	live := map[object.ID]*metav1.PartialObjectMetadata{}
+	for _, obj := range slices.Concat(leaving, remaining) {
+		if name := obj.ID.Name; name != "absent" {
+			live[obj.ID] = &metav1.PartialObjectMetadata{ObjectMeta: metav1.ObjectMeta{Name: name, Namespace: obj.ID.Namespace, UID: types.UID(name)}}
 		}
 	}
 	live[remaining[0].ID].OwnerReferences = []metav1.OwnerReference{{APIVersion: "v1", Kind: "ConfigMap", Name: "owner", UID: "owner"}}

@@ -6,13 +6,14 @@ import (
 	"strings"
 	"testing"
 
-	"kdag.dev/kdag/manifest"
+	"kdag.dev/kdag/internal/model/rules"
+	"kdag.dev/kdag/object"
 	"kdag.dev/kdag/planner"
 )
 
 // release loads documents as the objects of a chart, installed in the default namespace.
-func release(t *testing.T, r manifest.Release, documents ...string) []*manifest.Object {
-	r.Namespace, r.Digest, r.Revision, r.Source = "default", "digest", max(r.Revision, 1), manifest.Source{File: "helmfile.yaml", Line: 1}
+func release(t *testing.T, r object.Release, documents ...string) []*object.Object {
+	r.Namespace, r.Digest, r.Revision, r.Source = "default", "digest", max(r.Revision, 1), object.Source{File: "helmfile.yaml", Line: 1}
 	objects := load(t, documents...)
 	for _, o := range objects {
 		o.Release, o.FromCRDs = &r, o.ID.Kind == "CustomResourceDefinition"
@@ -27,7 +28,7 @@ func hookJob(name, phases string, more ...string) string {
 	return workload("Job "+name+", annotations: {helm.sh/hook: '"+phases+"', "+strings.Join(more, ", ")+"}", "")
 }
 
-func planOf(t *testing.T, makePlan func([]*manifest.Object, planner.Options) (*planner.Plan, error), options planner.Options, releases ...[]*manifest.Object) *planner.Plan {
+func planOf(t *testing.T, makePlan func([]*object.Object, planner.Options) (*planner.Plan, error), options planner.Options, releases ...[]*object.Object) *planner.Plan {
 	t.Helper()
 	plan, err := makePlan(slices.Concat(releases...), options)
 	if err != nil {
@@ -47,17 +48,17 @@ func stepOf(t *testing.T, plan *planner.Plan, name string) planner.Step {
 
 func TestPhasesOrderOnlyTheirOwnRelease(t *testing.T) {
 	plan := planOf(t, planner.Apply, planner.Options{}, load(t, doc("ConfigMap plain")),
-		release(t, manifest.Release{Name: "a"}, widgets(""), hookJob("a-pre", "pre-install", "helm.sh/hook-weight: '5'"), doc("ConfigMap a")),
-		release(t, manifest.Release{Name: "b"}, doc("ConfigMap b"), hookJob("b-post", "post-install")))
+		release(t, object.Release{Name: "a"}, widgets(""), hookJob("a-pre", "pre-install", "helm.sh/hook-weight: '5'"), doc("ConfigMap a")),
+		release(t, object.Release{Name: "b"}, doc("ConfigMap b"), hookJob("b-post", "post-install")))
 	wantEdges(t, plan, "job/a-pre > CRDs of a", "configmap/a > pre-install hooks (weight 5) of a", "job/b-post > objects of b",
 		"!configmap/b >", "!configmap/plain >", "!objects of b > configmap/a")
 }
 
 func TestEachReleaseHasItsOwnHooks(t *testing.T) {
-	both := func(name string, revision int) []*manifest.Object {
-		return release(t, manifest.Release{Name: name, Revision: revision}, hookJob(name+"-install", "pre-install"), hookJob(name+"-upgrade", "pre-upgrade"))
+	both := func(name string, revision int) []*object.Object {
+		return release(t, object.Release{Name: name, Revision: revision}, hookJob(name+"-install", "pre-install"), hookJob(name+"-upgrade", "pre-upgrade"))
 	}
-	plan := planOf(t, planner.Apply, planner.Options{ReleaseHooks: map[string]planner.Hooks{"default/same": planner.NoHooks}}, both("new", 1), both("old", 2), both("same", 2))
+	plan := planOf(t, planner.Apply, planner.Options{}.WithFacts(rules.Facts{ReleaseHooks: map[string]string{"default/same": "none"}}), both("new", 1), both("old", 2), both("same", 2))
 	wantSteps(t, plan, "apply job/new-install", "apply job/old-upgrade")
 }
 
@@ -75,7 +76,7 @@ func TestHelmHooksOfOneWeightRunByNameAndOnlyJobsAreAwaited(t *testing.T) {
 }
 
 func TestAChartsMalformedHooksMeanWhatTheyDoToHelm(t *testing.T) {
-	plan := planOf(t, planner.Apply, planner.Options{}, release(t, manifest.Release{Name: "a"},
+	plan := planOf(t, planner.Apply, planner.Options{}, release(t, object.Release{Name: "a"},
 		hookJob("odd", "Pre-Install", "helm.sh/hook-weight: '1.5'", "helm.sh/hook-delete-policy: 'Hook-Succeeded,never'", "argocd.argoproj.io/hook: PostSync"),
 		hookJob("old", "crd-install,pre-install"), hookJob("empty", "")))
 	wantSteps(t, plan, "apply job/odd")
@@ -85,8 +86,8 @@ func TestAChartsMalformedHooksMeanWhatTheyDoToHelm(t *testing.T) {
 }
 
 func TestNeeds(t *testing.T) {
-	db := release(t, manifest.Release{Name: "db"}, workload("Deployment db", ""), doc("Widget default/monitor"), webhook("Validating", "v", "secrets", notSystem))
-	app := release(t, manifest.Release{Name: "app", Needs: []string{"default/db"}}, widgets(""), backend("v", ""), hookJob("migrate", "pre-install"))
+	db := release(t, object.Release{Name: "db"}, workload("Deployment db", ""), doc("Widget default/monitor"), webhook("Validating", "v", "secrets", notSystem))
+	app := release(t, object.Release{Name: "app", Needs: []string{"default/db"}}, widgets(""), backend("v", ""), hookJob("migrate", "pre-install"))
 	plan := planOf(t, planner.Apply, planner.Options{}, db, app)
 	wantEdges(t, plan, "job/migrate > release db needs ready", "release db > deployment/db needs ready",
 		"!release db > widget/monitor", "!release db > validating/v", "validating/v > service/v webhook-service")
@@ -97,15 +98,15 @@ func TestNeeds(t *testing.T) {
 }
 
 func TestCheckNotesANeedThatIsInferred(t *testing.T) {
-	findings, err := planner.Check(slices.Concat(release(t, manifest.Release{Name: "crds"}, widgets("")),
-		release(t, manifest.Release{Name: "app", Needs: []string{"default/crds"}}, doc("Widget default/w"))), "default", planner.Options{})
+	findings, err := planner.Check(slices.Concat(release(t, object.Release{Name: "crds"}, widgets("")),
+		release(t, object.Release{Name: "app", Needs: []string{"default/crds"}}, doc("Widget default/w"))), "default", planner.Options{})
 	if got := codes(findings); err != nil || got != "note inferred-need" {
 		t.Errorf("got %s, %v", got, err)
 	}
 }
 
 func TestAChartsCRDsAreKept(t *testing.T) {
-	wantSteps(t, planOf(t, planner.Delete, planner.Options{}, release(t, manifest.Release{Name: "a"}, widgets(""))), "keep crd/widgets.example.com")
+	wantSteps(t, planOf(t, planner.Delete, planner.Options{}, release(t, object.Release{Name: "a"}, widgets(""))), "keep crd/widgets.example.com")
 }
 
 func TestAJobWaitsForAServiceThatItNames(t *testing.T) {
@@ -132,7 +133,7 @@ func TestAJobWaitsForAServiceThatItNames(t *testing.T) {
 }
 
 func TestAConfigSetsHandlingBySelector(t *testing.T) {
-	plan := planOf(t, planner.Apply, planner.Options{}, release(t, manifest.Release{Name: "a", NoWait: true}, doc("Secret once"), workload("Deployment web", "")),
+	plan := planOf(t, planner.Apply, planner.Options{}, release(t, object.Release{Name: "a", NoWait: true}, doc("Secret once"), workload("Deployment web", "")),
 		load(t, doc("Config c", "createOnly: [{kind: Secret}]", "replace: [{release: a, kind: Deployment}]", "ignoreFields: [{objects: {name: web}, fields: [spec.replicas]}]")))
 	for name, want := range map[string]planner.Handling{
 		"once": {NoWait: true, CreateOnly: true},
@@ -145,10 +146,10 @@ func TestAConfigSetsHandlingBySelector(t *testing.T) {
 }
 
 func TestDeleteHooksFollowNeedsInReverse(t *testing.T) {
-	withHooks := func(name string, needs ...string) []*manifest.Object {
-		return release(t, manifest.Release{Name: name, Needs: needs}, doc("ConfigMap "+name), hookJob(name+"-backup", "pre-delete"), hookJob(name+"-cleanup", "post-delete"))
+	withHooks := func(name string, needs ...string) []*object.Object {
+		return release(t, object.Release{Name: name, Needs: needs}, doc("ConfigMap "+name), hookJob(name+"-backup", "pre-delete"), hookJob(name+"-cleanup", "post-delete"))
 	}
-	between := release(t, manifest.Release{Name: "api", Needs: []string{"default/db"}}, doc("ConfigMap api"))
+	between := release(t, object.Release{Name: "api", Needs: []string{"default/db"}}, doc("ConfigMap api"))
 	plan := planOf(t, planner.Delete, planner.Options{}, withHooks("db"), between, withHooks("app", "default/api"))
 	order := []string{"app-backup", "db-backup", "app", "app-cleanup", "api", "db", "db-cleanup"}
 	for i, name := range order[1:] {
@@ -164,7 +165,7 @@ func TestDeleteHooksFollowNeedsInReverse(t *testing.T) {
 func TestAnUpgradeHookMayUseWhatTheInstallHasLeft(t *testing.T) {
 	documents := []string{doc("Secret db"), workload("Job migrate, annotations: {helm.sh/hook: 'pre-install,pre-upgrade'}", "volumes: [{name: v, secret: {secretName: db}}]")}
 	for revision, warnings := range map[int]int{1: 1, 2: 0} {
-		if plan := planOf(t, planner.Apply, planner.Options{}, release(t, manifest.Release{Name: "a", Revision: revision}, documents...)); len(plan.Findings) != warnings {
+		if plan := planOf(t, planner.Apply, planner.Options{}, release(t, object.Release{Name: "a", Revision: revision}, documents...)); len(plan.Findings) != warnings {
 			t.Errorf("revision %d: %v", revision, plan.Findings)
 		}
 	}

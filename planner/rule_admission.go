@@ -38,7 +38,7 @@ func admissionRule(b applyBuilder, needs backendNeeds) {
 		}
 	}
 	// A missed injection cannot be repaired later, so those edges win a tie.
-	slices.SortStableFunc(b.links[first:], func(a, b *link) int { return int(b.Release - a.Release) })
+	slices.SortStableFunc(b.links[first:], func(a, b *link) int { return int(b.GiveUp - a.GiveUp) })
 }
 
 func holds(webhook admission.Webhook, n *node, own admission.Request, pods []admission.Request) (Edge, bool) {
@@ -50,7 +50,7 @@ func holds(webhook admission.Webhook, n *node, own admission.Request, pods []adm
 			continue
 		}
 		if webhook.Mutating {
-			return Edge{Until: Ready, Release: OnStall, Reason: webhook.Name + " mutates its pods"}, true
+			return Edge{Until: Ready, GiveUp: OnStall, Reason: webhook.Name + " mutates its pods"}, true
 		}
 		return Edge{Until: Ready, Reason: webhook.Name + " checks its pods"}, true
 	}

@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"kdag.dev/kdag/internal/model/config"
-	"kdag.dev/kdag/manifest"
+	"kdag.dev/kdag/object"
 )
 
 // configRule follows a Config's edges between selectors.
@@ -54,7 +54,7 @@ func (b ruleBuilder) joinSelectors(c config.Edge, prefix string, join func(later
 // A chart's phases span only its release, so its hooks follow an edge to or from another.
 func (b ruleBuilder) withinPhases(later, earlier []*node, c config.Edge) (_, _ []*node) {
 	free := func(n *node, others map[string][]*node) bool {
-		return n.release() != nil && n.release().Digest != "" && others[n.release().String()] == nil
+		return n.release() != nil && !n.release().Prerendered() && others[n.release().String()] == nil
 	}
 	laterReleases, earlierReleases := byRelease(later), byRelease(earlier)
 	notBefore := filter(later, func(n *node) bool { return n.phase() != beforeMain || free(n, earlierReleases) })
@@ -62,7 +62,7 @@ func (b ruleBuilder) withinPhases(later, earlier []*node, c config.Edge) (_, _ [
 	if len(notBefore) == 0 || len(notAfter) == 0 || len(notBefore)+len(notAfter) == len(later)+len(earlier) {
 		return later, earlier
 	}
-	b.warn("edge-dropped", manifest.ID{}, c.Objects.At, "%d hooks keep to their phases, and do not follow this edge", len(later)+len(earlier)-len(notBefore)-len(notAfter))
+	b.warn("edge-dropped", object.ID{}, c.Objects.At, "%d hooks keep to their phases, and do not follow this edge", len(later)+len(earlier)-len(notBefore)-len(notAfter))
 	return notBefore, notAfter
 }
 

@@ -11,7 +11,7 @@ import (
 	"kdag.dev/kdag/internal/model/annotations"
 	"kdag.dev/kdag/internal/model/kinds"
 	"kdag.dev/kdag/internal/model/selector"
-	"kdag.dev/kdag/manifest"
+	"kdag.dev/kdag/object"
 )
 
 // dependsOnRule adds a hard edge to each target of kdag.dev/after, kpt's depends-on
@@ -20,11 +20,11 @@ func dependsOnRule(b applyBuilder) { b.followDependsOn(b.outsideTargets) }
 
 // dependsOnDeleteRule reverses those edges, and ignores targets outside the input.
 func dependsOnDeleteRule(b deleteBuilder) {
-	b.followDependsOn(func(*node, annotations.Dependency, manifest.Source) []*node { return nil })
+	b.followDependsOn(func(*node, annotations.Dependency, object.Source) []*node { return nil })
 }
 
 // followDependsOn calls unmatched for the targets of a dependency that matches nothing in the input.
-func (b ruleBuilder) followDependsOn(unmatched func(*node, annotations.Dependency, manifest.Source) []*node) {
+func (b ruleBuilder) followDependsOn(unmatched func(*node, annotations.Dependency, object.Source) []*node) {
 	var byName map[string][]*node
 	patterns := b.patternsInUse()
 	for _, n := range b.objects {
@@ -125,7 +125,7 @@ func (x *index) targets(n *node, d annotations.Dependency, byName map[string][]*
 	return found
 }
 
-func (b applyBuilder) outsideTargets(n *node, d annotations.Dependency, source manifest.Source) []*node {
+func (b applyBuilder) outsideTargets(n *node, d annotations.Dependency, source object.Source) []*node {
 	if d.ID.Name != "" {
 		return b.insideOrOutside(n, d.ID, source)
 	}
@@ -140,7 +140,7 @@ func (b applyBuilder) outsideTargets(n *node, d annotations.Dependency, source m
 	return nil
 }
 
-func (b applyBuilder) insideOrOutside(n *node, id manifest.ID, source manifest.Source) []*node {
+func (b applyBuilder) insideOrOutside(n *node, id object.ID, source object.Source) []*node {
 	target := b.steps[id]
 	switch {
 	case target != nil && target.Object != nil:

@@ -15,7 +15,7 @@ func (b ruleBuilder) followHookOrder(members []*node) {
 	var job *node
 	var since []*node
 	follow := func(later, earlier *node, until Moment) {
-		b.add(&link{from: later, to: earlier, quiet: true, Edge: Edge{Until: until, Release: Never, Reason: "Helm runs hooks of one weight in the order of their names"}})
+		b.add(&link{from: later, to: earlier, quiet: true, Edge: Edge{Until: until, GiveUp: Never, Reason: "Helm runs hooks of one weight in the order of their names"}})
 	}
 	for _, n := range hooks {
 		if job != nil {

@@ -9,7 +9,7 @@ import (
 
 	"kdag.dev/kdag/internal/model/field"
 	"kdag.dev/kdag/internal/model/kinds"
-	"kdag.dev/kdag/manifest"
+	"kdag.dev/kdag/object"
 )
 
 var (
@@ -29,7 +29,7 @@ func jobServiceRule(b applyBuilder) {
 				if b.maySetUp(job, b.byID[id]) {
 					break
 				}
-				e := Edge{Until: Serving, Release: OnStall, Reason: "it names " + id.Short() + ", which selects the pods of this"}
+				e := Edge{Until: Serving, GiveUp: OnStall, Reason: "it names " + id.Short() + ", which selects the pods of this"}
 				b.infer(job, workload, e).quiet = true
 				e.Until, e.Reason = Applied, "it names this Service"
 				b.infer(job, b.byID[id], e).quiet = true
@@ -82,7 +82,7 @@ func (x *index) settingsOf(n *node) (texts []string) {
 }
 
 // hostsIn lists the Services that texts could be naming, seen from a namespace.
-func hostsIn(texts []string, namespace string) (ids []manifest.ID) {
+func hostsIn(texts []string, namespace string) (ids []object.ID) {
 	const lookBehind = 24
 	for _, text := range texts {
 		for _, at := range hostName.FindAllStringIndex(text, -1) {

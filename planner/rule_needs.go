@@ -8,7 +8,7 @@ import (
 	"kdag.dev/kdag/internal/model/annotations"
 	"kdag.dev/kdag/internal/model/kinds"
 	"kdag.dev/kdag/internal/model/rules"
-	"kdag.dev/kdag/manifest"
+	"kdag.dev/kdag/object"
 )
 
 // needsRule holds all of a release, hooks too, until the releases that it needs are ready.
@@ -70,7 +70,7 @@ func byRelease(nodes []*node) map[string][]*node {
 	return members
 }
 
-func (n *node) release() *manifest.Release {
+func (n *node) release() *object.Release {
 	if n.Object == nil {
 		return nil
 	}

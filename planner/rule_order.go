@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"kdag.dev/kdag/internal/model/config"
-	"kdag.dev/kdag/manifest"
+	"kdag.dev/kdag/object"
 )
 
 // orderRule follows a Config's sortOrder, and Options.Order. Hooks keep to their phases.
@@ -33,7 +33,7 @@ func sortedTiers(order []config.Selector, nodes []*node) []tier {
 	tiers := make([]tier, len(order))
 	for i, s := range order {
 		reason := fmt.Sprintf("entry %d of sortOrder matches it", i+1)
-		tiers[i] = tier{name: fmt.Sprintf("sortOrder %d (%s)", i+1, s), explain: func(*node) (string, manifest.Source) { return reason, s.At }}
+		tiers[i] = tier{name: fmt.Sprintf("sortOrder %d (%s)", i+1, s), explain: func(*node) (string, object.Source) { return reason, s.At }}
 	}
 	for _, n := range nodes {
 		if i := slices.IndexFunc(order, func(s config.Selector) bool { return s.Matches(n.Object) }); i >= 0 {
@@ -53,7 +53,7 @@ func numberedTiers(unit string, nodes []*node, number func(*node) int) []tier {
 	var tiers []tier
 	for _, i := range slices.Sorted(maps.Keys(members)) {
 		name := fmt.Sprintf("%s %d", unit, i)
-		tiers = append(tiers, tier{name: name, members: members[i], explain: func(n *node) (string, manifest.Source) { return "in " + name + " by --order", n.Object.Source }})
+		tiers = append(tiers, tier{name: name, members: members[i], explain: func(n *node) (string, object.Source) { return "in " + name + " by --order", n.Object.Source }})
 	}
 	return tiers
 }

@@ -38,7 +38,7 @@ func (b applyBuilder) awaitPolicy(workloads []*node, binding, policy *node) {
 	b.infer(binding, policy, Edge{Until: Applied, Reason: "it binds this policy"})
 	// A binding that comes before its parameters can refuse those very parameters.
 	for _, n := range b.parametersOf(binding) {
-		b.infer(binding, n, Edge{Until: Applied, Release: Never, Reason: "this holds its parameters"})
+		b.infer(binding, n, Edge{Until: Applied, GiveUp: Never, Reason: "this holds its parameters"})
 	}
 	matcher := admission.Policy(policy.Object)
 	for _, n := range workloads {

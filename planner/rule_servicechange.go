@@ -16,7 +16,7 @@ func selectorRule(b applyBuilder) {
 			continue
 		}
 		for _, workload := range b.selectedWorkloads(service) {
-			b.infer(service, workload, Edge{Until: Applied, Release: Never, Reason: "its new selector selects the pods of this"})
+			b.infer(service, workload, Edge{Until: Applied, GiveUp: Never, Reason: "its new selector selects the pods of this"})
 		}
 	}
 }
@@ -38,7 +38,7 @@ func nodePortRule(b applyBuilder) {
 	}
 	for _, service := range b.all(kinds.Service) {
 		for _, wanted := range exclusive.Of(service.Object) {
-			b.infer(service, givenUp[wanted], Edge{Until: Applied, Release: Never, Reason: "it takes " + wanted + " from this"})
+			b.infer(service, givenUp[wanted], Edge{Until: Applied, GiveUp: Never, Reason: "it takes " + wanted + " from this"})
 		}
 	}
 }

@@ -9,7 +9,7 @@ import (
 	"kdag.dev/kdag/internal/model/annotations"
 	"kdag.dev/kdag/internal/model/kinds"
 	"kdag.dev/kdag/internal/model/rules"
-	"kdag.dev/kdag/manifest"
+	"kdag.dev/kdag/object"
 )
 
 // A place is a wave within a phase. The phase outranks the wave.
@@ -39,7 +39,7 @@ func waveDeleteRule(b deleteBuilder) {
 func (b ruleBuilder) followWaves(ranked []*node) {
 	releases := byRelease(ranked)
 	several := len(byRelease(b.objects)) > 1
-	isChart := func(n *node) bool { return n.release() != nil && n.release().Digest != "" }
+	isChart := func(n *node) bool { return n.release() != nil && !n.release().Prerendered() }
 	apart := func(n *node) bool { return isChart(n) || several && n.release() != nil && n.isHelmHook() }
 	b.followScope("", filter(ranked, func(n *node) bool { return !apart(n) }))
 	for _, name := range slices.Sorted(maps.Keys(releases)) {
@@ -113,7 +113,7 @@ func (b ruleBuilder) chainWaves(release string, nodes []*node, unit string, wave
 		// Helm runs its post hooks once all is written, and some charts' pods wait for them.
 		softReadiness := p.phase == afterMain && len(tiers) > 0 && tiers[len(tiers)-1].members[0].phase() == inMain &&
 			!slices.ContainsFunc(members[p], func(n *node) bool { return !n.declares.Hook.Loose })
-		tiers = append(tiers, tier{name, members[p], unweighted[p.phase], softReadiness, func(n *node) (string, manifest.Source) {
+		tiers = append(tiers, tier{name, members[p], unweighted[p.phase], softReadiness, func(n *node) (string, object.Source) {
 			switch {
 			case p.phase == chartCRDs:
 				return "Helm applies a chart's crds folder first", n.Object.Source

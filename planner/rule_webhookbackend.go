@@ -21,11 +21,11 @@ func webhookBackendRule(b applyBuilder, needs backendNeeds) {
 			b.guardStartup(w, n)
 		}
 		for _, n := range w.backend {
-			b.infer(w.node, n, Edge{Until: Applied, Release: release, Reason: "this is part of its backend"})
+			b.infer(w.node, n, Edge{Until: Applied, GiveUp: release, Reason: "this is part of its backend"})
 		}
 		// The backend's own edges to these are released on a failure, which would register a strict webhook with no backend.
 		for _, n := range filter(b.transitiveUses(w.backend), func(n *node) bool { return w.strict && !slices.Contains(w.backend, n) }) {
-			e := Edge{Until: Applied, Release: Never, Reason: "its backend needs this"}
+			e := Edge{Until: Applied, GiveUp: Never, Reason: "its backend needs this"}
 			if slices.ContainsFunc(w.backend, func(part *node) bool { return b.waitsForReady(part, n) }) {
 				e.Until = Ready
 			}
@@ -33,12 +33,12 @@ func webhookBackendRule(b applyBuilder, needs backendNeeds) {
 		}
 		for _, n := range filter(needs[w], func(n *node) bool { return n.Object != nil }) {
 			if webhook := w.refuser(b.ownRequest(n)); webhook != "" {
-				b.infer(w.node, n, Edge{Until: Applied, Release: Never, Reason: "its backend needs this, which " + webhook + " would refuse"}).guardsLock = true
+				b.infer(w.node, n, Edge{Until: Applied, GiveUp: Never, Reason: "its backend needs this, which " + webhook + " would refuse"}).guardsLock = true
 			}
 		}
 		if len(w.backend) > 0 && slices.ContainsFunc(w.webhooks, func(h admission.Webhook) bool { return h.FailClosed && !h.HasRules() }) {
 			for _, n := range w.settings(b.index) {
-				b.infer(w.node, n, Edge{Until: Applied, Release: release, Reason: "its backend will give it rules that may cover this"})
+				b.infer(w.node, n, Edge{Until: Applied, GiveUp: release, Reason: "its backend will give it rules that may cover this"})
 			}
 		}
 	}
@@ -56,7 +56,7 @@ func (b applyBuilder) guardStartup(w *webhookConfig, n *node) {
 	if webhook == "" {
 		return
 	}
-	e := Edge{Until: Ready, Release: Never, Reason: webhook + " fails closed, and would stop pods that its backend needs from starting"}
+	e := Edge{Until: Ready, GiveUp: Never, Reason: webhook + " fails closed, and would stop pods that its backend needs from starting"}
 	// A Job may itself be waiting for the configuration, to write the CA into it.
 	// The backend's readiness shows well enough that its pod was made.
 	if n.runsToEnd() {

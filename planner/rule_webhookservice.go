@@ -7,7 +7,7 @@ import "kdag.dev/kdag/internal/model/kinds"
 func webhookServiceRule(b applyBuilder) {
 	for _, n := range b.all(kinds.MutatingWebhooks, kinds.ValidatingWebhooks, kinds.APIService) {
 		for _, service := range servicesOf(n) {
-			b.infer(n, b.byID[service], Edge{Holds: Ready, Until: Ready, Release: Never, Reason: "it calls this Service"})
+			b.infer(n, b.byID[service], Edge{Holds: Ready, Until: Ready, GiveUp: Never, Reason: "it calls this Service"})
 		}
 	}
 }

@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"kdag.dev/kdag/manifest"
+	"kdag.dev/kdag/object"
 	"kdag.dev/kdag/planner"
 )
 
@@ -120,7 +120,7 @@ func TestDeleteRules(t *testing.T) {
 		"service/v > validating/v webhook-backend", "validating/v > configmap/c admission",
 		"!namespace/system > crd/widgets.example.com", "!crd/widgets.example.com > namespace/system")
 
-	down := planner.Snapshot{Down: map[manifest.ID]bool{{Kind: "Service", Namespace: "system", Name: "v"}: true}}
+	down := planner.Snapshot{Down: map[object.ID]bool{{Kind: "Service", Namespace: "system", Name: "v"}: true}}
 	if plan, err = planner.Delete(load(t, input...), planner.Options{Cluster: down}); err != nil {
 		t.Fatal(err)
 	}

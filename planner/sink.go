@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"kdag.dev/kdag/internal/model/annotations"
-	"kdag.dev/kdag/manifest"
+	"kdag.dev/kdag/object"
 )
 
 // A link is an edge while it is planned. Its Holds defaults to Start.
@@ -31,12 +31,12 @@ type link struct {
 // A sink collects what the rules produce: edges, the steps that have no object, findings and faults.
 type sink struct {
 	direction direction
-	nodes     []*node               // the index's objects, then the placeholders
-	steps     map[manifest.ID]*node // the same nodes, by ID
+	nodes     []*node             // the index's objects, then the placeholders
+	steps     map[object.ID]*node // the same nodes, by ID
 	links     []*link
 	outgoing  map[*node][]*link
 	findings  []Finding
-	faults    manifest.Faults
+	faults    object.Faults
 }
 
 // A direction says which way an order that was declared for apply is followed.
@@ -47,7 +47,7 @@ const (
 	reverse
 )
 
-func newSink(x *index, d direction, findings []Finding, faults manifest.Faults) *sink {
+func newSink(x *index, d direction, findings []Finding, faults object.Faults) *sink {
 	return &sink{direction: d, nodes: slices.Clone(x.objects), steps: maps.Clone(x.byID),
 		outgoing: map[*node][]*link{}, findings: slices.Clone(findings), faults: slices.Clone(faults)}
 }
@@ -62,12 +62,12 @@ func (s *sink) addStep(n *node) *node {
 }
 
 // placeholder returns the node of a group, or of something outside the input.
-func (s *sink) placeholder(id manifest.ID, action Action) *node {
+func (s *sink) placeholder(id object.ID, action Action) *node {
 	return s.addStep(&node{Step: Step{ID: id, Action: action}, declares: &annotations.Declaration{}})
 }
 
 func (s *sink) group(name string) *node {
-	return s.placeholder(manifest.ID{Name: name}, ActionGroup)
+	return s.placeholder(object.ID{Name: name}, ActionGroup)
 }
 
 // addLink records an edge under a rule's name, and fills in its defaults.
@@ -86,6 +86,6 @@ func (s *sink) addLink(rule string, l *link) *link {
 	return l
 }
 
-func (s *sink) warn(code string, about manifest.ID, source manifest.Source, format string, args ...any) {
+func (s *sink) warn(code string, about object.ID, source object.Source, format string, args ...any) {
 	s.findings = append(s.findings, Finding{Severity: Warning, Code: code, Object: about, Source: source, Message: fmt.Sprintf(format, args...)})
 }

@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"kdag.dev/kdag/internal/model/kinds"
-	"kdag.dev/kdag/manifest"
+	"kdag.dev/kdag/object"
 )
 
 // A tier is some objects that share a place in a declared order.
@@ -16,7 +16,7 @@ type tier struct {
 	// softReadiness is set where the members have a hard edge to the previous tier's writes, and a soft one to its readiness.
 	softReadiness bool
 	// explain gives the reason that a member is here, and where that is written.
-	explain func(*node) (string, manifest.Source)
+	explain func(*node) (string, object.Source)
 }
 
 // chainTiers makes each tier wait until the earlier ones are ready. A group node
@@ -49,7 +49,7 @@ func (b ruleBuilder) chainTiers(tiers []tier) {
 			}
 			if start := starts[n]; start > 0 {
 				if l := b.declare(n, groups[start-1], e); tiers[start].softReadiness {
-					l.Hard, l.Release = false, OnStall
+					l.Hard, l.GiveUp = false, OnStall
 					b.declare(n, b.writesOf(tiers[start-1]), e)
 				}
 			}

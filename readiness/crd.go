@@ -12,9 +12,9 @@ import (
 	"kdag.dev/kdag/internal/model/field"
 )
 
-// Promised reports whether a CRD shows, by a printer column for a condition or
+// promised reports whether a CRD shows, by a printer column for a condition or
 // a phase, that its instances of that version will report readiness.
-func Promised(crd *unstructured.Unstructured, version string) bool {
+func promised(crd *unstructured.Unstructured, version string) bool {
 	return slices.ContainsFunc(field.Maps(versionOf(crd, version), "additionalPrinterColumns"), func(column map[string]any) bool {
 		path := field.String(column, "jsonPath")
 		return strings.HasPrefix(path, ".status.conditions") || path == ".status.phase" || path == ".status.state"
@@ -29,13 +29,13 @@ const (
 	NoStatus Expectation = iota
 	// MayReport means that its schema has a place for that, which many operators leave empty.
 	MayReport
-	// WillReport means that its CRD is [Promised], or that kdag has a rule for the kind.
+	// WillReport means that its CRD shows a status, or that kdag has a rule for the kind.
 	WillReport
 )
 
 // Expected says what status to expect of a kind. The CRD may be empty.
 func Expected(kind schema.GroupVersionKind, crd *unstructured.Unstructured) Expectation {
-	if shippedRule(kind.GroupKind()) != nil || Promised(crd, kind.Version) {
+	if shippedRule(kind.GroupKind()) != nil || promised(crd, kind.Version) {
 		return WillReport
 	}
 	version := versionOf(crd, kind.Version)

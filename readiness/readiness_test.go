@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/yaml"
 
 	"kdag.dev/kdag/internal/model/config"
@@ -102,8 +103,8 @@ func TestOfInstanceReadsWhatTheColumnsName(t *testing.T) {
 		"status: {summary: Reconcile succeeded, limited: false}":      readiness.Ready,
 		"status: {summary: Blue}":                                     readiness.Silent,
 	} {
-		object := parse(t, fields)
-		if got := readiness.OfInstance(object, crd); got.State != want || readiness.Of(object).State != readiness.Silent {
+		obj := parse(t, fields)
+		if got := readiness.OfInstance(obj, crd); got.State != want || readiness.Of(obj).State != readiness.Silent {
 			t.Errorf("%s: got %+v, want %s, and silence without the CRD", fields, got, want)
 		}
 	}
@@ -118,8 +119,8 @@ func TestAStatusThatIsItsOwnGenerationIsNotStale(t *testing.T) {
 		{"{name: v1}", "3", readiness.InProgress},
 		{"{name: v1, subresources: {status: {}}}", "2", readiness.InProgress},
 	} {
-		object := parse(t, "metadata: {generation: "+c.generation+"}, status: {observedGeneration: 1, phase: Ready}")
-		if got := readiness.OfInstance(object, parse(t, "spec: {versions: ["+c.version+"]}")); got.State != c.want {
+		obj := parse(t, "metadata: {generation: "+c.generation+"}, status: {observedGeneration: 1, phase: Ready}")
+		if got := readiness.OfInstance(obj, parse(t, "spec: {versions: ["+c.version+"]}")); got.State != c.want {
 			t.Errorf("%+v: got %+v", c, got)
 		}
 	}
@@ -127,11 +128,11 @@ func TestAStatusThatIsItsOwnGenerationIsNotStale(t *testing.T) {
 
 func parse(t *testing.T, fields string) *unstructured.Unstructured {
 	t.Helper()
-	object := &unstructured.Unstructured{}
-	if err := yaml.Unmarshal([]byte("{apiVersion: example.com/v1, kind: Widget, "+fields+"}"), object); err != nil {
+	obj := &unstructured.Unstructured{}
+	if err := yaml.Unmarshal([]byte("{apiVersion: example.com/v1, kind: Widget, "+fields+"}"), obj); err != nil {
 		t.Fatal(err)
 	}
-	return object
+	return obj
 }
 
 func TestRule(t *testing.T) {
@@ -184,7 +185,8 @@ func TestPromisedReadsTheColumnsOfOneVersion(t *testing.T) {
 	crd := parse(t, `spec: {versions: [
 		{name: v1, additionalPrinterColumns: [{jsonPath: '.status.conditions[?(@.type=="Ready")].status'}]},
 		{name: v2, additionalPrinterColumns: [{jsonPath: .metadata.creationTimestamp}]}]}`)
-	if !readiness.Promised(crd, "v1") || readiness.Promised(crd, "v2") {
+	if readiness.Expected(schema.FromAPIVersionAndKind("example.com/v1", "Widget"), crd) != readiness.WillReport ||
+		readiness.Expected(schema.FromAPIVersionAndKind("example.com/v2", "Widget"), crd) == readiness.WillReport {
 		t.Error("want a promise from v1 alone")
 	}
 }

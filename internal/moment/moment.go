@@ -4,21 +4,21 @@ package moment
 
 import (
 	"kdag.dev/kdag/graph"
-	"kdag.dev/kdag/manifest"
+	"kdag.dev/kdag/object"
 	"kdag.dev/kdag/planner"
 )
 
 // A Moment is the write of a step, or its end.
 type Moment struct {
-	ID    manifest.ID
+	ID    object.ID
 	Ended bool
 }
 
 // Write gives the first moment of a step.
-func Write(id manifest.ID) Moment { return Moment{id, false} }
+func Write(id object.ID) Moment { return Moment{id, false} }
 
 // End gives the second moment of a step.
-func End(id manifest.ID) Moment { return Moment{id, true} }
+func End(id object.ID) Moment { return Moment{id, true} }
 
 // A Graph has a nil label on the edge from each step's end to its own write.
 type Graph = graph.Graph[Moment, *planner.Edge]

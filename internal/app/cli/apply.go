@@ -6,6 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"kdag.dev/kdag/executor"
 	"kdag.dev/kdag/internal/sandbox"
 )
 
@@ -53,16 +54,23 @@ func (a *app) deleteCommand() *cobra.Command {
 	return command
 }
 
-func (r *run) onCluster(ctx context.Context, args []string) error {
+func (r *runCommand) onCluster(ctx context.Context, args []string) error {
+	deleting := r.info.Verb == "delete"
 	cluster, t, connectErr := r.app.connect(ctx)
-	if connectErr == nil {
-		defer cluster.Close()
-	}
 	r.Namespace, r.charts.helm.KubeContext = t.namespace, t.context
-	bundle, err := r.app.loadChecked(ctx, r.input, args, r.info.Verb == "delete", &r.Options, cluster)
-	if err = cmp.Or(err, connectErr); err != nil {
+	if connectErr != nil {
+		_, err := r.app.loadChecked(ctx, r.input, args, deleting, &r.Options, nil)
+		return cmp.Or(err, connectErr)
+	}
+	defer cluster.Close()
+	inputs, err := r.app.inputsOf(r.input, args, deleting, &r.Options)
+	if err != nil {
 		return err
 	}
+	do := cluster.DeleteInputs
+	if !deleting {
+		do, r.Commit = cluster.ApplyInputs, r.commit(ctx, r.Name)
+	}
 	r.info.Kubectl = r.app.kubectl()
-	return r.perform(ctx, cluster, t, bundle)
+	return r.watch(ctx, t, func() (*executor.Result, error) { return do(ctx, inputs, r.Options) })
 }

@@ -9,8 +9,10 @@ import (
 	"k8s.io/client-go/tools/clientcmd/api"
 
 	"kdag.dev/kdag/executor"
+	"kdag.dev/kdag/internal/app/report/picture"
+	"kdag.dev/kdag/internal/render"
 	"kdag.dev/kdag/internal/sandbox"
-	"kdag.dev/kdag/manifest"
+	"kdag.dev/kdag/object"
 )
 
 // A lazySandbox starts when it is first needed: after bad input has been told, unless a chart must be rendered against it.
@@ -20,10 +22,10 @@ type lazySandbox struct {
 	box     *sandbox.Sandbox
 	target  target
 	cluster *executor.Cluster
-	charts  manifest.Cluster
+	charts  object.Cluster
 }
 
-func (r *run) inSandbox(ctx context.Context, args []string, options sandbox.Options) (err error) {
+func (r *runCommand) inSandbox(ctx context.Context, args []string, options sandbox.Options) (err error) {
 	r.Namespace = cmp.Or(r.app.overrides.Context.Namespace, "default")
 	options.Notify, options.Progress = r.notify, r.app.stderr
 	lazy := &lazySandbox{options: r.Options}
@@ -37,7 +39,11 @@ func (r *run) inSandbox(ctx context.Context, args []string, options sandbox.Opti
 	if err := lazy.start(); err != nil {
 		return err
 	}
-	return r.perform(ctx, lazy.cluster, lazy.target, bundle)
+	if err := r.app.checkOutputFile("--report", r.timeline, r.input, bundle, picture.IsPage); err != nil {
+		return err
+	}
+	r.warnings, r.Commit = bundle.Warnings, r.commit(ctx, r.Name)
+	return r.watch(ctx, lazy.target, func() (*executor.Result, error) { return lazy.cluster.Apply(ctx, bundle.Objects, r.Options) })
 }
 
 func (s *lazySandbox) connect(ctx context.Context, options sandbox.Options, as api.AuthInfo) (err error) {
@@ -69,7 +75,7 @@ func (s *lazySandbox) Capabilities(ctx context.Context) (kubeVersion string, api
 	return s.charts.Capabilities(ctx)
 }
 
-func (s *lazySandbox) Lookup(ctx context.Context, lookup manifest.Lookup) (map[string]any, error) {
+func (s *lazySandbox) Lookup(ctx context.Context, lookup object.Lookup) (map[string]any, error) {
 	if err := s.start(); err != nil {
 		return nil, err
 	}
@@ -77,6 +83,9 @@ func (s *lazySandbox) Lookup(ctx context.Context, lookup manifest.Lookup) (map[s
 }
 
 // Installed knows of no release, since the sandbox is new.
-func (*lazySandbox) Installed(context.Context, *manifest.Release) (*manifest.Installed, error) {
+func (*lazySandbox) Installed(context.Context, *object.Release) (*object.Installed, error) {
 	return nil, nil
 }
+
+// Basis spares the run a second render.
+func (s *lazySandbox) Basis(ctx context.Context) string { return render.BasisOf(ctx, s.charts) }

@@ -18,8 +18,6 @@ type chartFlags struct {
 	name  string
 	chart manifest.Chart
 	helm  manifest.HelmOptions
-	// setName gives a lone chart's release its name.
-	setName string
 }
 
 func (c *chartFlags) register(command *cobra.Command) {
@@ -45,19 +43,19 @@ func (c *chartFlags) register(command *cobra.Command) {
 	flags.StringSliceVar(&c.helm.APIVersions, "api-versions", nil, "more APIs for charts to see, as GROUP/VERSION or GROUP/VERSION/KIND")
 }
 
-// attach gives the flags to the one chart among the inputs.
-func (c *chartFlags) attach(inputs []manifest.Input) ([]manifest.Input, error) {
+// attach gives the flags to the one chart among the inputs. Its release is named after the set, unless it has a name.
+func (c *chartFlags) attach(inputs []manifest.Input, set string) ([]manifest.Input, error) {
 	var charts []int
 	for i, input := range inputs {
-		if input.IsChart() {
+		if manifest.IsChart(input) {
 			charts = append(charts, i)
 		}
 	}
 	chart := c.chart
 	switch given := !reflect.ValueOf(chart).IsZero(); {
 	case len(charts) == 1:
-		if chart.Release == "" && c.setName != "" {
-			chart.Release = path.Base(c.setName)
+		if chart.Release == "" && set != "" {
+			chart.Release = path.Base(set)
 		}
 		inputs = slices.Clone(inputs)
 		inputs[charts[0]].Chart = &chart

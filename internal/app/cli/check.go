@@ -8,7 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"kdag.dev/kdag/internal/app/report"
-	"kdag.dev/kdag/manifest"
+	"kdag.dev/kdag/object"
 	"kdag.dev/kdag/planner"
 )
 
@@ -27,7 +27,7 @@ func (a *app) checkCommand() *cobra.Command {
 	command.Flags().BoolVar(&strict, "strict", false, "exit with 1 for warnings too")
 	command.RunE = action(func(ctx context.Context, args []string) error {
 		namespace := a.defaultNamespace()
-		bundle, err := a.load(ctx, in, args, namespace, nil)
+		bundle, err := a.load(ctx, in, args, namespace)
 		findings, checkErr := planner.Check(bundle.Objects, namespace, options)
 		if err = errors.Join(err, checkErr); err != nil || len(bundle.Objects) == 0 {
 			return a.reportBadInput(err, format)
@@ -45,9 +45,9 @@ func (a *app) checkCommand() *cobra.Command {
 // reportBadInput gives faults to a program, or to a pull request, as findings too.
 func (a *app) reportBadInput(err error, format string) error {
 	if err == nil {
-		err = manifest.Faults{{Message: "the input has no objects"}}
+		err = object.Faults{{Message: "the input has no objects"}}
 	}
-	if format == "text" || !is[manifest.Faults](err) {
+	if format == "text" || !is[object.Faults](err) {
 		return err
 	}
 	var findings []planner.Finding
@@ -58,13 +58,13 @@ func (a *app) reportBadInput(err error, format string) error {
 	return err
 }
 
-func faultsIn(err error) manifest.Faults {
+func faultsIn(err error) object.Faults {
 	joined, ok := err.(interface{ Unwrap() []error })
 	if !ok {
-		faults, _ := errors.AsType[manifest.Faults](err)
+		faults, _ := errors.AsType[object.Faults](err)
 		return faults
 	}
-	var faults manifest.Faults
+	var faults object.Faults
 	for _, part := range joined.Unwrap() {
 		faults = append(faults, faultsIn(part)...)
 	}

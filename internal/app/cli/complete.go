@@ -12,6 +12,7 @@ import (
 	"kdag.dev/kdag/internal/app/plain"
 	"kdag.dev/kdag/internal/model/kinds"
 	"kdag.dev/kdag/manifest"
+	"kdag.dev/kdag/object"
 )
 
 // completionPatience keeps a slow cluster from freezing the shell.
@@ -43,11 +44,11 @@ func (a *app) completeObjects(in *input) cobra.CompletionFunc {
 			return nil, cobra.ShellCompDirectiveDefault
 		}
 		in.charts.helm.BeforeHelmfile = func(string) error { return errors.New("completion runs no program") }
-		bundle, _ := a.load(command.Context(), in, args, a.defaultNamespace(), nil) // what did load is still worth offering
+		bundle, _ := a.load(command.Context(), in, args, a.defaultNamespace()) // what did load is still worth offering
 		var names []string
-		for _, object := range bundle.Objects {
-			if id := object.ID; id.GroupKind() != kinds.Config {
-				names = append(names, plain.Line(id.Short()), plain.Line(manifest.ID{Kind: id.Kind, Name: id.Name}.Short()))
+		for _, obj := range bundle.Objects {
+			if id := obj.ID; id.GroupKind() != kinds.Config {
+				names = append(names, plain.Line(id.Short()), plain.Line(object.ID{Kind: id.Kind, Name: id.Name}.Short()))
 			}
 		}
 		return startingWith(names, typed), cobra.ShellCompDirectiveNoFileComp

@@ -13,7 +13,7 @@ import (
 
 	"kdag.dev/kdag/executor"
 	"kdag.dev/kdag/internal/app/plain"
-	"kdag.dev/kdag/manifest"
+	"kdag.dev/kdag/object"
 	"kdag.dev/kdag/planner"
 )
 
@@ -40,9 +40,9 @@ type runError struct{ error }
 
 func (e runError) Unwrap() error { return e.error }
 
-func action(run func(ctx context.Context, args []string) error) func(*cobra.Command, []string) error {
+func action(do func(ctx context.Context, args []string) error) func(*cobra.Command, []string) error {
 	return func(command *cobra.Command, args []string) error {
-		if err := run(command.Context(), args); err != nil {
+		if err := do(command.Context(), args); err != nil {
 			return runError{err}
 		}
 		return nil
@@ -89,7 +89,7 @@ func (a *app) exit(ctx context.Context, command *cobra.Command, err error) int {
 	case !is[runError](err) || is[usageError](err):
 		fmt.Fprintf(a.stderr, "See %s --help.\n", command.CommandPath())
 		return exitBadInput
-	case is[manifest.Faults](err) || is[*planner.CycleError](err) || is[*executor.RefusedError](err):
+	case is[object.Faults](err) || is[*planner.CycleError](err) || is[*executor.RefusedError](err):
 		return exitBadInput
 	}
 	return exitFailed

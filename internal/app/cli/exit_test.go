@@ -14,7 +14,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"kdag.dev/kdag/manifest"
+	"kdag.dev/kdag/object"
 )
 
 func pipeWithNoReader(t *testing.T) *os.File {
@@ -45,7 +45,7 @@ func TestOnlyAClosedStandardOutputIsForgiven(t *testing.T) {
 		"full disk":             {&os.PathError{Op: "write", Path: stdout.Name(), Err: syscall.ENOSPC}, exitFailed},
 		"closed, and a failure": {errors.Join(closed, errors.New("timed out")), exitFailed},
 		"closed, and a cluster": {fmt.Errorf("%w, and %w", closed, cluster), exitFailed},
-		"closed, and bad input": {errors.Join(closed, manifest.Faults{{Message: "no kind"}}), exitBadInput},
+		"closed, and bad input": {errors.Join(closed, object.Faults{{Message: "no kind"}}), exitBadInput},
 	} {
 		stderr, err := os.Create(filepath.Join(t.TempDir(), "stderr"))
 		if err != nil {

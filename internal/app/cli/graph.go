@@ -11,7 +11,7 @@ import (
 	"kdag.dev/kdag/internal/app/report"
 	"kdag.dev/kdag/internal/app/report/picture"
 	"kdag.dev/kdag/internal/model/selector"
-	"kdag.dev/kdag/manifest"
+	"kdag.dev/kdag/object"
 	"kdag.dev/kdag/planner"
 )
 
@@ -32,9 +32,9 @@ func newGraphFlags(command *cobra.Command) *graphFlags {
 
 // graphOf gives a plan even with a cycle, which is then the error.
 func (a *app) graphOf(ctx context.Context, f *graphFlags, args []string) (*planner.Plan, error) {
-	bundle, loadErr := a.load(ctx, f.input, args, a.defaultNamespace(), nil)
+	bundle, loadErr := a.load(ctx, f.input, args, a.defaultNamespace())
 	plan, err := planOffline(bundle, loadErr, f.deleting, f.Options)
-	if err != nil && (loadErr != nil || is[manifest.Faults](err) || !is[*planner.CycleError](err)) {
+	if err != nil && (loadErr != nil || is[object.Faults](err) || !is[*planner.CycleError](err)) {
 		return nil, err
 	}
 	return plan, err
@@ -97,7 +97,7 @@ func (a *app) whyCommand() *cobra.Command {
 		if plan == nil {
 			return cycle
 		}
-		var ids []manifest.ID
+		var ids []object.ID
 		for _, name := range args[split:] {
 			id, err := find(plan, name)
 			if err != nil {
@@ -115,14 +115,14 @@ func isInput(arg string) bool {
 	return err == nil || arg == "-" || strings.Contains(arg, "://")
 }
 
-func find(plan *planner.Plan, name string) (manifest.ID, error) {
-	ids := make([]manifest.ID, len(plan.Steps))
+func find(plan *planner.Plan, name string) (object.ID, error) {
+	ids := make([]object.ID, len(plan.Steps))
 	for i, step := range plan.Steps {
 		ids[i] = step.ID
 	}
 	id, err := selector.Find(name, ids)
 	if err != nil {
-		return id, manifest.Faults{{Message: err.Error()}}
+		return id, object.Faults{{Message: err.Error()}}
 	}
 	return id, nil
 }

@@ -2,13 +2,11 @@ package cli
 
 import (
 	"context"
-	"slices"
 
 	"github.com/spf13/cobra"
 
 	"kdag.dev/kdag/executor"
 	"kdag.dev/kdag/internal/app/report"
-	"kdag.dev/kdag/manifest"
 )
 
 // onSet connects for a command that is about a named set, and takes no input.
@@ -50,7 +48,7 @@ func (a *app) rollbackCommand() *cobra.Command {
 		Example: "  kdag rollback --name shop\n  kdag rollback --name platform 7 --only release=redis",
 		Args:    cobra.MaximumNArgs(1),
 	}
-	r, flags := &run{app: a, input: &input{}, info: report.RunInfo{Verb: "rollback"}}, command.Flags()
+	r, flags := &runCommand{app: a, input: &input{}, info: report.RunInfo{Verb: "rollback"}}, command.Flags()
 	a.runFlags(command, &r.Options)
 	r.outputFlags(command)
 	messageFlag(command, &r.Options)
@@ -76,34 +74,9 @@ func (a *app) rollbackCommand() *cobra.Command {
 				}
 				return a.showPlan(plan, report.PlanOptions{Format: r.format}, r.info.Verbose, false)
 			}
-			if r.Diff {
-				if err := r.reviewRollback(ctx, cluster, revision); err != nil {
-					return err
-				}
-			}
 			r.info.Kubectl = a.kubectl()
-			return r.watch(ctx, t, &manifest.Bundle{}, func() (*executor.Result, error) { return cluster.Rollback(ctx, revision, r.Options) })
+			return r.watch(ctx, t, func() (*executor.Result, error) { return cluster.Rollback(ctx, revision, r.Options) })
 		})
 	})
 	return command
-}
-
-// reviewRollback refuses if the set has moved on during the question, since the rollback would then be another.
-func (r *run) reviewRollback(ctx context.Context, cluster *executor.Cluster, revision int) error {
-	before, err := cluster.History(ctx, r.Options)
-	if err != nil {
-		return err
-	}
-	plan, err := cluster.PlanRollback(ctx, revision, r.Options)
-	if err != nil {
-		return err
-	}
-	if approved, err := r.review(ctx, plan); !approved {
-		return err
-	}
-	after, err := cluster.History(ctx, r.Options)
-	if err == nil && !slices.EqualFunc(before, after, func(a, b executor.Revision) bool { return a.Number == b.Number }) {
-		return &executor.RefusedError{Reason: "another run has made a revision meanwhile; look at kdag history, and roll back again"}
-	}
-	return err
 }

@@ -3,15 +3,15 @@ package cli
 import (
 	"context"
 	"errors"
-	"os"
 	"slices"
 
 	"github.com/spf13/cobra"
 
 	"kdag.dev/kdag/executor"
 	"kdag.dev/kdag/internal/app/report"
-	"kdag.dev/kdag/internal/model/kinds"
+	"kdag.dev/kdag/internal/input/fetch"
 	"kdag.dev/kdag/manifest"
+	"kdag.dev/kdag/object"
 	"kdag.dev/kdag/planner"
 )
 
@@ -63,53 +63,51 @@ func (in *input) with(args []string) []manifest.Input {
 	return inputs
 }
 
-// load reads the input. The cluster may be nil. With bad input, the bundle has what could be read.
-func (a *app) load(ctx context.Context, in *input, args []string, namespace string, cluster *executor.Cluster) (*manifest.Bundle, error) {
+// inputsOf returns what the flags and arguments name, and sets the options for reading it. A named set's delete needs no input.
+func (a *app) inputsOf(in *input, args []string, deleting bool, o *executor.Options) ([]manifest.Input, error) {
 	inputs := in.with(args)
-	if len(inputs) == 0 {
-		return &manifest.Bundle{}, usage("no input: give a path, -f or -k; a path may be a helmfile or a chart")
+	switch {
+	case len(inputs) > 0:
+	case !deleting || o.Name == "":
+		return nil, usage("no input: give a path, -f or -k; a path may be a helmfile or a chart")
+	case len(in.configs) > 0:
+		return nil, usage("--config needs the set's files too; without them the recorded Config counts")
+	default:
+		return nil, nil
 	}
-	inputs, err := in.charts.attach(inputs)
-	if err != nil {
-		return &manifest.Bundle{}, err
-	}
-	for _, input := range inputs {
-		// A pipe must not be read twice.
-		if info, err := os.Stat(input.Path); err == nil && info.Mode().IsRegular() && isPlanFile(startOf(input.Path)) {
-			return &manifest.Bundle{}, usage("%s is a saved plan: see it with kdag show, and carry it out with kdag apply --plan", input.Path)
-		}
-	}
-	in.loaded = inputs
-	options := manifest.Options{Namespace: namespace, Stdin: a.stdin, LoadAnywhere: in.restrictor == "LoadRestrictionsNone", AllowUnknownFields: !in.validate}
-	if cluster != nil {
-		options.Scope = cluster.Scope
-	}
-	if options.Helm = in.charts.helm; options.Helm.BeforeHelmfile == nil {
-		options.Helm.BeforeHelmfile = a.announceHelmfile
-	}
-	bundle, err := manifest.Load(ctx, inputs, options)
-	options.Helm = manifest.HelmOptions{}
-	for _, path := range in.configs {
-		configs, configErr := loadConfig(ctx, path, options)
-		bundle.Objects, err = append(bundle.Objects, configs...), errors.Join(err, configErr)
-	}
-	return bundle, err
-}
-
-func loadConfig(ctx context.Context, path string, options manifest.Options) ([]*manifest.Object, error) {
-	bundle, err := manifest.Load(ctx, []manifest.Input{{Path: path, Mode: manifest.Files}}, options)
+	inputs, err := in.charts.attach(inputs, o.Name)
 	if err != nil {
 		return nil, err
 	}
-	for _, object := range bundle.Objects {
-		if object.ID.GroupKind() != kinds.Config {
-			return nil, manifest.Faults{{Source: object.Source, Message: "--config takes objects of kind Config, kdag.dev/v1, and this is a " + object.ID.Kind}}
+	for _, input := range inputs {
+		// A pipe must not be read twice.
+		if fetch.IsFile(input.Path) && executor.IsPlan(startOf(input.Path)) {
+			return nil, usage("%s is a saved plan: see it with kdag show, and carry it out with kdag apply --plan", input.Path)
 		}
 	}
-	return bundle.Objects, nil
+	in.loaded = inputs
+	for _, path := range in.configs {
+		inputs = append(slices.Clip(inputs), manifest.Input{Path: path, Mode: object.Configs})
+	}
+	o.Load = manifest.Options{Namespace: o.Namespace, Stdin: a.stdin, Helm: in.charts.helm,
+		LoadAnywhere: in.restrictor == "LoadRestrictionsNone", AllowUnknownFields: !in.validate}
+	if o.Load.Helm.BeforeHelmfile == nil {
+		o.Load.Helm.BeforeHelmfile = a.announceHelmfile
+	}
+	return inputs, nil
 }
 
-func warningsOf(bundle *manifest.Bundle) []planner.Finding {
+// load reads the input with no cluster. With bad input, the bundle has what could be read.
+func (a *app) load(ctx context.Context, in *input, args []string, namespace string) (*object.Bundle, error) {
+	o := executor.Options{Namespace: namespace}
+	inputs, err := a.inputsOf(in, args, false, &o)
+	if err != nil {
+		return &object.Bundle{}, err
+	}
+	return manifest.Load(ctx, inputs, o.Load)
+}
+
+func warningsOf(bundle *object.Bundle) []planner.Finding {
 	var findings []planner.Finding
 	for _, w := range bundle.Warnings {
 		findings = append(findings, planner.Finding{Severity: planner.Warning, Code: "input", Source: w.Source, Message: w.Message})
@@ -122,7 +120,7 @@ func (a *app) warn(findings []planner.Finding) {
 }
 
 // planOffline plans what could be loaded even when some could not, so that all faults are told at once.
-func planOffline(bundle *manifest.Bundle, loadErr error, deleting bool, options planner.Options) (*planner.Plan, error) {
+func planOffline(bundle *object.Bundle, loadErr error, deleting bool, options planner.Options) (*planner.Plan, error) {
 	if loadErr != nil {
 		options.Only = nil // what it names may be among what did not load
 	}
@@ -142,22 +140,22 @@ func plannerOptions(o executor.Options) planner.Options {
 	return planner.Options{Hooks: o.Hooks, Order: o.Order, Only: o.Only, DeleteData: o.DeleteData, DeleteForeign: o.DeleteForeign}
 }
 
-// loadChecked loads the input of a command that uses a cluster. Bad input is
-// told before any trouble with the cluster. A named set's delete needs none.
-func (a *app) loadChecked(ctx context.Context, in *input, args []string, deleting bool, o *executor.Options, cluster *executor.Cluster) (*manifest.Bundle, error) {
-	if deleting && o.Name != "" && len(in.with(args)) == 0 {
-		if len(in.configs) > 0 {
-			return nil, usage("--config needs the set's files too; without them the recorded Config counts")
-		}
-		return &manifest.Bundle{}, nil
+// loadChecked loads the input, for a cluster that may be nil. It reports bad input before any trouble with the cluster.
+func (a *app) loadChecked(ctx context.Context, in *input, args []string, deleting bool, o *executor.Options, cluster *executor.Cluster) (*object.Bundle, error) {
+	bundle := &object.Bundle{}
+	inputs, err := a.inputsOf(in, args, deleting, o)
+	switch {
+	case len(inputs) == 0:
+		return bundle, err
+	case cluster != nil:
+		bundle, err = cluster.Load(ctx, inputs, *o)
+	default:
+		bundle, err = manifest.Load(ctx, inputs, o.Load)
 	}
-	if in.charts.setName = o.Name; cluster != nil {
-		in.charts.helm.Cluster = cluster.ForCharts(*o)
-	}
-	bundle, err := a.load(ctx, in, args, o.Namespace, cluster)
-	if _, err := planOffline(bundle, err, deleting, plannerOptions(*o)); err != nil {
-		return nil, err
+	// With a cluster, the run's own plan finds the other faults.
+	if err != nil || cluster == nil || len(bundle.Objects) == 0 {
+		_, err = planOffline(bundle, err, deleting, plannerOptions(*o))
 	}
 	o.Hidden = bundle.Hidden
-	return bundle, nil
+	return bundle, err
 }

@@ -7,13 +7,13 @@ import (
 	"slices"
 	"strings"
 
-	"kdag.dev/kdag/manifest"
+	"kdag.dev/kdag/object"
 )
 
 // checkOutputFile refuses a path that has no folder, or whose file is or may be an input. The path may be empty.
 // A kustomization, a chart or a helmfile reads files that no flag names, so a file in
 // one's folder may be overwritten only if isOwn knows its first bytes for kdag's earlier output.
-func (a *app) checkOutputFile(flag, path string, in *input, bundle *manifest.Bundle, isOwn func(start []byte) bool) error {
+func (a *app) checkOutputFile(flag, path string, in *input, bundle *object.Bundle, isOwn func(start []byte) bool) error {
 	if folder, err := os.Stat(filepath.Dir(path)); err != nil || !folder.IsDir() {
 		return usage("%s: there is no folder %s", flag, filepath.Dir(path))
 	}
@@ -41,7 +41,7 @@ func (a *app) checkOutputFile(flag, path string, in *input, bundle *manifest.Bun
 }
 
 // knownPaths lists the files and folders that the input is known to come from.
-func (in *input) knownPaths(bundle *manifest.Bundle) []string {
+func (in *input) knownPaths(bundle *object.Bundle) []string {
 	chart := in.charts.chart
 	paths := slices.Concat(in.configs, chart.ValuesFiles, []string{chart.CAFile})
 	for _, input := range in.loaded {
@@ -52,7 +52,7 @@ func (in *input) knownPaths(bundle *manifest.Bundle) []string {
 		paths = append(paths, path)
 	}
 	for _, release := range bundle.Releases {
-		if release.Digest != "" {
+		if !release.Prerendered() {
 			paths = append(paths, release.Source.File, filepath.Dir(release.Source.File))
 		}
 	}
@@ -64,7 +64,7 @@ func (in *input) knownPaths(bundle *manifest.Bundle) []string {
 }
 
 // foldersOfBases lists the kustomize bases, which may lie outside the folder that was named.
-func foldersOfBases(bundle *manifest.Bundle) []string {
+func foldersOfBases(bundle *object.Bundle) []string {
 	var bases []string
 	seen := map[string]bool{}
 	for _, o := range bundle.Objects {

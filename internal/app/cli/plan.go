@@ -6,12 +6,11 @@ import (
 	"fmt"
 	"slices"
 
-	"kdag.dev/kdag/manifest"
-
 	"github.com/spf13/cobra"
 
 	"kdag.dev/kdag/executor"
 	"kdag.dev/kdag/internal/app/report"
+	"kdag.dev/kdag/object"
 	"kdag.dev/kdag/planner"
 )
 
@@ -86,7 +85,7 @@ func (a *app) makePlan(ctx context.Context, f *planFlags, args []string) (*plann
 		fmt.Fprintln(a.stderr, "note: no kubeconfig, so this plan is offline and cannot tell what already exists")
 		f.offline = true
 	}
-	bundle, err := a.load(ctx, f.input, args, a.defaultNamespace(), nil)
+	bundle, err := a.load(ctx, f.input, args, a.defaultNamespace())
 	return planOffline(bundle, err, f.deleting, plannerOptions(f.Options))
 }
 
@@ -102,7 +101,7 @@ func (a *app) planOnline(ctx context.Context, cluster *executor.Cluster, t targe
 		preview = cluster.PlanDelete
 	}
 	if f.out != "" {
-		preview = func(ctx context.Context, _ []*manifest.Object, _ executor.Options) (*planner.Plan, error) {
+		preview = func(ctx context.Context, _ []*object.Object, _ executor.Options) (*planner.Plan, error) {
 			return a.savePlan(ctx, cluster, f, bundle)
 		}
 	}
@@ -119,8 +118,8 @@ func hasErrors(findings []planner.Finding) bool {
 }
 
 // savePlan writes no file for a plan with an error.
-func (a *app) savePlan(ctx context.Context, cluster *executor.Cluster, f *planFlags, bundle *manifest.Bundle) (*planner.Plan, error) {
-	if err := a.checkOutputFile("--out", f.out, f.input, bundle, isPlanFile); err != nil {
+func (a *app) savePlan(ctx context.Context, cluster *executor.Cluster, f *planFlags, bundle *object.Bundle) (*planner.Plan, error) {
+	if err := a.checkOutputFile("--out", f.out, f.input, bundle, executor.IsPlan); err != nil {
 		return nil, err
 	}
 	save := cluster.SaveApply

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -14,6 +13,7 @@ import (
 	"k8s.io/client-go/tools/clientcmd/api"
 
 	"kdag.dev/kdag/executor"
+	"kdag.dev/kdag/executor/run"
 	"kdag.dev/kdag/internal/app/plain"
 	"kdag.dev/kdag/internal/app/rehearsal"
 	"kdag.dev/kdag/internal/app/report"
@@ -72,6 +72,9 @@ func (a *app) rehearseLive(ctx context.Context, f *rehearseFlags, args []string)
 		if err != nil {
 			return err
 		}
+		for _, release := range bundle.Releases {
+			release.Renderer = nil // the sandbox must get the objects that the live cluster would
+		}
 		revision, err := lastGood(ctx, cluster, f.Options)
 		if err != nil {
 			return err
@@ -95,7 +98,7 @@ func lastGood(ctx context.Context, cluster *executor.Cluster, o executor.Options
 	revisions, err := cluster.History(ctx, o)
 	good := false
 	for _, r := range revisions {
-		if succeeded := r.Outcome == "succeeded"; r.Stored && (succeeded || !good) {
+		if succeeded := r.Outcome == run.EndingSucceeded; r.Stored && (succeeded || !good) {
 			number, good = r.Number, succeeded
 		}
 	}
@@ -123,13 +126,6 @@ func (a *app) rehearseFrom(ctx context.Context, f *rehearseFlags, args []string)
 	}
 	f.Hidden = append(f.Hidden, before.Hidden...)
 	r := &rehearsal.Rehearsal{Old: before.Objects, New: after.Objects}
-	if slices.ContainsFunc(after.Releases, func(r *manifest.Release) bool { return r.Digest != "" }) {
-		r.Reload = func() ([]*manifest.Object, error) {
-			f.charts.helm.Cluster = box.cluster.ForCharts(r.Options)
-			bundle, err := a.load(ctx, f.input, args, f.Namespace, box.cluster)
-			return bundle.Objects, err
-		}
-	}
 	return a.rehearse(ctx, f, r, box, strings.Join(f.from, ", "))
 }
 

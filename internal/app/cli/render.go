@@ -12,6 +12,7 @@ import (
 	"kdag.dev/kdag/internal/model/config"
 	"kdag.dev/kdag/internal/model/kinds"
 	"kdag.dev/kdag/manifest"
+	"kdag.dev/kdag/object"
 )
 
 func (a *app) renderCommand() *cobra.Command {
@@ -26,7 +27,7 @@ func (a *app) renderCommand() *cobra.Command {
 	command.Flags().Var(count{1, "", func(n int) { revision = n }}, "revision", "the set's revision (default: the latest)")
 	notes := command.Flags().Bool("notes", false, "print each release's NOTES.txt, and no objects")
 	command.RunE = action(func(ctx context.Context, args []string) (err error) {
-		bundle := &manifest.Bundle{}
+		bundle := &object.Bundle{}
 		switch stored := o.Name != "" || revision != 0; {
 		case stored && len(in.with(args)) > 0:
 			return usage("--name and --revision print what a set has stored, and take no input")
@@ -36,7 +37,7 @@ func (a *app) renderCommand() *cobra.Command {
 				return err
 			})
 		default:
-			bundle, err = a.load(ctx, in, args, a.defaultNamespace(), nil)
+			bundle, err = a.load(ctx, in, args, a.defaultNamespace())
 		}
 		if err != nil {
 			return err
@@ -50,15 +51,15 @@ func (a *app) renderCommand() *cobra.Command {
 	return command
 }
 
-func (a *app) render(bundle *manifest.Bundle) error {
-	var objects []*manifest.Object
+func (a *app) render(bundle *object.Bundle) error {
+	var objects []*object.Object
 	for _, o := range bundle.Objects {
 		if o.ID.GroupKind() != kinds.Config {
 			objects = append(objects, o)
 			continue
 		}
 		// No cluster would take a Config, and the output may be going to kubectl.
-		bundle.Warnings = append(bundle.Warnings, manifest.Fault{Source: o.Source,
+		bundle.Warnings = append(bundle.Warnings, object.Fault{Source: o.Source,
 			Message: "this Config is left out of the output; for its order and keep rules to hold, give it to kdag apply with --config"})
 	}
 	a.warn(warningsOf(bundle))

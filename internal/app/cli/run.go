@@ -15,12 +15,12 @@ import (
 	"kdag.dev/kdag/internal/app/report"
 	"kdag.dev/kdag/internal/app/report/live"
 	"kdag.dev/kdag/internal/app/report/picture"
-	"kdag.dev/kdag/manifest"
+	"kdag.dev/kdag/object"
 	"kdag.dev/kdag/planner"
 )
 
-// A run is an apply or a delete, with its flags.
-type run struct {
+// A runCommand is an apply, a delete or a rollback, with its flags.
+type runCommand struct {
 	app *app
 	*input
 	executor.Options
@@ -29,20 +29,22 @@ type run struct {
 	yes              bool
 	// saved is set for a saved plan, which is stale once it has run and so cannot be run again.
 	saved bool
+	// warnings are those of the input.
+	warnings []object.Fault
 
 	// mu puts the sandbox's notices in line with the executor's events.
 	mu       sync.Mutex
 	progress report.Progress
 }
 
-func (a *app) newRun(command *cobra.Command, verb string) *run {
-	r := &run{app: a, input: inputFlags(command), info: report.RunInfo{Verb: verb}}
+func (a *app) newRun(command *cobra.Command, verb string) *runCommand {
+	r := &runCommand{app: a, input: inputFlags(command), info: report.RunInfo{Verb: verb}}
 	a.runFlags(command, &r.Options)
 	r.outputFlags(command)
 	return r
 }
 
-func (r *run) outputFlags(command *cobra.Command) {
+func (r *runCommand) outputFlags(command *cobra.Command) {
 	outputFlag(command, &r.format, "text", "json")
 	flags := command.Flags()
 	flags.BoolVarP(&r.yes, "yes", "y", false, "remove objects without asking")
@@ -52,28 +54,8 @@ func (r *run) outputFlags(command *cobra.Command) {
 	command.MarkFlagsMutuallyExclusive("quiet", "verbose")
 }
 
-// perform applies or deletes an input.
-func (r *run) perform(ctx context.Context, cluster *executor.Cluster, t target, bundle *manifest.Bundle) error {
-	do := cluster.Delete
-	if r.info.Verb == "apply" {
-		do, r.Commit = cluster.Apply, r.commit(ctx, r.Name)
-	}
-	if r.Diff {
-		saved, err := cluster.SaveApply(ctx, bundle.Objects, r.Options)
-		if err != nil {
-			return err
-		}
-		if approved, err := r.review(ctx, saved.Plan()); err != nil {
-			return err
-		} else if approved {
-			return r.watch(ctx, t, bundle, func() (*executor.Result, error) { return cluster.ApplySaved(ctx, saved, r.Options) })
-		}
-	}
-	return r.watch(ctx, t, bundle, func() (*executor.Result, error) { return do(ctx, bundle.Objects, r.Options) })
-}
-
 // review shows a plan with its diffs, and asks if there is a terminal to ask on.
-func (r *run) review(ctx context.Context, plan *planner.Plan) (approved bool, err error) {
+func (r *runCommand) review(ctx context.Context, plan *planner.Plan) (approved bool, err error) {
 	out := map[bool]*stream{false: r.app.stdout, true: r.app.stderr}[r.format == "json"]
 	if err := report.Plan(out, plan, report.PlanOptions{Format: "text", Color: colorful(out), Expand: true}); err != nil {
 		return false, err
@@ -90,27 +72,41 @@ func (r *run) review(ctx context.Context, plan *planner.Plan) (approved bool, er
 	return err == nil, err
 }
 
-// watch shows the progress of a run, and then its summary.
-func (r *run) watch(ctx context.Context, t target, bundle *manifest.Bundle, do func() (*executor.Result, error)) error {
-	if err := r.app.checkOutputFile("--report", r.timeline, r.input, bundle, picture.IsPage); err != nil {
+// watch shows the progress of a run, and then its summary. Nothing is shown for input that is refused.
+func (r *runCommand) watch(ctx context.Context, t target, do func() (*executor.Result, error)) error {
+	if err := r.app.checkOutputFile("--report", r.timeline, r.input, &object.Bundle{}, picture.IsPage); err != nil {
 		return err
 	}
 	r.info.Context, r.info.Server, r.info.Command = t.context, t.config.Host, r.app.name+" "+plain.ShellLine(r.app.args...)
 	if r.saved || r.info.Verb == "rollback" {
 		r.info.Command = "" // a second rollback would pick another revision
 	}
-	r.show(func() { r.progress = r.newProgress(r.info) })
-	for _, warning := range bundle.Warnings {
-		r.notify(warning.String())
+	start := sync.OnceFunc(func() {
+		r.show(func() { r.progress = r.newProgress(r.info) })
+		for _, warning := range r.warnings {
+			r.notify(warning.String())
+		}
+	})
+	r.OnInput = func(bundle *object.Bundle) error {
+		r.warnings = append(r.warnings, bundle.Warnings...)
+		return r.app.checkOutputFile("--report", r.timeline, r.input, bundle, picture.IsPage)
 	}
-	r.OnPlan = func(plan *planner.Plan) { r.show(func() { r.progress.Plan(plan) }) }
-	r.OnEvent = func(e executor.Event) { r.show(func() { r.progress.Event(e) }) }
+	if r.Diff {
+		r.Review = func(plan *planner.Plan) (bool, error) { return r.review(ctx, plan) }
+	}
+	r.OnPlan = func(plan *planner.Plan) { start(); r.show(func() { r.progress.Plan(plan) }) }
+	r.OnEvent = func(e executor.Event) { start(); r.show(func() { r.progress.Event(e) }) }
 	if !r.yes {
-		r.Confirm = func(plan *planner.Plan) error { return r.app.confirm(ctx, plan) }
+		r.Confirm = func(plan *planner.Plan) error { start(); return r.app.confirm(ctx, plan) }
 	}
 	r.User, r.OnRollback = t.user, r.beginRollback
 	result, err := do()
-	r.show(func() { r.progress.Close(); r.progress = nil })
+	r.show(func() {
+		if r.progress != nil {
+			r.progress.Close()
+		}
+		r.progress = nil
+	})
 	if result == nil {
 		return err
 	}
@@ -125,13 +121,13 @@ func (r *run) watch(ctx context.Context, t target, bundle *manifest.Bundle, do f
 	return errors.Join(err, reported)
 }
 
-func (r *run) show(do func()) {
+func (r *runCommand) show(do func()) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	do()
 }
 
-func (r *run) notify(message string) {
+func (r *runCommand) notify(message string) {
 	r.show(func() {
 		if r.progress != nil {
 			r.progress.Event(executor.Event{Time: time.Now(), Type: executor.Warned, Message: message})
@@ -140,11 +136,12 @@ func (r *run) notify(message string) {
 }
 
 // beginRollback closes the failed apply with its causes, which the rollback is about to clear away.
-func (r *run) beginRollback(failed *executor.Result, revision int) {
+func (r *runCommand) beginRollback(failed *executor.Result, revision int) {
 	r.show(func() {
 		r.progress.Close()
 		info := r.info
-		if info.Color, info.Command, info.Kubectl = colorful(r.app.stdout), "", ""; r.format != "json" {
+		info.Color, info.Command, info.Kubectl = colorful(r.app.stdout), "", ""
+		if r.format != "json" {
 			report.Summary(r.app.stdout, failed, info)
 		}
 		fmt.Fprintf(r.app.stderr, "\nRolling back to revision %d.\n", revision)
@@ -153,9 +150,10 @@ func (r *run) beginRollback(failed *executor.Result, revision int) {
 	})
 }
 
-func (r *run) newProgress(info report.RunInfo) report.Progress {
+func (r *runCommand) newProgress(info report.RunInfo) report.Progress {
 	stderr := r.app.stderr
-	switch info.Color = colorful(stderr); {
+	info.Color = colorful(stderr)
+	switch {
 	case r.format == "json":
 		if !info.Quiet {
 			fmt.Fprintln(stderr, info.Heading())
@@ -167,8 +165,9 @@ func (r *run) newProgress(info report.RunInfo) report.Progress {
 	return report.Lines(stderr, info)
 }
 
-func (r *run) summarise(result *executor.Result) error {
-	if r.info.Color = colorful(r.app.stdout); r.format == "json" {
+func (r *runCommand) summarise(result *executor.Result) error {
+	r.info.Color = colorful(r.app.stdout)
+	if r.format == "json" {
 		_ = report.JSONSummary(r.app.stdout, result, r.info) // the stream remembers a failed write
 	} else if result.Rollback != nil {
 		report.RollbackSummary(r.app.stdout, result, r.info)

@@ -3,10 +3,8 @@ package cli
 import (
 	"bytes"
 	"context"
-	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -15,7 +13,9 @@ import (
 	"kdag.dev/kdag/executor"
 	"kdag.dev/kdag/internal/app/plain"
 	"kdag.dev/kdag/internal/app/report"
+	"kdag.dev/kdag/internal/input/fetch"
 	"kdag.dev/kdag/manifest"
+	"kdag.dev/kdag/object"
 )
 
 func (a *app) readPlan(path string) (*executor.SavedPlan, error) {
@@ -29,7 +29,7 @@ func (a *app) readPlan(path string) (*executor.SavedPlan, error) {
 	}
 	plan, err := executor.ReadPlan(file)
 	if err != nil {
-		return nil, manifest.Faults{{Source: manifest.Source{File: path}, Message: err.Error()}}
+		return nil, object.Faults{{Source: object.Source{File: path}, Message: err.Error()}}
 	}
 	return plan, nil
 }
@@ -39,21 +39,12 @@ func writePlan(path string, plan *executor.SavedPlan) error {
 	if existing, err := os.Stat(path); err == nil && !existing.Mode().IsRegular() {
 		return usage("--out: %s is not a regular file", path)
 	}
-	file, err := os.CreateTemp(filepath.Dir(path), ".kdag-plan-*")
-	if err != nil {
-		return err
+	var content bytes.Buffer
+	if _, err := plan.WriteTo(&content); err != nil {
+		return fmt.Errorf("save the plan: %w", err)
 	}
-	_, err = plan.WriteTo(file)
-	if err = errors.Join(err, file.Close()); err == nil {
-		err = os.Rename(file.Name(), path)
-	}
-	if err != nil {
-		return errors.Join(fmt.Errorf("save the plan: %w", err), os.Remove(file.Name()))
-	}
-	return nil
+	return fetch.WriteFile(path, content.Bytes())
 }
-
-func isPlanFile(start []byte) bool { return bytes.HasPrefix(start, []byte("kdag-plan ")) }
 
 func (a *app) showCommand() *cobra.Command {
 	command := &cobra.Command{Use: "show FILE", Short: "Show a saved plan, with Secret values hidden", Args: cobra.ExactArgs(1)}
@@ -75,7 +66,7 @@ func (a *app) showCommand() *cobra.Command {
 // withPlan are the flags that leave a saved plan's actions alone.
 var withPlan = []string{"plan", "parallel", "schedule", "timeout", "lock-timeout", "fail-fast", "rollback-on-failure", "message", "output", "quiet", "verbose", "report", "yes"}
 
-func (r *run) fromPlan(ctx context.Context, command *cobra.Command, path string, args []string) (err error) {
+func (r *runCommand) fromPlan(ctx context.Context, command *cobra.Command, path string, args []string) (err error) {
 	command.LocalFlags().VisitAll(func(f *pflag.Flag) {
 		if f.Changed && !slices.Contains(withPlan, f.Name) {
 			err = usage("--%s cannot go with --plan: the plan has its own input and options", f.Name)
@@ -100,5 +91,5 @@ func (r *run) fromPlan(ctx context.Context, command *cobra.Command, path string,
 		r.info.Verb = "delete"
 	}
 	r.saved = true
-	return r.watch(ctx, t, &manifest.Bundle{}, func() (*executor.Result, error) { return cluster.ApplySaved(ctx, saved, r.Options) })
+	return r.watch(ctx, t, func() (*executor.Result, error) { return cluster.ApplySaved(ctx, saved, r.Options) })
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"kdag.dev/kdag/executor"
+	"kdag.dev/kdag/executor/run"
 	"kdag.dev/kdag/internal/app/report"
 )
 
@@ -36,7 +37,7 @@ func (a *app) statusCommand() *cobra.Command {
 func statusCode(members []executor.Member) error {
 	switch {
 	case slices.ContainsFunc(members, func(m executor.Member) bool {
-		return slices.Contains([]string{"failed", "missing", "taken", "unknown"}, m.State)
+		return slices.Contains([]run.MemberState{run.MemberFailed, run.MemberMissing, run.MemberTaken, run.MemberUnknown}, m.State)
 	}):
 		return exitCode(exitFailed)
 	case slices.ContainsFunc(members, func(m executor.Member) bool { return m.Drifted }):

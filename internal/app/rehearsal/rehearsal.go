@@ -16,7 +16,7 @@ import (
 	"kdag.dev/kdag/executor"
 	"kdag.dev/kdag/internal/model/field"
 	"kdag.dev/kdag/internal/model/kinds"
-	"kdag.dev/kdag/manifest"
+	"kdag.dev/kdag/object"
 	"kdag.dev/kdag/planner"
 )
 
@@ -41,8 +41,8 @@ type Report struct {
 
 // An Entry is an object, and what there is to say of it. The ID is zero for the run as a whole.
 type Entry struct {
-	ID      manifest.ID
-	Source  manifest.Source
+	ID      object.ID
+	Source  object.Source
 	Message string
 }
 
@@ -55,13 +55,11 @@ type Rehearsal struct {
 	// Config reaches the same sandbox.
 	Config *rest.Config
 	// Live is only read. It is nil if there is no cluster.
-	Live manifest.Cluster
+	Live object.Cluster
 	// Options are those of the upgrade, and must have a Name.
 	Options executor.Options
-	Old     []*manifest.Object
-	// New is the input, and Reload, if it is not nil, renders it again once the old one is installed.
-	New    []*manifest.Object
-	Reload func() ([]*manifest.Object, error)
+	Old     []*object.Object
+	New     []*object.Object
 	// OnPhase hears what is about to be done.
 	OnPhase func(string)
 }
@@ -82,11 +80,6 @@ func (r *Rehearsal) Run(ctx context.Context) (*Report, error) {
 	}
 	if err := s.copyStoredVersions(ctx); err != nil {
 		return nil, err
-	}
-	if r.Reload != nil {
-		if r.New, err = r.Reload(); err != nil {
-			return nil, err
-		}
 	}
 	r.OnPhase("Upgrading")
 	if err := r.upgrade(ctx, report); err != nil {
@@ -178,16 +171,16 @@ func (r *Report) add(o executor.Outcome, podsChanged bool) {
 }
 
 // podTemplates gives, for each workload that replaces its pods by itself, a text that changes when it does.
-func (r *Rehearsal) podTemplates(ctx context.Context) (map[manifest.ID]string, error) {
-	templates := map[manifest.ID]string{}
+func (r *Rehearsal) podTemplates(ctx context.Context) (map[object.ID]string, error) {
+	templates := map[object.ID]string{}
 	for _, kind := range []schema.GroupKind{kinds.Deployment, kinds.StatefulSet, kinds.DaemonSet} {
-		list, err := r.Sandbox.ForCharts(executor.Options{}).Lookup(ctx, manifest.Lookup{APIVersion: "apps/v1", Kind: kind.Kind})
+		list, err := r.Sandbox.ForCharts(executor.Options{}).Lookup(ctx, object.Lookup{APIVersion: "apps/v1", Kind: kind.Kind})
 		if err != nil {
 			return nil, err
 		}
 		for _, o := range field.Maps(list, "items") {
 			if field.String(o, "spec", "updateStrategy", "type") != "OnDelete" {
-				id := manifest.ID{Group: kind.Group, Kind: kind.Kind, Namespace: field.String(o, "metadata", "namespace"), Name: field.String(o, "metadata", "name")}
+				id := object.ID{Group: kind.Group, Kind: kind.Kind, Namespace: field.String(o, "metadata", "namespace"), Name: field.String(o, "metadata", "name")}
 				templates[id] = fmt.Sprint(field.Map(o, "spec", "template"))
 			}
 		}

@@ -12,7 +12,7 @@ import (
 	"kdag.dev/kdag/internal/model/field"
 	"kdag.dev/kdag/internal/model/kinds"
 	"kdag.dev/kdag/internal/model/pods"
-	"kdag.dev/kdag/manifest"
+	"kdag.dev/kdag/object"
 	"kdag.dev/kdag/planner"
 )
 
@@ -20,10 +20,10 @@ import (
 const podPatience = "30s"
 
 // modelled reports a custom resource whose operator the sandbox stands in for.
-func modelled(id manifest.ID) bool { return id.Group == kinds.Certificate.Group }
+func modelled(id object.ID) bool { return id.Group == kinds.Certificate.Group }
 
 // withSandboxRules adds a Config that keeps a rehearsal from waiting for what cannot come.
-func (r *Rehearsal) withSandboxRules(objects []*manifest.Object) []*manifest.Object {
+func (r *Rehearsal) withSandboxRules(objects []*object.Object) []*object.Object {
 	hinted := map[schema.GroupKind]bool{}
 	for _, o := range objects {
 		if o.GetAnnotations()["sandbox.kdag.dev/status"] != "" {
@@ -41,17 +41,17 @@ func (r *Rehearsal) withSandboxRules(objects []*manifest.Object) []*manifest.Obj
 		}
 	}
 	for _, kind := range kinds.Workloads {
-		if r.Options.Timeout == 0 && slices.ContainsFunc(objects, func(o *manifest.Object) bool { return o.ID.GroupKind() == kind }) {
+		if r.Options.Timeout == 0 && slices.ContainsFunc(objects, func(o *object.Object) bool { return o.ID.GroupKind() == kind }) {
 			timeouts = append(timeouts, map[string]any{"objects": map[string]any{"kind": kind.Kind}, "timeout": podPatience})
 		}
 	}
-	config := &manifest.Object{ID: manifest.ID{Group: kinds.Config.Group, Kind: kinds.Config.Kind, Name: "rehearsal"}}
+	config := &object.Object{ID: object.ID{Group: kinds.Config.Group, Kind: kinds.Config.Kind, Name: "rehearsal"}}
 	config.Object = map[string]any{"apiVersion": kinds.Config.Group + "/v1", "kind": kinds.Config.Kind, "readiness": readiness, "timeouts": timeouts}
-	return append([]*manifest.Object{config}, objects...)
+	return append([]*object.Object{config}, objects...)
 }
 
-func referencesOf(objects []*manifest.Object) map[manifest.ID]bool {
-	references := map[manifest.ID]bool{}
+func referencesOf(objects []*object.Object) map[object.ID]bool {
+	references := map[object.ID]bool{}
 	for _, o := range objects {
 		for _, template := range pods.Templates(o) {
 			for _, r := range template.References(o.ID.Namespace) {
@@ -62,8 +62,8 @@ func referencesOf(objects []*manifest.Object) map[manifest.ID]bool {
 	return references
 }
 
-func idsOf(objects []*manifest.Object) map[manifest.ID]bool {
-	ids := map[manifest.ID]bool{}
+func idsOf(objects []*object.Object) map[object.ID]bool {
+	ids := map[object.ID]bool{}
 	for _, o := range objects {
 		ids[o.ID] = true
 	}
@@ -75,17 +75,17 @@ func idsOf(objects []*manifest.Object) map[manifest.ID]bool {
 func (r *Rehearsal) findMissing(ctx context.Context, report *Report) error {
 	neededBefore, before, after := referencesOf(r.Old), idsOf(r.Old), idsOf(r.New)
 	needed := referencesOf(r.New)
-	for _, id := range slices.SortedFunc(maps.Keys(needed), manifest.ID.Compare) {
+	for _, id := range slices.SortedFunc(maps.Keys(needed), object.ID.Compare) {
 		if kind := id.GroupKind(); kind != kinds.Secret && kind != kinds.ConfigMap || !needed[id] || after[id] || neededBefore[id] && !before[id] {
 			continue
 		}
-		clusters := []manifest.Cluster{r.Sandbox.ForCharts(executor.Options{})}
+		clusters := []object.Cluster{r.Sandbox.ForCharts(executor.Options{})}
 		if r.Live != nil && !before[id] {
 			clusters = append(clusters, r.Live)
 		}
 		exists := false
 		for _, cluster := range clusters {
-			found, err := cluster.Lookup(ctx, manifest.Lookup{APIVersion: "v1", Kind: id.Kind, Namespace: id.Namespace, Name: id.Name})
+			found, err := cluster.Lookup(ctx, object.Lookup{APIVersion: "v1", Kind: id.Kind, Namespace: id.Namespace, Name: id.Name})
 			if err != nil {
 				return err
 			}
@@ -109,16 +109,16 @@ func (r *Rehearsal) findMissing(ctx context.Context, report *Report) error {
 }
 
 // hasPods reports whether the sandbox has made a pod that needs an object. A workload with none, such as a CronJob, fails no apply.
-func (r *Rehearsal) hasPods(ctx context.Context, id manifest.ID) (bool, error) {
-	list, err := r.Sandbox.ForCharts(executor.Options{}).Lookup(ctx, manifest.Lookup{APIVersion: "v1", Kind: kinds.Pod.Kind, Namespace: id.Namespace})
+func (r *Rehearsal) hasPods(ctx context.Context, id object.ID) (bool, error) {
+	list, err := r.Sandbox.ForCharts(executor.Options{}).Lookup(ctx, object.Lookup{APIVersion: "v1", Kind: kinds.Pod.Kind, Namespace: id.Namespace})
 	return slices.ContainsFunc(field.Maps(list, "items"), func(pod map[string]any) bool {
 		return slices.ContainsFunc(pods.Template{Spec: field.Map(pod, "spec")}.References(id.Namespace), func(r pods.Reference) bool { return r.ID == id })
 	}), err
 }
 
 // unmadeIn looks only at an object's own namespace: some operator elsewhere may always write Secrets, and has no reason to write this one.
-func unmadeIn(objects []*manifest.Object, id manifest.ID) (_ Entry, unmade bool) {
-	near := slices.DeleteFunc(slices.Clone(objects), func(o *manifest.Object) bool { return o.ID.Namespace != "" && o.ID.Namespace != id.Namespace })
+func unmadeIn(objects []*object.Object, id object.ID) (_ Entry, unmade bool) {
+	near := slices.DeleteFunc(slices.Clone(objects), func(o *object.Object) bool { return o.ID.Namespace != "" && o.ID.Namespace != id.Namespace })
 	findings, _ := planner.Check(near, id.Namespace, planner.Options{Hooks: planner.UpgradeHooks}) // a part of an input may name what is not in it
 	for _, f := range findings {
 		if cause, _, _ := strings.Cut(f.Message, ", which"); (f.Code == "missing-secret" || f.Code == "missing-configmap") && strings.HasSuffix(cause, " "+id.Short()) {

@@ -25,7 +25,7 @@ import (
 	"kdag.dev/kdag/internal/model/kinds"
 	"kdag.dev/kdag/internal/model/pods"
 	"kdag.dev/kdag/internal/model/record"
-	"kdag.dev/kdag/manifest"
+	"kdag.dev/kdag/object"
 	"kdag.dev/kdag/planner"
 )
 
@@ -35,8 +35,8 @@ type setUp struct {
 	report *Report
 	client dynamic.Interface
 	// own holds the objects that the set itself brings, and copies the others.
-	own    map[manifest.ID]bool
-	copies []*manifest.Object
+	own    map[object.ID]bool
+	copies []*object.Object
 }
 
 func newSetUp(r *Rehearsal, report *Report) (*setUp, error) {
@@ -76,8 +76,8 @@ func (s *setUp) add(content map[string]any) {
 	if content == nil {
 		return
 	}
-	o := &manifest.Object{Unstructured: unstructured.Unstructured{Object: runtime.DeepCopyJSON(content)}}
-	o.ID = manifest.ID{Group: o.GroupVersionKind().Group, Kind: o.GetKind(), Namespace: o.GetNamespace(), Name: o.GetName()}
+	o := &object.Object{Unstructured: unstructured.Unstructured{Object: runtime.DeepCopyJSON(content)}}
+	o.ID = object.ID{Group: o.GroupVersionKind().Group, Kind: o.GetKind(), Namespace: o.GetNamespace(), Name: o.GetName()}
 	if s.own[o.ID] {
 		return
 	}
@@ -103,7 +103,7 @@ func (s *setUp) add(content map[string]any) {
 
 // read gives an object or a list of the live cluster, or nil. What may not be read is done without.
 func (s *setUp) read(ctx context.Context, apiVersion, kind, namespace, name string) (map[string]any, error) {
-	found, err := s.Live.Lookup(ctx, manifest.Lookup{APIVersion: apiVersion, Kind: kind, Namespace: namespace, Name: name})
+	found, err := s.Live.Lookup(ctx, object.Lookup{APIVersion: apiVersion, Kind: kind, Namespace: namespace, Name: name})
 	if apierrors.IsForbidden(err) {
 		s.report.NotInstalled = append(s.report.NotInstalled, Entry{Message: err.Error()})
 		return nil, nil
@@ -145,7 +145,7 @@ func (s *setUp) copyClasses(ctx context.Context) error {
 }
 
 // undefinedKinds gives the versions in which some objects use each custom kind that no old CRD defines.
-func (s *setUp) undefinedKinds(objects []*manifest.Object) map[schema.GroupKind][]string {
+func (s *setUp) undefinedKinds(objects []*object.Object) map[schema.GroupKind][]string {
 	used := map[schema.GroupKind][]string{}
 	for _, o := range objects {
 		if kind := o.GroupVersionKind(); !kinds.BuiltIn(kind.GroupKind()) && kind.GroupKind() != kinds.Config && !slices.Contains(used[kind.GroupKind()], kind.Version) {
@@ -180,13 +180,13 @@ func (s *setUp) copyCRDs(ctx context.Context) error {
 // copyReferences brings what pods name, and what the set is declared to wait for.
 func (s *setUp) copyReferences(ctx context.Context) error {
 	wanted := referencesOf(slices.Concat(s.Old, s.New))
-	maps.DeleteFunc(wanted, func(id manifest.ID, required bool) bool {
+	maps.DeleteFunc(wanted, func(id object.ID, required bool) bool {
 		return !required || id.Name == "default" || id.Name == "kube-root-ca.crt" || id.Namespace == ""
 	})
 	maps.Copy(wanted, awaitedBy(s.Old))
 	maps.Copy(wanted, awaitedBy(s.New))
 	_, served, err := s.Live.Capabilities(ctx)
-	for _, id := range slices.SortedFunc(maps.Keys(wanted), manifest.ID.Compare) {
+	for _, id := range slices.SortedFunc(maps.Keys(wanted), object.ID.Compare) {
 		i := slices.IndexFunc(served, func(api string) bool {
 			version, isKind := strings.CutSuffix(api, "/"+id.Kind)
 			return isKind && schema.FromAPIVersionAndKind(version, id.Kind).Group == id.Group
@@ -198,8 +198,8 @@ func (s *setUp) copyReferences(ctx context.Context) error {
 	return err
 }
 
-func awaitedBy(objects []*manifest.Object) map[manifest.ID]bool {
-	awaited := map[manifest.ID]bool{}
+func awaitedBy(objects []*object.Object) map[object.ID]bool {
+	awaited := map[object.ID]bool{}
 	plan, _ := planner.Apply(objects, planner.Options{}) // the apply reports its faults
 	for _, step := range plan.Steps {
 		if step.Action == planner.ActionAwait && step.Object == nil {
@@ -218,7 +218,7 @@ func (s *setUp) standIn(context.Context) error {
 			served = append(served, map[string]any{"name": version, "served": true, "storage": i == 0,
 				"schema": map[string]any{"openAPIV3Schema": map[string]any{"type": "object", "x-kubernetes-preserve-unknown-fields": true}}})
 		}
-		if !slices.ContainsFunc(s.New, func(o *manifest.Object) bool {
+		if !slices.ContainsFunc(s.New, func(o *object.Object) bool {
 			return o.ID.GroupKind() == kinds.CRD && kinds.DefinedBy(o.Object) == kind
 		}) {
 			s.add(map[string]any{"apiVersion": crdVersion, "kind": kinds.CRD.Kind,

@@ -2,25 +2,25 @@ package report
 
 import (
 	"io"
-	"strings"
 	"time"
 
 	"kdag.dev/kdag/executor"
+	"kdag.dev/kdag/executor/run"
 	"kdag.dev/kdag/planner"
 )
 
 type eventLine struct {
-	Time    time.Time          `json:"time"`
-	Type    executor.EventType `json:"type"`
-	ID      string             `json:"id,omitempty"`
-	Action  planner.Action     `json:"action,omitempty"`
-	State   executor.State     `json:"state,omitempty"`
-	Reason  executor.Reason    `json:"reason,omitempty"`
-	Message string             `json:"message,omitempty"`
-	Details []string           `json:"details,omitempty"`
-	Level   *int               `json:"level,omitempty"`
-	Done    int                `json:"done"`
-	Total   int                `json:"total"`
+	Time    time.Time      `json:"time"`
+	Type    run.EventType  `json:"type"`
+	ID      string         `json:"id,omitempty"`
+	Action  planner.Action `json:"action,omitempty"`
+	State   executor.State `json:"state,omitempty"`
+	Reason  run.Reason     `json:"reason,omitempty"`
+	Message string         `json:"message,omitempty"`
+	Details []string       `json:"details,omitempty"`
+	Level   *int           `json:"level,omitempty"`
+	Done    int            `json:"done"`
+	Total   int            `json:"total"`
 }
 
 // JSONEvents prints each event as one line of JSON.
@@ -43,9 +43,7 @@ func (j *jsonEvents) Event(e executor.Event) {
 		Time: e.Time.UTC(), Type: e.Type, ID: optionalID(e.ID), Action: e.Action, State: e.State,
 		Reason: e.Reason, Message: e.Message, Done: j.tracker.Done, Total: j.tracker.Total,
 	}
-	if e.Details != "" {
-		line.Details = strings.Split(e.Details, "\n")
-	}
+	line.Details = e.Details
 	if level, known := j.tracker.Level(e.ID); known {
 		line.Level = &level
 	}

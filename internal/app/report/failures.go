@@ -6,7 +6,7 @@ import (
 
 	"kdag.dev/kdag/executor"
 	"kdag.dev/kdag/internal/app/plain"
-	"kdag.dev/kdag/manifest"
+	"kdag.dev/kdag/object"
 )
 
 // causes groups the failed steps that have the same thing to say, as all do
@@ -19,7 +19,7 @@ func causes(result *executor.Result) [][]executor.Outcome {
 const causesShown = 20
 
 func (s summary) failures() {
-	heldBy := map[manifest.ID][]executor.Outcome{}
+	heldBy := map[object.ID][]executor.Outcome{}
 	for _, o := range s.Outcomes {
 		if !o.State.OK() && o.State != executor.Failed {
 			heldBy[o.Cause] = append(heldBy[o.Cause], o)
@@ -78,7 +78,7 @@ func (s summary) consequences(title string, outcomes []executor.Outcome) {
 
 // leftovers lists what was not done for a reason other than a failed step, such as an interrupt.
 func (s summary) leftovers() {
-	failed := map[manifest.ID]bool{}
+	failed := map[object.ID]bool{}
 	for _, o := range s.inState(executor.Failed) {
 		failed[o.ID] = true
 	}

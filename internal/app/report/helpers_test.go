@@ -13,6 +13,7 @@ import (
 
 	"kdag.dev/kdag/internal/app/report"
 	"kdag.dev/kdag/manifest"
+	"kdag.dev/kdag/object"
 	"kdag.dev/kdag/planner"
 )
 
@@ -35,7 +36,7 @@ func golden(t *testing.T, name, got string) {
 	}
 }
 
-func load(t *testing.T, path string) []*manifest.Object {
+func load(t *testing.T, path string) []*object.Object {
 	t.Helper()
 	bundle, err := manifest.Load(t.Context(), []manifest.Input{{Path: path}}, manifest.Options{})
 	if err != nil {
@@ -44,7 +45,7 @@ func load(t *testing.T, path string) []*manifest.Object {
 	return bundle.Objects
 }
 
-func planned(t *testing.T, plan func([]*manifest.Object, planner.Options) (*planner.Plan, error), name string) *planner.Plan {
+func planned(t *testing.T, plan func([]*object.Object, planner.Options) (*planner.Plan, error), name string) *planner.Plan {
 	t.Helper()
 	p, err := plan(load(t, "testdata/"+name+".yaml"), planner.Options{})
 	if err != nil {
@@ -78,8 +79,8 @@ func planAs(t *testing.T, plan *planner.Plan, o report.PlanOptions) string {
 	return printed(t, func(w io.Writer) error { return report.Plan(w, plan, o) })
 }
 
-func inShop(kind, name string) manifest.ID {
-	return manifest.ID{Kind: kind, Namespace: "shop", Name: name}
+func inShop(kind, name string) object.ID {
+	return object.ID{Kind: kind, Namespace: "shop", Name: name}
 }
 
 // numbered makes steps at level 0, named for their action.

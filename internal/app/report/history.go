@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"kdag.dev/kdag/executor"
+	"kdag.dev/kdag/executor/run"
 	"kdag.dev/kdag/internal/app/plain"
 )
 
@@ -26,12 +27,12 @@ type revisionEntry struct {
 }
 
 type releaseEntry struct {
-	Name       string `json:"name"`
-	Namespace  string `json:"namespace"`
-	Chart      string `json:"chart"`
-	Version    string `json:"version"`
-	AppVersion string `json:"appVersion"`
-	Outcome    string `json:"outcome"`
+	Name       string     `json:"name"`
+	Namespace  string     `json:"namespace"`
+	Chart      string     `json:"chart"`
+	Version    string     `json:"version"`
+	AppVersion string     `json:"appVersion"`
+	Outcome    run.Ending `json:"outcome"`
 }
 
 // History lists a set's revisions, as text or json.
@@ -39,7 +40,7 @@ func History(w io.Writer, revisions []executor.Revision, format string) error {
 	if format == "json" {
 		entries := make([]revisionEntry, len(revisions))
 		for i, r := range revisions {
-			entries[i] = revisionEntry{r.Number, r.Time.UTC(), r.Outcome, r.User, r.Message, r.Commit, r.RollbackTo, r.Stored, []releaseEntry{}}
+			entries[i] = revisionEntry{r.Number, r.Time.UTC(), string(r.Outcome), r.User, r.Message, r.Commit, r.RollbackTo, r.Stored, []releaseEntry{}}
 			for _, release := range r.Releases {
 				entries[i].Releases = append(entries[i].Releases, releaseEntry(release))
 			}
@@ -52,9 +53,9 @@ func History(w io.Writer, revisions []executor.Revision, format string) error {
 	}
 	table := tabwriter.NewWriter(w, 0, 0, 3, ' ', 0)
 	fmt.Fprintln(table, "REVISION\tTIME\tOUTCOME\tUSER\tDESCRIPTION")
-	var before []executor.Release
+	var before []run.Release
 	for _, r := range revisions {
-		fmt.Fprintf(table, "%d\t%s\t%s\t%s\t%s\n", r.Number, r.Time.UTC().Format(time.RFC3339), plain.Line(r.Outcome), plain.Line(cmp.Or(r.User, "unknown")), plain.Line(describeRevision(r)))
+		fmt.Fprintf(table, "%d\t%s\t%s\t%s\t%s\n", r.Number, r.Time.UTC().Format(time.RFC3339), plain.Line(string(r.Outcome)), plain.Line(cmp.Or(r.User, "unknown")), plain.Line(describeRevision(r)))
 		// A platform has many releases, so after the first revision only those that moved are listed.
 		for _, release := range r.Releases {
 			if len(r.Releases) <= releasesShown || !slices.Contains(before, release) {
@@ -84,10 +85,10 @@ func describeRevision(r executor.Revision) string {
 	return cmp.Or(strings.Join(parts, "; "), "apply")
 }
 
-func describeRelease(r executor.Release) string {
+func describeRelease(r run.Release) string {
 	text := strings.TrimSpace(fmt.Sprintf("%s: %s %s", strings.TrimPrefix(r.Namespace+"/"+r.Name, "/"), r.Chart, r.Version))
 	if r.Outcome != "succeeded" {
-		text += ", " + r.Outcome
+		text += ", " + string(r.Outcome)
 	}
 	return text
 }

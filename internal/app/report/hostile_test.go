@@ -8,24 +8,25 @@ import (
 	"time"
 
 	"kdag.dev/kdag/executor"
+	"kdag.dev/kdag/executor/run"
 	"kdag.dev/kdag/internal/app/plain"
 	"kdag.dev/kdag/internal/app/report"
-	"kdag.dev/kdag/manifest"
+	"kdag.dev/kdag/object"
 	"kdag.dev/kdag/planner"
 )
 
 const hostile = "\x1b[2J\u009b\u202e\r'\"</details>|```[a](b)*@all #1 %0A,\n::error::x"
 
 var (
-	hostileID     = manifest.ID{Group: hostile, Kind: hostile, Namespace: hostile, Name: hostile}
-	hostileSource = manifest.Source{File: hostile, Line: 1}
+	hostileID     = object.ID{Group: hostile, Kind: hostile, Namespace: hostile, Name: hostile}
+	hostileSource = object.Source{File: hostile, Line: 1}
 )
 
 func hostilePlan() *planner.Plan {
 	other := inShop("Role", hostile)
 	return &planner.Plan{
 		Steps: []planner.Step{
-			{ID: hostileID, Object: &manifest.Object{Source: hostileSource}, Action: planner.ActionUpdate, Reason: hostile, Diff: hostile},
+			{ID: hostileID, Object: &object.Object{Source: hostileSource}, Action: planner.ActionUpdate, Reason: hostile, Diff: hostile},
 			{ID: other, Action: planner.ActionCreate, Handling: planner.Handling{Hook: &planner.Hook{Phase: hostile}}},
 			{ID: inShop("Secret", hostile), Action: planner.ActionKeep, Reason: hostile},
 		},
@@ -44,7 +45,7 @@ func TestHostileTextNeverActsOnATerminal(t *testing.T) {
 			{ID: inShop("Role", hostile), State: executor.Skipped, Cause: hostileID},
 			{ID: inShop("Secret", hostile), State: executor.Kept, Message: hostile},
 		},
-		Warnings: []string{hostile}, CriticalPath: []executor.Link{{ID: hostileID}},
+		Warnings: []string{hostile}, CriticalPath: []run.Link{{ID: hostileID}},
 	}
 	var out strings.Builder
 	add := func(err error) {
@@ -65,7 +66,7 @@ func TestHostileTextNeverActsOnATerminal(t *testing.T) {
 	report.Summary(&out, result, info)
 	for _, progress := range []report.Progress{report.Lines(&out, info), report.JSONEvents(&out)} {
 		progress.Plan(plan)
-		for _, kind := range []executor.EventType{executor.Started, executor.Waiting, executor.Warned, executor.Settled} {
+		for _, kind := range []run.EventType{executor.Started, executor.Waiting, executor.Warned, executor.Settled} {
 			progress.Event(executor.Event{Type: kind, ID: hostileID, State: executor.Failed, Message: hostile})
 		}
 		progress.Close()

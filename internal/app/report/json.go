@@ -9,7 +9,7 @@ import (
 	"unicode"
 
 	"kdag.dev/kdag/internal/app/plain"
-	"kdag.dev/kdag/manifest"
+	"kdag.dev/kdag/object"
 )
 
 // A document is something that is printed as JSON.
@@ -52,8 +52,8 @@ func escapeForTerminal(encoded []byte) []byte {
 }
 
 // optionalID is empty for the zero ID, which would otherwise read as a group.
-func optionalID(id manifest.ID) string {
-	if id == (manifest.ID{}) {
+func optionalID(id object.ID) string {
+	if id == (object.ID{}) {
 		return ""
 	}
 	return id.String()

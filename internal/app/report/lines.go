@@ -11,7 +11,7 @@ import (
 
 	"kdag.dev/kdag/executor"
 	"kdag.dev/kdag/internal/app/plain"
-	"kdag.dev/kdag/manifest"
+	"kdag.dev/kdag/object"
 	"kdag.dev/kdag/planner"
 )
 
@@ -26,7 +26,7 @@ const (
 // Lines prints a run as a log, for output that is not a terminal. It starts
 // with the run's heading, at once.
 func Lines(w io.Writer, info RunInfo) Progress {
-	l := &lines{info: info, out: spool{w: w}, told: map[news]time.Duration{}, doubts: map[manifest.ID]*time.Timer{}, troubled: map[manifest.ID]bool{}}
+	l := &lines{info: info, out: spool{w: w}, told: map[news]time.Duration{}, doubts: map[object.ID]*time.Timer{}, troubled: map[object.ID]bool{}}
 	if !info.Quiet {
 		fmt.Fprintln(w, palette(info.Color).paint(bold, info.Heading()))
 	}
@@ -44,15 +44,15 @@ type lines struct {
 	closed  bool
 	pulse   *time.Timer
 	// doubts time the steps whose trouble is not yet news.
-	doubts map[manifest.ID]*time.Timer
+	doubts map[object.ID]*time.Timer
 	// told holds when each piece of news was printed, since a fault often comes and goes.
 	told map[news]time.Duration
 	// troubled holds the steps that there was news of, whose end is news too.
-	troubled map[manifest.ID]bool
+	troubled map[object.ID]bool
 }
 
 type news struct {
-	id     manifest.ID
+	id     object.ID
 	reason string
 }
 
@@ -117,7 +117,7 @@ func (l *lines) warn(e executor.Event) {
 	first, rest, _ := strings.Cut(e.Message, "\n")
 	p := newPage(l.info.Color)
 	label := p.paint(yellow, "warning")
-	if e.ID != (manifest.ID{}) && !strings.Contains(e.Message, e.ID.Short()) {
+	if e.ID != (object.ID{}) && !strings.Contains(e.Message, e.ID.Short()) {
 		label += ": " + name(e.ID)
 	}
 	p.printf("%s", because(label, first))
@@ -150,7 +150,7 @@ func (l *lines) settle(e executor.Event) {
 }
 
 // doubt tells of a step's trouble if it is still there in a moment.
-func (l *lines) doubt(id manifest.ID) {
+func (l *lines) doubt(id object.ID) {
 	if a := l.tracker.active[id]; a == nil || !a.Trouble || l.doubts[id] != nil {
 		return
 	}

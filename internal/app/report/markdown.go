@@ -4,7 +4,7 @@ import (
 	"strings"
 
 	"kdag.dev/kdag/internal/app/plain"
-	"kdag.dev/kdag/manifest"
+	"kdag.dev/kdag/object"
 )
 
 // A forge finds mentions and issue numbers after it has read the escapes, so
@@ -27,7 +27,7 @@ func code(untrusted string) string {
 	return fence + text + fence
 }
 
-func codeName(id manifest.ID) string {
+func codeName(id object.ID) string {
 	if isGroup(id) {
 		return code("[" + id.Short() + "]")
 	}

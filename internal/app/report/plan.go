@@ -9,7 +9,7 @@ import (
 
 	"kdag.dev/kdag/internal/app/report/section"
 	"kdag.dev/kdag/internal/model/kinds"
-	"kdag.dev/kdag/manifest"
+	"kdag.dev/kdag/object"
 	"kdag.dev/kdag/planner"
 )
 
@@ -57,7 +57,7 @@ type outline struct {
 	lists    []stepList
 	findings []planner.Finding
 	// outgoing is nil unless the levels are shown.
-	outgoing map[manifest.ID][]planner.Edge
+	outgoing map[object.ID][]planner.Edge
 }
 
 // A stepList is the steps of a level or of a section. Kept objects are in none.
@@ -245,8 +245,8 @@ func runsAsHook(s planner.Step) bool {
 	return s.Handling.Hook != nil && s.Action != planner.ActionUnchanged && s.Action != planner.ActionKeep && !s.Action.Removes()
 }
 
-func idsOf(steps []planner.Step) []manifest.ID {
-	ids := make([]manifest.ID, len(steps))
+func idsOf(steps []planner.Step) []object.ID {
+	ids := make([]object.ID, len(steps))
 	for i, s := range steps {
 		ids[i] = s.ID
 	}

@@ -1,7 +1,7 @@
 package report
 
 import (
-	"kdag.dev/kdag/manifest"
+	"kdag.dev/kdag/object"
 	"kdag.dev/kdag/planner"
 )
 
@@ -13,7 +13,7 @@ type planDocument struct {
 }
 
 type objectJSON struct {
-	ID      manifest.ID    `json:"id"`
+	ID      object.ID      `json:"id"`
 	Level   int            `json:"level"`
 	Source  string         `json:"source"`
 	Release string         `json:"release,omitempty"`
@@ -24,8 +24,8 @@ type objectJSON struct {
 }
 
 type edgeJSON struct {
-	From   manifest.ID    `json:"from"`
-	To     manifest.ID    `json:"to"`
+	From   object.ID      `json:"from"`
+	To     object.ID      `json:"to"`
 	Holds  planner.Moment `json:"holds"`
 	Until  planner.Moment `json:"until"`
 	Rule   string         `json:"rule"`
@@ -50,17 +50,17 @@ func planDocumentOf(plan *planner.Plan) planDocument {
 		Findings: findingsJSON(plan.Findings),
 	}
 	for _, s := range objectsOf(plan) {
-		object := objectJSON{ID: s.ID, Level: s.Level, Action: s.Action, Reason: s.Reason, Diff: s.Diff}
+		obj := objectJSON{ID: s.ID, Level: s.Level, Action: s.Action, Reason: s.Reason, Diff: s.Diff}
 		if s.Object != nil {
-			object.Source = position(s.Object.Source)
+			obj.Source = position(s.Object.Source)
 			if release := s.Object.Release; release != nil {
-				object.Release = release.Name
+				obj.Release = release.Name
 			}
 		}
 		if s.Handling.Hook != nil {
-			object.Hook = s.Handling.Hook.Phase
+			obj.Hook = s.Handling.Hook.Phase
 		}
-		d.Objects = append(d.Objects, object)
+		d.Objects = append(d.Objects, obj)
 	}
 	for _, e := range plan.Edges {
 		d.Edges = append(d.Edges, edgeJSON{

@@ -9,7 +9,7 @@ import (
 
 	"kdag.dev/kdag/internal/app/report"
 	"kdag.dev/kdag/internal/testing/corpus"
-	"kdag.dev/kdag/manifest"
+	"kdag.dev/kdag/object"
 	"kdag.dev/kdag/planner"
 )
 
@@ -85,9 +85,9 @@ func TestFoldingNeverHidesAnUpdate(t *testing.T) {
 func TestRemovalsNameAllThatIsWeighty(t *testing.T) {
 	plan := &planner.Plan{Steps: slices.Concat(numbered(30, "ConfigMap", planner.ActionDelete), numbered(30, "Secret", planner.ActionDelete), []planner.Step{
 		{ID: inShop("PersistentVolumeClaim", "data"), Action: planner.ActionDelete},
-		{ID: manifest.ID{Kind: "PersistentVolume", Name: "disk"}, Action: planner.ActionDelete},
-		{ID: manifest.ID{Kind: "Namespace", Name: "shop"}, Action: planner.ActionDelete},
-		{ID: manifest.ID{Group: "apiextensions.k8s.io", Kind: "CustomResourceDefinition", Name: "widgets.example.com"}, Action: planner.ActionDelete},
+		{ID: object.ID{Kind: "PersistentVolume", Name: "disk"}, Action: planner.ActionDelete},
+		{ID: object.ID{Kind: "Namespace", Name: "shop"}, Action: planner.ActionDelete},
+		{ID: object.ID{Group: "apiextensions.k8s.io", Kind: "CustomResourceDefinition", Name: "widgets.example.com"}, Action: planner.ActionDelete},
 		{ID: inShop("Widget", "stray"), Action: planner.ActionDelete, Reason: "goes with its CRD"},
 		{ID: inShop("Secret", "licence"), Action: planner.ActionKeep, Reason: "marked keep"},
 		{ID: inShop("Service", "old"), Action: planner.ActionUnchanged, Reason: "already gone"},
@@ -107,8 +107,8 @@ func TestKubeflowPlanIsShortAndItsJSONWhole(t *testing.T) {
 		t.Errorf("%d objects take %d lines", len(objects), lines)
 	}
 	var document struct {
-		Objects []struct{ ID manifest.ID }
-		Edges   []struct{ From, To manifest.ID }
+		Objects []struct{ ID object.ID }
+		Edges   []struct{ From, To object.ID }
 	}
 	if err := json.Unmarshal([]byte(planAs(t, plan, report.PlanOptions{Format: "json"})), &document); err != nil {
 		t.Fatal(err)

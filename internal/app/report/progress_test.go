@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"kdag.dev/kdag/executor"
+	"kdag.dev/kdag/executor/run"
 	"kdag.dev/kdag/internal/app/report"
 	"kdag.dev/kdag/planner"
 )
@@ -16,7 +17,7 @@ const pullError = `cannot pull example.com/app:1: manifest unknown`
 
 // failingBranch plays a run of that case, on the fake clock.
 func failingBranch(t *testing.T, plan *planner.Plan, progress report.Progress) {
-	emit := func(kind executor.EventType, short string, state executor.State, message string) {
+	emit := func(kind run.EventType, short string, state executor.State, message string) {
 		progress.Event(executor.Event{Time: time.Now(), Type: kind, ID: stepOf(t, plan, short).ID, Action: planner.ActionCreate, State: state, Message: message})
 	}
 	write := func(short string) {
@@ -149,7 +150,7 @@ func BenchmarkLines(b *testing.B) {
 	for b.Loop() {
 		progress := report.Lines(io.Discard, applying)
 		progress.Plan(plan)
-		for _, kind := range []executor.EventType{executor.Started, executor.Written, executor.Waiting, executor.Settled} {
+		for _, kind := range []run.EventType{executor.Started, executor.Written, executor.Waiting, executor.Settled} {
 			for _, s := range plan.Steps {
 				progress.Event(executor.Event{Type: kind, ID: s.ID, State: executor.Ready, Message: "0 of 1 pods available"})
 			}

@@ -7,7 +7,7 @@ import (
 
 	"kdag.dev/kdag/internal/app/plain"
 	"kdag.dev/kdag/internal/app/rehearsal"
-	"kdag.dev/kdag/manifest"
+	"kdag.dev/kdag/object"
 )
 
 // cannotKnow closes every rehearsal's report.
@@ -97,7 +97,7 @@ func Rehearsal(w io.Writer, r *rehearsal.Report, o PlanOptions) error {
 		p.heading(l.ink, l.title+":")
 		shown, hidden := fold(l.entries, stepsShown, o.Expand || !l.background)
 		for _, e := range shown {
-			if e.ID == (manifest.ID{}) {
+			if e.ID == (object.ID{}) {
 				p.quote("  ", e.Message)
 			} else {
 				p.printf("  %s", because(name(e.ID), e.Message))
@@ -126,7 +126,7 @@ func rehearsalMarkdown(r *rehearsal.Report) *page {
 		for i, e := range l.entries {
 			message := []rune(e.Message)
 			line := prose(string(message[:min(len(message), messageRunes)]))
-			if e.ID != (manifest.ID{}) {
+			if e.ID != (object.ID{}) {
 				line = strings.TrimSuffix(codeName(e.ID)+": "+line, ": ")
 			}
 			if size += len(line) + len("- \n"); size > sectionBytes {

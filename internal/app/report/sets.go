@@ -10,7 +10,7 @@ import (
 
 	"kdag.dev/kdag/executor"
 	"kdag.dev/kdag/internal/app/plain"
-	"kdag.dev/kdag/manifest"
+	"kdag.dev/kdag/object"
 )
 
 type setEntry struct {
@@ -36,7 +36,7 @@ type statusDocument struct {
 }
 
 type memberEntry struct {
-	ID      manifest.ID  `json:"id"`
+	ID      object.ID    `json:"id"`
 	State   string       `json:"state"`
 	Reason  string       `json:"reason,omitempty"`
 	Drifted bool         `json:"drifted"`
@@ -50,7 +50,7 @@ type fieldEntry struct {
 }
 
 func editsOf(m executor.Member) (fields []fieldEntry) {
-	for _, f := range cmp.Or(m.Edits, &executor.Edits{}).Fields {
+	for _, f := range m.Edits {
 		fields = append(fields, fieldEntry(f))
 	}
 	return fields
@@ -67,11 +67,11 @@ func (f fieldEntry) String() string {
 }
 
 func entryOf(set executor.Set) setEntry {
-	return setEntry{set.Name, set.Size, runEntry{set.Command, set.Outcome, set.Time}, set.Problem}
+	return setEntry{set.Name, set.Size, runEntry{set.Command, string(set.Outcome), set.Time}, set.Problem}
 }
 
 func lastRun(set executor.Set) string {
-	outcome := strings.Replace(set.Outcome, "running", "is running, or was killed", 1)
+	outcome := strings.Replace(string(set.Outcome), "running", "is running, or was killed", 1)
 	return plain.Line(fmt.Sprintf("%s %s, %s", set.Command, outcome, set.Time.UTC().Format(time.RFC3339)))
 }
 
@@ -101,12 +101,12 @@ func Status(w io.Writer, set executor.Set, members []executor.Member, format str
 	if format == "json" {
 		document := statusDocument{entryOf(set), make([]memberEntry, len(members))}
 		for i, m := range members {
-			document.Objects[i] = memberEntry{m.ID, m.State, m.Reason, m.Drifted, editsOf(m)}
+			document.Objects[i] = memberEntry{m.ID, string(m.State), m.Reason, m.Drifted, editsOf(m)}
 		}
 		return writeDocument(w, document)
 	}
 	var tallies []string
-	for _, group := range groupBy(members, func(m executor.Member) string { return m.State }) {
+	for _, group := range groupBy(members, func(m executor.Member) string { return string(m.State) }) {
 		tallies = append(tallies, fmt.Sprintf("%d %s", len(group), group[0].State))
 	}
 	if drifted := filter(members, func(m executor.Member) bool { return m.Drifted }); len(drifted) > 0 {
@@ -119,7 +119,7 @@ func Status(w io.Writer, set executor.Set, members []executor.Member, format str
 		if m.Drifted {
 			remark = strings.TrimSuffix("drifted; "+remark, "; ")
 		}
-		fmt.Fprintln(table, strings.TrimSuffix(m.State+"\t"+name(m.ID)+"\t"+remark, "\t"))
+		fmt.Fprintln(table, strings.TrimSuffix(string(m.State)+"\t"+name(m.ID)+"\t"+remark, "\t"))
 		for _, f := range editsOf(m) {
 			fmt.Fprintln(table, "\t  "+plain.Line(f.String()))
 		}

@@ -7,10 +7,10 @@ import (
 	"strings"
 	"time"
 
-	"kdag.dev/kdag/internal/app/plain"
-
 	"kdag.dev/kdag/executor"
-	"kdag.dev/kdag/manifest"
+	"kdag.dev/kdag/executor/run"
+	"kdag.dev/kdag/internal/app/plain"
+	"kdag.dev/kdag/object"
 	"kdag.dev/kdag/planner"
 )
 
@@ -149,11 +149,11 @@ func (s summary) criticalPath() {
 	if len(s.Outcomes) < 2 {
 		return
 	}
-	idle := map[manifest.ID]bool{}
+	idle := map[object.ID]bool{}
 	for _, o := range s.Outcomes {
 		idle[o.ID] = !touched(o) && o.State.OK() && !s.info.Verbose
 	}
-	path := filter(s.CriticalPath, func(link executor.Link) bool { return !idle[link.ID] || link.Took >= time.Second })
+	path := filter(s.CriticalPath, func(link run.Link) bool { return !idle[link.ID] || link.Took >= time.Second })
 	if len(path) == 0 {
 		return
 	}
@@ -193,7 +193,7 @@ func printNotes(p *page, text string) {
 }
 
 // ReleaseNotes prints the NOTES.txt of the releases that some objects belong to.
-func ReleaseNotes(w io.Writer, objects []*manifest.Object) {
+func ReleaseNotes(w io.Writer, objects []*object.Object) {
 	p, shown := newPage(false), map[string]bool{}
 	for _, o := range objects {
 		if r := o.Release; r != nil && strings.TrimSpace(r.Notes) != "" && !shown[r.String()] {

@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"kdag.dev/kdag/executor"
-	"kdag.dev/kdag/manifest"
+	"kdag.dev/kdag/object"
 	"kdag.dev/kdag/planner"
 )
 
@@ -36,7 +36,7 @@ type rollbackJSON struct {
 }
 
 type outcomeJSON struct {
-	ID      manifest.ID    `json:"id"`
+	ID      object.ID      `json:"id"`
 	Level   int            `json:"level"`
 	Source  string         `json:"source"`
 	Action  planner.Action `json:"action"`
@@ -48,8 +48,8 @@ type outcomeJSON struct {
 }
 
 type linkJSON struct {
-	ID      manifest.ID `json:"id"`
-	Seconds float64     `json:"seconds"`
+	ID      object.ID `json:"id"`
+	Seconds float64   `json:"seconds"`
 }
 
 // JSONSummary writes the last line of a stream of events. It lists only the

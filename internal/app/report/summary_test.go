@@ -8,8 +8,9 @@ import (
 	"time"
 
 	"kdag.dev/kdag/executor"
+	"kdag.dev/kdag/executor/run"
 	"kdag.dev/kdag/internal/app/report"
-	"kdag.dev/kdag/manifest"
+	"kdag.dev/kdag/object"
 	"kdag.dev/kdag/planner"
 )
 
@@ -22,20 +23,20 @@ func outcomes(steps []planner.Step, state executor.State, message string) []exec
 }
 
 func failure() *executor.Result {
-	broken := manifest.ID{Group: "apps", Kind: "Deployment", Namespace: "shop", Name: "broken"}
-	namespace := manifest.ID{Kind: "Namespace", Name: "shop"}
+	broken := object.ID{Group: "apps", Kind: "Deployment", Namespace: "shop", Name: "broken"}
+	namespace := object.ID{Kind: "Namespace", Name: "shop"}
 	return &executor.Result{
 		Started: time.Date(2030, 1, 2, 3, 4, 5, 0, time.UTC), Elapsed: 90 * time.Second,
 		Outcomes: []executor.Outcome{
 			{ID: namespace, Action: planner.ActionCreate, State: executor.Ready},
 			{
-				ID: broken, Source: manifest.Source{File: "app.yaml", Line: 7}, Level: 1, Action: planner.ActionUpdate, State: executor.Failed,
+				ID: broken, Source: object.Source{File: "app.yaml", Line: 7}, Level: 1, Action: planner.ActionUpdate, State: executor.Failed,
 				Written: time.Second, Message: pullError, Details: []string{"Warning BackOff: backing off", "log:\n\tpanic: oh no\n"},
 			},
 			{ID: inShop("Service", "broken"), Level: 1, Action: planner.ActionCreate, State: executor.Unfinished, Written: time.Second, Cause: broken},
 			{ID: inShop("ConfigMap", "after"), Level: 2, Action: planner.ActionCreate, State: executor.Skipped, Cause: broken},
 		},
-		CriticalPath: []executor.Link{{ID: namespace, Took: 40 * time.Millisecond}, {ID: broken, Took: 90 * time.Second}},
+		CriticalPath: []run.Link{{ID: namespace, Took: 40 * time.Millisecond}, {ID: broken, Took: 90 * time.Second}},
 	}
 }
 
@@ -49,7 +50,7 @@ func success() *executor.Result {
 			outcomes(numbered(9, "Ingress", planner.ActionUpdate), executor.Ready, "has no address yet"),
 			outcomes(numbered(1, "Widget", planner.ActionCreate), executor.Unverified, "has no status"),
 		),
-		CriticalPath: []executor.Link{{ID: steps[0].ID, Took: time.Second}, {ID: steps[1].ID, Took: 4500 * time.Millisecond}, {ID: steps[2].ID, Took: 500 * time.Millisecond}},
+		CriticalPath: []run.Link{{ID: steps[0].ID, Took: time.Second}, {ID: steps[1].ID, Took: 4500 * time.Millisecond}, {ID: steps[2].ID, Took: 500 * time.Millisecond}},
 	}
 }
 

@@ -7,8 +7,9 @@ import (
 	"time"
 
 	"kdag.dev/kdag/executor"
+	"kdag.dev/kdag/executor/run"
 	"kdag.dev/kdag/internal/app/report/section"
-	"kdag.dev/kdag/manifest"
+	"kdag.dev/kdag/object"
 	"kdag.dev/kdag/planner"
 )
 
@@ -24,8 +25,8 @@ type Tracker struct {
 
 	levels    int
 	sectionAt map[section.Section]int
-	steps     map[manifest.ID]*trackedStep
-	active    map[manifest.ID]*Awaited
+	steps     map[object.ID]*trackedStep
+	active    map[object.ID]*Awaited
 	onFailure *planner.Plan
 }
 
@@ -45,7 +46,7 @@ type trackedStep struct {
 
 // Awaited is a step that has started and not ended.
 type Awaited struct {
-	ID    manifest.ID
+	ID    object.ID
 	Since time.Time
 	// Reason is untrusted text. It is empty until the step gives one.
 	Reason string
@@ -56,7 +57,7 @@ type Awaited struct {
 // Plan adds a plan's steps, after any that the tracker has.
 func (t *Tracker) Plan(plan *planner.Plan) {
 	if t.steps == nil {
-		t.steps, t.active = make(map[manifest.ID]*trackedStep, len(plan.Steps)), map[manifest.ID]*Awaited{}
+		t.steps, t.active = make(map[object.ID]*trackedStep, len(plan.Steps)), map[object.ID]*Awaited{}
 		t.sectionAt, t.Deadline = map[section.Section]int{}, plan.Deadline
 	}
 	first := t.levels
@@ -116,9 +117,9 @@ func (t *Tracker) Event(e executor.Event) {
 // isTrouble tells a fault from ordinary progress.
 func isTrouble(e executor.Event) bool {
 	switch e.Reason {
-	case executor.ReasonPodFailing, executor.ReasonRetrying, executor.ReasonRefused, executor.ReasonMissing:
+	case run.ReasonPodFailing, run.ReasonRetrying, run.ReasonRefused, run.ReasonMissing:
 		return true
-	case executor.ReasonNoStatus, executor.ReasonBackend:
+	case run.ReasonNoStatus, run.ReasonBackend:
 		return false
 	}
 	return tellsOfTrouble(e.Message)
@@ -155,7 +156,7 @@ func (t *Tally) add(change Tally) {
 }
 
 // Level gives the level of a step, if the plan has it.
-func (t *Tracker) Level(id manifest.ID) (level int, known bool) {
+func (t *Tracker) Level(id object.ID) (level int, known bool) {
 	if s := t.steps[id]; s != nil {
 		return s.level, true
 	}

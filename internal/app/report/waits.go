@@ -6,14 +6,14 @@ import (
 	"slices"
 
 	"kdag.dev/kdag/internal/model/kinds"
-	"kdag.dev/kdag/manifest"
+	"kdag.dev/kdag/object"
 	"kdag.dev/kdag/planner"
 )
 
 // A wait is the edges of one object that differ only in their target.
 type wait struct {
 	planner.Edge
-	targets []manifest.ID
+	targets []object.ID
 }
 
 const (
@@ -52,7 +52,7 @@ func (w wait) dullness() int {
 }
 
 // phrase gives "after a and b are ready", with each name written by label.
-func (w wait) phrase(label func(manifest.ID) string, expand bool) string {
+func (w wait) phrase(label func(object.ID) string, expand bool) string {
 	shown, hidden := fold(w.targets, targetsShown, expand)
 	var names []string
 	for _, id := range shown {
@@ -71,18 +71,18 @@ func (w wait) phrase(label func(manifest.ID) string, expand bool) string {
 	return fmt.Sprintf("%s %s %s %s", lead, enumerate(names), verb, w.Until)
 }
 
-func isGroup(id manifest.ID) bool { return id.Kind == "" }
+func isGroup(id object.ID) bool { return id.Kind == "" }
 
 // target names either end of an edge, which may be a wave or a group.
-func target(id manifest.ID) string {
+func target(id object.ID) string {
 	if isGroup(id) {
 		return "[" + name(id) + "]"
 	}
 	return name(id)
 }
 
-func edgesFrom(plan *planner.Plan) map[manifest.ID][]planner.Edge {
-	outgoing := make(map[manifest.ID][]planner.Edge, len(plan.Steps))
+func edgesFrom(plan *planner.Plan) map[object.ID][]planner.Edge {
+	outgoing := make(map[object.ID][]planner.Edge, len(plan.Steps))
 	// A step's edges stand together, so they need no copy.
 	for rest := plan.Edges; len(rest) > 0; {
 		from, end := rest[0].From, 1

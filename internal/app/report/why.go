@@ -8,12 +8,12 @@ import (
 	"kdag.dev/kdag/graph"
 	"kdag.dev/kdag/internal/app/plain"
 	"kdag.dev/kdag/internal/moment"
-	"kdag.dev/kdag/manifest"
+	"kdag.dev/kdag/object"
 	"kdag.dev/kdag/planner"
 )
 
 // Why explains the place of one object in a plan, or the chain between two.
-func Why(w io.Writer, plan *planner.Plan, ids ...manifest.ID) error {
+func Why(w io.Writer, plan *planner.Plan, ids ...object.ID) error {
 	var steps []planner.Step
 	for _, id := range slices.Compact(slices.Clone(ids)) {
 		i := slices.IndexFunc(plan.Steps, func(s planner.Step) bool { return s.ID == id })
@@ -43,7 +43,7 @@ func (p *page) neighbours(plan *planner.Plan, s planner.Step) {
 	if s.Reason != "" {
 		p.printf("  %s", because(string(s.Action), s.Reason))
 	}
-	outgoing, incoming := edgesFrom(plan), map[manifest.ID][]planner.Edge{}
+	outgoing, incoming := edgesFrom(plan), map[object.ID][]planner.Edge{}
 	for _, e := range plan.Edges {
 		incoming[e.To] = append(incoming[e.To], e)
 	}
@@ -56,7 +56,7 @@ func (p *page) neighbours(plan *planner.Plan, s planner.Step) {
 		for _, e := range alike {
 			p.edge(fmt.Sprintf("%s to be %s", target(e.To), e.Until), e)
 			if isGroup(e.To) {
-				p.members("it stands for", outgoing[e.To], func(e planner.Edge) manifest.ID { return e.To })
+				p.members("it stands for", outgoing[e.To], func(e planner.Edge) object.ID { return e.To })
 			}
 		}
 	}
@@ -69,7 +69,7 @@ func (p *page) neighbours(plan *planner.Plan, s planner.Step) {
 		for _, e := range alike {
 			p.edge(held(e), e)
 			if isGroup(e.From) {
-				p.members("that holds back", incoming[e.From], func(e planner.Edge) manifest.ID { return e.From })
+				p.members("that holds back", incoming[e.From], func(e planner.Edge) object.ID { return e.From })
 			}
 		}
 	}
@@ -115,7 +115,7 @@ func (p *page) edge(title string, e planner.Edge) {
 }
 
 // members looks through a group, to the objects on its far side.
-func (p *page) members(lead string, edges []planner.Edge, farEnd func(planner.Edge) manifest.ID) {
+func (p *page) members(lead string, edges []planner.Edge, farEnd func(planner.Edge) object.ID) {
 	shown, hidden := fold(edges, stepsShown, false)
 	if len(shown) > 0 {
 		p.printf("      %s:", lead)
@@ -127,7 +127,7 @@ func (p *page) members(lead string, edges []planner.Edge, farEnd func(planner.Ed
 }
 
 // chains tries both directions, since one object can be applied before another and be ready after it.
-func (p *page) chains(plan *planner.Plan, a, b manifest.ID) {
+func (p *page) chains(plan *planner.Plan, a, b object.ID) {
 	g := moment.GraphOf(plan.Steps, plan.Edges)
 	forward, backward := p.chain(g, a, b), p.chain(g, b, a)
 	if !forward && !backward {
@@ -135,7 +135,7 @@ func (p *page) chains(plan *planner.Plan, a, b manifest.ID) {
 	}
 }
 
-func (p *page) chain(g *moment.Graph, from, to manifest.ID) (found bool) {
+func (p *page) chain(g *moment.Graph, from, to object.ID) (found bool) {
 	// The strongest statement that is true is the one to make.
 	for _, ends := range [][2]bool{{false, true}, {false, false}, {true, true}, {true, false}} {
 		path := filter(g.Path(moment.Moment{ID: from, Ended: ends[0]}, moment.Moment{ID: to, Ended: ends[1]}),

@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"kdag.dev/kdag/internal/app/report"
-	"kdag.dev/kdag/manifest"
+	"kdag.dev/kdag/object"
 	"kdag.dev/kdag/planner"
 )
 
@@ -23,7 +23,7 @@ func TestWhy(t *testing.T) {
 		"why-delete":    {planned(t, planner.Delete, "webhook-chain"), []string{"shop/service/guard"}},
 	} {
 		t.Run(name, func(t *testing.T) {
-			var ids []manifest.ID
+			var ids []object.ID
 			for _, short := range c.objects {
 				ids = append(ids, stepOf(t, c.plan, short).ID)
 			}
@@ -49,7 +49,7 @@ func TestWhyFollowsMoments(t *testing.T) {
 
 func TestWhyRefusesWhatItCannotExplain(t *testing.T) {
 	plan := &planner.Plan{Steps: numbered(3, "Pod", planner.ActionApply)}
-	for _, ids := range [][]manifest.ID{nil, {inShop("Pod", "absent")}, {plan.Steps[0].ID, plan.Steps[1].ID, plan.Steps[2].ID}} {
+	for _, ids := range [][]object.ID{nil, {inShop("Pod", "absent")}, {plan.Steps[0].ID, plan.Steps[1].ID, plan.Steps[2].ID}} {
 		if report.Why(io.Discard, plan, ids...) == nil {
 			t.Errorf("no error for %v", ids)
 		}

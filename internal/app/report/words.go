@@ -9,21 +9,21 @@ import (
 	"time"
 
 	"kdag.dev/kdag/internal/app/plain"
-	"kdag.dev/kdag/manifest"
+	"kdag.dev/kdag/object"
 )
 
 // name is how people read an ID.
-func name(id manifest.ID) string { return plain.Line(id.Short()) }
+func name(id object.ID) string { return plain.Line(id.Short()) }
 
 // position is file:line, or empty for something that is not in the input.
-func position(source manifest.Source) string {
+func position(source object.Source) string {
 	if source.File == "" {
 		return ""
 	}
 	return source.String()
 }
 
-func place(source manifest.Source) string { return plain.Line(position(source)) }
+func place(source object.Source) string { return plain.Line(position(source)) }
 
 // because appends an untrusted reason to a phrase, if there is one.
 func because(phrase, reason string) string {
@@ -115,7 +115,7 @@ func groupBy[T any, K comparable](items []T, key func(T) K) [][]T {
 const kindsShown = 3
 
 // commonKinds sums objects up as "40 Service, 12 Deployment, 3 Job, 9 others".
-func commonKinds(ids []manifest.ID) string {
+func commonKinds(ids []object.ID) string {
 	counts := map[string]int{}
 	for _, id := range ids {
 		counts[id.Kind]++

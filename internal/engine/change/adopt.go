@@ -18,30 +18,30 @@ const ownersShown = 10
 
 // foreignOwner names the set, Helm release or kapp app that has an object, or is
 // empty. With no name kdag owns nothing itself, and so takes nothing from anyone.
-func (c *ChangeSet) foreignOwner(step *planner.Step, current *live.Object) string {
-	if current == nil || current.Terminating() || step.Action != planner.ActionApply || !c.Set.Given() && !c.Adopt {
+func (w *Write) foreignOwner(step *planner.Step, current *live.Object) string {
+	if current == nil || current.Terminating() || step.Action != planner.ActionApply || !w.Set.Given() && !w.Adopt {
 		return ""
 	}
-	sets, label := c.sets, current.Labels[record.PartOfLabel]
-	if seen := c.Cluster.Objects[step.ID]; seen == nil || seen.Labels[record.PartOfLabel] != label {
+	sets, label := w.Sets, current.Labels[record.PartOfLabel]
+	if label != w.SeenLabel {
 		sets = record.Sets{} // a set has taken it since the sets were listed
 	}
-	if set := sets.Other(current, c.Set); set != "" && c.Set.Given() {
+	if set := sets.Other(current, w.Set); set != "" && w.Set.Given() {
 		return set
 	}
 	installer := fieldowner.InstallerOf(current)
-	if !installer.HelmOrKapp() || guard.HasMark(step.Object, installer.Key) || c.Set.Given() && label == c.Set.ID() && !installer.Wrote {
+	if !installer.HelmOrKapp() || guard.HasMark(step.Object, installer.Key) || w.Set.Given() && label == w.Set.ID() && !installer.Wrote {
 		return ""
 	}
-	return installer.Name
+	return installer.ID.Describe()
 }
 
 // CheckOwner returns an error if an object, which may be nil, is not the run's to write.
-func (c *ChangeSet) CheckOwner(step *planner.Step, current *live.Object) error {
+func (w *Write) CheckOwner(step *planner.Step, current *live.Object) error {
 	if current != nil && step.Action == planner.ActionApply && record.IsStorage(current, step.ID.GroupKind()) {
 		return errRecord
 	}
-	if owner := c.foreignOwner(step, current); owner != "" && !c.Adopt && !step.Handling.CreateOnly {
+	if owner := w.foreignOwner(step, current); owner != "" && !w.Adopt && !step.Handling.CreateOnly {
 		return fmt.Errorf("belongs to %s", owner)
 	}
 	return nil
@@ -50,20 +50,23 @@ func (c *ChangeSet) CheckOwner(step *planner.Step, current *live.Object) error {
 var errRecord = errors.New("is part of a set's record, which no run may write over")
 
 // checkAdoption refuses, before any write, to take what is another's.
-func (c *ChangeSet) checkAdoption() error {
+func (d *decider) checkAdoption() error {
 	var taken []string
 	warned := map[string]bool{"": true}
-	for _, step := range slices.Concat(c.Main.Steps, stepsOf(c.Main.OnFailure)) {
-		current := c.Cluster.Objects[step.ID]
-		switch err := c.CheckOwner(&step, current); {
+	for _, step := range slices.Concat(d.Main.Steps, stepsOf(d.Main.OnFailure)) {
+		current := d.Cluster.Objects[step.ID]
+		if current == nil {
+			continue
+		}
+		switch err := d.write(step.ID).CheckOwner(&step, current); {
 		case errors.Is(err, errRecord):
 			return refuse("%s: %s %v: give the Secret another name", step.Object.Source, step.ID.Short(), err)
 		case err != nil:
 			taken = append(taken, fmt.Sprintf("\n  %s %v", step.ID.Short(), err))
-		case c.Adopt:
-			if owner := c.foreignOwner(&step, current); !warned[owner] {
+		case d.Adopt:
+			if owner := d.write(step.ID).foreignOwner(&step, current); !warned[owner] {
 				warned[owner] = true
-				c.warn("adopted", step.ID, "adopting from %s, %s", owner, afterAdoption(current))
+				d.warn("adopted", step.ID, "adopting from %s, %s", owner, afterAdoption(current))
 			}
 		}
 	}

@@ -1,7 +1,6 @@
 package change
 
 import (
-	"fmt"
 	"maps"
 	"slices"
 
@@ -12,37 +11,39 @@ import (
 	"kdag.dev/kdag/internal/model/fieldowner"
 	"kdag.dev/kdag/internal/model/kinds"
 	"kdag.dev/kdag/internal/model/live"
-	"kdag.dev/kdag/manifest"
+	"kdag.dev/kdag/object"
 	"kdag.dev/kdag/planner"
 )
 
-// A scaling says whose an object's replicas are. With zero, the manifest and managedFields decide.
-type scaling int
+// A Scaling says who sets an object's replicas.
+type Scaling int
 
 const (
-	// autoscaled replicas are those of an autoscaler that stays.
-	autoscaled scaling = iota + 1
-	// reclaimed replicas come back from one that has gone, or that the run prunes.
-	reclaimed
+	// AsWritten leaves the replicas to the manifest and to managedFields.
+	AsWritten Scaling = iota
+	// Autoscaled replicas are those of an autoscaler that is kept.
+	Autoscaled
+	// Reclaimed replicas come back from an autoscaler that has been deleted, or that the run prunes.
+	Reclaimed
 )
 
-func isAutoscaler(id manifest.ID) bool {
+func isAutoscaler(id object.ID) bool {
 	return id.GroupKind() == kinds.Autoscaler || id.GroupKind() == kinds.ScaledObject
 }
 
 // targetOf returns what an autoscaler scales, without its group.
-func targetOf(autoscaler *manifest.Object) manifest.ID {
+func targetOf(autoscaler *object.Object) object.ID {
 	kind, name := kinds.ScaledBy(autoscaler.Object)
-	return manifest.ID{Kind: kind, Namespace: autoscaler.ID.Namespace, Name: name}
+	return object.ID{Kind: kind, Namespace: autoscaler.ID.Namespace, Name: name}
 }
 
-func asTarget(id manifest.ID) manifest.ID {
+func asTarget(id object.ID) object.ID {
 	id.Group = ""
 	return id
 }
 
-func (r Request) targetsInInput() map[manifest.ID]bool {
-	targets := map[manifest.ID]bool{}
+func (r Request) targetsInInput() map[object.ID]bool {
+	targets := map[object.ID]bool{}
 	for _, o := range r.Revision.Objects {
 		if isAutoscaler(o.ID) && !annotations.Read(o).Skip {
 			targets[targetOf(o)] = true
@@ -52,7 +53,7 @@ func (r Request) targetsInInput() map[manifest.ID]bool {
 }
 
 // replicasOf gives -1 where there are none.
-func replicasOf(object map[string]any) int64 { return field.Int(object, -1, "spec", "replicas") }
+func replicasOf(obj map[string]any) int64 { return field.Int(obj, -1, "spec", "replicas") }
 
 func liveReplicas(current *live.Object) int64 {
 	if current == nil || current.Content == nil {
@@ -82,13 +83,13 @@ func (r Request) AutoscalerNamespaces(cluster *live.Observation) []string {
 }
 
 // settleScaling needs the Removal, which says which autoscalers go.
-func (c *ChangeSet) settleScaling() {
-	staying, leaving := c.targetsInInput(), map[manifest.ID]bool{}
-	for _, autoscalers := range c.Cluster.Autoscalers {
+func (d *decider) settleScaling() {
+	staying, leaving := d.targetsInInput(), map[object.ID]bool{}
+	for _, autoscalers := range d.Cluster.Autoscalers {
 		for _, a := range autoscalers {
-			_, pruned := c.Removal.Permits[a.ID()]
+			_, pruned := d.Removal.Permits[a.ID()]
 			switch owner := metav1.GetControllerOf(a); {
-			case owner != nil && owner.Kind == kinds.ScaledObject.Kind, c.Revision.Has(a.ID()):
+			case owner != nil && owner.Kind == kinds.ScaledObject.Kind, d.Revision.Has(a.ID()):
 			case pruned:
 				leaving[targetOf(a.Manifest())] = true
 			default:
@@ -96,19 +97,20 @@ func (c *ChangeSet) settleScaling() {
 			}
 		}
 	}
-	c.scaling = map[manifest.ID]scaling{}
-	for step, current := range c.updates {
-		_, listed := c.Cluster.Autoscalers[step.ID.Namespace]
+	for step, current := range d.updates {
+		_, listed := d.Cluster.Autoscalers[step.ID.Namespace]
 		wanted, now := replicasOf(step.Object.Object), liveReplicas(current)
 		switch target := asTarget(step.ID); {
 		case now < 0:
 		case staying[target]:
-			c.scaling[step.ID] = autoscaled
-		case c.intentOf(step).IgnoresReplicas():
+			d.write(step.ID).Replicas = Autoscaled
+		case d.write(step.ID).intentOf(step).IgnoresReplicas():
 		case leaving[target] || listed && wanted >= 0 && fieldowner.Autoscaled(current):
-			if c.scaling[step.ID] = reclaimed; wanted != now && (wanted >= 0 || now != 1) {
-				c.warn("replicas", step.ID, "%s has no autoscaler any more, and goes from %d replicas to %s", step.ID.Short(), now,
-					map[bool]string{true: fmt.Sprintf("its manifest's %d", wanted), false: "the default, since its manifest sets none"}[wanted >= 0])
+			d.write(step.ID).Replicas = Reclaimed
+			if wanted >= 0 && wanted != now {
+				d.warn("replicas", step.ID, "%s has no autoscaler any more, and goes from %d replicas to its manifest's %d", step.ID.Short(), now, wanted)
+			} else if wanted < 0 && now != 1 {
+				d.warn("replicas", step.ID, "%s has no autoscaler any more, and goes from %d replicas to the default, since its manifest sets none", step.ID.Short(), now)
 			}
 		}
 	}
@@ -116,13 +118,10 @@ func (c *ChangeSet) settleScaling() {
 
 // HeldReplicas returns an autoscaled object's live replicas, if an apply of its manifest would lower them.
 // They are sent in its place until the autoscaler first scales, and so takes the field.
-func (c *ChangeSet) HeldReplicas(step *planner.Step, takeover *fieldowner.Takeover) (replicas int64, held bool) {
-	if c.scaling[step.ID] != autoscaled || !takeover.HoldsReplicas() {
+func (w *Write) HeldReplicas(step *planner.Step, takeover *fieldowner.Takeover) (replicas int64, held bool) {
+	if w.Replicas != Autoscaled || !takeover.HoldsReplicas() {
 		return 0, false
 	}
 	wanted, now := replicasOf(step.Object.Object), liveReplicas(takeover.After())
 	return now, now > 0 && wanted != 0 && wanted < now
 }
-
-// Reclaims reports whether a step takes its replicas back from an autoscaler.
-func (c *ChangeSet) Reclaims(id manifest.ID) bool { return c.scaling[id] == reclaimed }

@@ -9,14 +9,16 @@ import (
 	"strings"
 	"testing"
 
+	"kdag.dev/kdag/executor/run"
 	"kdag.dev/kdag/internal/engine/change"
 	"kdag.dev/kdag/internal/model/fieldowner"
 	"kdag.dev/kdag/internal/model/guard"
 	"kdag.dev/kdag/internal/model/live"
 	"kdag.dev/kdag/internal/model/record"
 	"kdag.dev/kdag/internal/model/redact"
+	"kdag.dev/kdag/internal/model/scope"
 	"kdag.dev/kdag/internal/testing/fixture"
-	"kdag.dev/kdag/manifest"
+	"kdag.dev/kdag/object"
 	"kdag.dev/kdag/planner"
 )
 
@@ -30,14 +32,14 @@ type scene struct {
 }
 
 func newScene(t *testing.T) *scene {
-	s := &scene{T: t, cluster: live.NewObservation(), Request: change.Request{Set: set, Hider: redact.New(nil, nil), Options: change.Options{History: record.DefaultHistory},
+	s := &scene{T: t, cluster: live.NewObservation(), Request: change.Request{Set: set, Hider: redact.New(nil, nil),
 		Record: &record.Record{Location: record.Location{Secret: set.Name}}}}
 	s.cluster.AllSets = true
 	return s.foreign("kubectl-create", fixture.Manifest("Namespace/shop", ""))
 }
 
 // installed makes objects the set's members, as an apply would.
-func (s *scene) installed(objects ...*manifest.Object) *scene {
+func (s *scene) installed(objects ...*object.Object) *scene {
 	s.Record.Installed, s.Record.Location.ResourceVersion = true, "1"
 	for _, o := range objects {
 		current := fixture.Live(o, fieldowner.Manager, set)
@@ -47,17 +49,17 @@ func (s *scene) installed(objects ...*manifest.Object) *scene {
 	return s
 }
 
-func digestOf(o *manifest.Object) string {
+func digestOf(o *object.Object) string {
 	return change.DigestOf(change.Body(o, set, func() map[string]any { return nil }))
 }
 
-func (s *scene) foreign(manager string, o *manifest.Object, owners ...manifest.ID) *scene {
+func (s *scene) foreign(manager string, o *object.Object, owners ...object.ID) *scene {
 	s.cluster.Set(o.ID, fixture.Live(o, manager, record.Name{}, owners...), nil)
 	return s
 }
 
-func (s *scene) try(input ...*manifest.Object) (*change.ChangeSet, error) {
-	s.Revision = change.NewRevision(input, s.Set, "shop", fixture.Namespaced)
+func (s *scene) try(input ...*object.Object) (*change.ChangeSet, error) {
+	s.Revision = change.NewRevision(input, s.Set, scope.New(input, "shop", fixture.Namespaced))
 	for _, o := range s.Revision.Objects {
 		if s.cluster.Presence(o.ID) == live.Unknown && s.cluster.Errors[o.ID] == nil {
 			s.cluster.Set(o.ID, nil, nil)
@@ -66,7 +68,7 @@ func (s *scene) try(input ...*manifest.Object) (*change.ChangeSet, error) {
 	return change.Decide(s.Request, s.cluster)
 }
 
-func (s *scene) decide(input ...*manifest.Object) *change.ChangeSet {
+func (s *scene) decide(input ...*object.Object) *change.ChangeSet {
 	s.Helper()
 	changes, err := s.try(input...)
 	if err != nil {
@@ -75,18 +77,18 @@ func (s *scene) decide(input ...*manifest.Object) *change.ChangeSet {
 	return changes
 }
 
-func (s *scene) wantRefusal(text string, input ...*manifest.Object) {
+func (s *scene) wantRefusal(text string, input ...*object.Object) {
 	s.Helper()
 	_, err := s.try(input...)
-	if _, refused := errors.AsType[*change.Refusal](err); !refused || !strings.Contains(err.Error(), text) {
+	if _, refused := errors.AsType[*run.RefusedError](err); !refused || !strings.Contains(err.Error(), text) {
 		s.Errorf("got %v, want a refusal with %q", err, text)
 	}
 }
 
 // wantStep wants an object's step to have an action, and some text in its reason.
-func (s *scene) wantStep(changes *change.ChangeSet, o *manifest.Object, action planner.Action, reason string) {
+func (s *scene) wantStep(changes *change.ChangeSet, o *object.Object, action planner.Action, reason string) {
 	s.Helper()
-	steps := changes.Plan().Steps
+	steps := changes.Plan.Steps
 	i := slices.IndexFunc(steps, func(step planner.Step) bool { return step.ID == o.ID })
 	if i < 0 {
 		s.Fatalf("%s has no step", o.ID)
@@ -97,7 +99,7 @@ func (s *scene) wantStep(changes *change.ChangeSet, o *manifest.Object, action p
 	}
 }
 
-func configMap(name string) *manifest.Object { return fixture.Manifest("ConfigMap/shop/"+name, "") }
+func configMap(name string) *object.Object { return fixture.Manifest("ConfigMap/shop/"+name, "") }
 
 var stays, leaves = configMap("stays"), configMap("leaves")
 
@@ -123,7 +125,7 @@ func TestAnUnknownMemberIsNotTakenForAbsent(t *testing.T) {
 		t.Errorf("want it to fail the run and stay in the record, which has %v", changes.Next.Members)
 	}
 	s.cluster.Set(leaves.ID, nil, nil)
-	if changes := s.decide(stays); changes.Prune != nil || len(changes.Next.Members) != 1 {
+	if changes := s.decide(stays); changes.Stage(change.Prune).Plan != nil || len(changes.Next.Members) != 1 {
 		t.Errorf("an Absent member is still in %v", changes.Next.Members)
 	}
 }
@@ -134,7 +136,7 @@ func TestAKeepMarkIsTakenBackOnlyByAnApplyWithoutIt(t *testing.T) {
 	s.DeleteData, s.DeleteForeign = true, true
 	s.wantStep(s.decide(stays), leaves, planner.ActionKeep, "kdag.dev/keep")
 	changes := s.decide(stays, leaves)
-	if changes.Next.ByID()[leaves.ID].OnPrune == "" || changes.MarksAfterApply()[leaves.ID].OnPrune != "" {
+	if changes.Next.ByID()[leaves.ID].OnPrune == "" || changes.Commit.Marks[leaves.ID].OnPrune != "" {
 		t.Error("want the mark to last until the apply has succeeded, and no longer")
 	}
 }
@@ -157,7 +159,7 @@ func TestALargePruneIsRefused(t *testing.T) {
 	}
 	s.wantRefusal("--max-prune 11", stays)
 	s.MaxPrune = new(11)
-	if got := len(s.decide(stays).Losses()); got != 11 {
+	if got := len(s.decide(stays).Losses); got != 11 {
 		t.Errorf("%d losses, want 11", got)
 	}
 }
@@ -168,14 +170,14 @@ func TestAnOwnerStaysForTheDataThatItOwns(t *testing.T) {
 	s.wantStep(s.decide(stays), leaves, planner.ActionKeep, "--delete-data")
 	s.DeleteData = true
 	changes := s.decide(stays)
-	if s.wantStep(changes, leaves, planner.ActionPrune, "persistentvolumeclaim/data"); !changes.Losses()[fixture.UID(pvc.ID)] {
+	if s.wantStep(changes, leaves, planner.ActionPrune, "persistentvolumeclaim/data"); !changes.Losses[fixture.UID(pvc.ID)] {
 		t.Error("the PVC is not among the losses to confirm")
 	}
 }
 
 func TestADeleteKeepsTheRecordWhileMoreCouldGo(t *testing.T) {
 	for reason, c := range map[string]struct {
-		kept   *manifest.Object
+		kept   *object.Object
 		record bool
 	}{
 		"--delete-data": {fixture.Manifest("PersistentVolumeClaim/shop/data", ""), true},
@@ -185,16 +187,16 @@ func TestADeleteKeepsTheRecordWhileMoreCouldGo(t *testing.T) {
 		s.Deleting = true
 		changes := s.decide()
 		s.wantStep(changes, leaves, planner.ActionDelete, "")
-		if s.wantStep(changes, c.kept, planner.ActionKeep, reason); changes.KeepRecord != c.record {
-			t.Errorf("%s: KeepRecord is %t", reason, changes.KeepRecord)
+		if s.wantStep(changes, c.kept, planner.ActionKeep, reason); changes.Commit.KeepRecord != c.record {
+			t.Errorf("%s: KeepRecord is %t", reason, changes.Commit.KeepRecord)
 		}
 	}
 }
 
 func TestAnObjectWithNoNamespaceIsTheMemberInTheDefaultOne(t *testing.T) {
 	s := newScene(t).installed(fixture.Manifest("Widget/shop/w", ""))
-	if changes := s.decide(fixture.Manifest("Widget/w", "")); len(changes.Losses()) > 0 || len(changes.Next.Members) != 1 {
-		t.Errorf("losses %v, members %v", changes.Losses(), changes.Next.Members)
+	if changes := s.decide(fixture.Manifest("Widget/w", "")); len(changes.Losses) > 0 || len(changes.Next.Members) != 1 {
+		t.Errorf("losses %v, members %v", changes.Losses, changes.Next.Members)
 	}
 }
 
@@ -206,14 +208,14 @@ func TestANewRecordMakesWayForASecretOfItsName(t *testing.T) {
 }
 
 func TestAScaleDownThatDeletesAPVCNeedsTheFlag(t *testing.T) {
-	statefulSet := func(replicas int) *manifest.Object {
+	statefulSet := func(replicas int) *object.Object {
 		return fixture.Manifest("StatefulSet/shop/db", fmt.Sprintf("spec: {replicas: %d, persistentVolumeClaimRetentionPolicy: {whenScaled: Delete}, volumeClaimTemplates: [{metadata: {name: data}}]}", replicas))
 	}
 	pvc := fixture.Manifest("PersistentVolumeClaim/shop/data-db-1", "")
 	s := newScene(t).installed(statefulSet(2)).foreign("kube-controller-manager", pvc)
 	s.wantRefusal("data-db-1", statefulSet(1))
 	s.DeleteData = true
-	if losses := s.decide(statefulSet(1)).Losses(); len(losses) != 1 || !losses[fixture.UID(pvc.ID)] {
+	if losses := s.decide(statefulSet(1)).Losses; len(losses) != 1 || !losses[fixture.UID(pvc.ID)] {
 		t.Errorf("the losses are %v", losses)
 	}
 }
@@ -224,20 +226,20 @@ func TestWhichWriteAnObjectGets(t *testing.T) {
 	s := newScene(t).installed(stays, edited, missing, createOnly, hook)
 	s.cluster.Set(missing.ID, nil, nil)
 	changes := s.decide(stays, fixture.Annotated(edited, "new", "value"), missing, fixture.Annotated(createOnly, "new", "value"), hook)
-	got := map[string]change.Write{}
-	for _, step := range changes.Main.Steps {
+	got := map[string]change.Choice{}
+	for _, step := range changes.Stage(change.Main).Steps {
 		if step.Action == planner.ActionApply {
-			got[step.ID.Name] = changes.WriteFor(&step, s.Record.ByID()[step.ID], func() string { return digestOf(step.Object) }, s.cluster.Objects[step.ID])
+			got[step.ID.Name] = changes.Writes[step.ID].Choose(&step, s.Record.ByID()[step.ID], func() string { return digestOf(step.Object) }, s.cluster.Objects[step.ID])
 		}
 	}
-	if want := (map[string]change.Write{"stays": change.Skip, "edited": change.Update, "missing": change.Create, "once": change.Skip, "hook": change.Recreate}); !maps.Equal(got, want) {
+	if want := (map[string]change.Choice{"stays": change.Skip, "edited": change.Update, "missing": change.Create, "once": change.Skip, "hook": change.Recreate}); !maps.Equal(got, want) {
 		t.Errorf("got %v, want %v", got, want)
 	}
 }
 
 func TestADeleteOfOnlyAPartIsRefused(t *testing.T) {
-	request := change.Request{Set: set, Deleting: true, Options: change.Options{Only: []string{"configmap/a"}}, Revision: change.NewRevision(nil, set, "shop", fixture.Namespaced)}
-	if _, refused := errors.AsType[*change.Refusal](request.CheckInput()); !refused {
+	request := change.Request{Set: set, Deleting: true, Options: run.Options{Only: []string{"configmap/a"}}, Revision: change.NewRevision(nil, set, scope.New(nil, "shop", fixture.Namespaced))}
+	if _, refused := errors.AsType[*run.RefusedError](request.CheckInput()); !refused {
 		t.Error("it would delete the whole set")
 	}
 }
@@ -256,7 +258,7 @@ func TestPodsInANamespaceThatTheRunMakesWaitForNoWebhookThatAsksForALabel(t *tes
 		s := newScene(t)
 		s.cluster.Set(live.NamespaceID("new"), nil, nil)
 		s.CreateNamespace = made
-		if waits := slices.ContainsFunc(s.decide(webhook, pod).Main.Edges, func(e planner.Edge) bool { return e.To == webhook.ID }); waits == made {
+		if waits := slices.ContainsFunc(s.decide(webhook, pod).Stage(change.Main).Edges, func(e planner.Edge) bool { return e.To == webhook.ID }); waits == made {
 			t.Errorf("with --create-namespace=%t, the pod waits: %t", made, waits)
 		}
 	}
@@ -267,7 +269,13 @@ func TestTheNamespaceOfAKfDefsObjectsIsMade(t *testing.T) {
 		s, o := newScene(t), fixture.Manifest("ConfigMap/kubeflow/a", "")
 		s.cluster.Set(live.NamespaceID("kubeflow"), nil, nil)
 		o.Source.Application = application
-		if got := s.decide(o).Namespaces; !slices.Equal(got, want) {
+		var got []string
+		for _, step := range s.decide(o).Plan.Steps {
+			if step.Action == planner.ActionCreate {
+				got = append(got, step.ID.Name)
+			}
+		}
+		if !slices.Equal(got, want) {
 			t.Errorf("application %d: got %v", application, got)
 		}
 	}

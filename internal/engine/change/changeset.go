@@ -1,167 +1,121 @@
-// Package change decides all that a run will do. It is pure: a Request and an
-// Observation go in, a ChangeSet comes out, and neither is modified.
+// Package change decides all that a run will do. It is pure: a [Request] and an
+// Observation go in, a [ChangeSet] comes out, and neither is modified.
 package change
 
 import (
-	"fmt"
-	"maps"
 	"slices"
-	"sync"
 
 	"k8s.io/apimachinery/pkg/types"
 
-	"kdag.dev/kdag/internal/model/annotations"
 	"kdag.dev/kdag/internal/model/guard"
 	"kdag.dev/kdag/internal/model/live"
 	"kdag.dev/kdag/internal/model/record"
-	"kdag.dev/kdag/internal/model/redact"
-	"kdag.dev/kdag/manifest"
+	"kdag.dev/kdag/object"
 	"kdag.dev/kdag/planner"
 )
 
-// Options are those of a run that bear on what it does. The executor package documents them.
-type Options struct {
-	Hooks                     planner.Hooks
-	Order                     planner.Order
-	Only                      []string
-	DeleteData, DeleteForeign bool
-	Adopt, CreateNamespace    bool
-	NoPrune                   bool
-	MaxPrune                  *int
-	History                   int
-}
+// A Command is what kind of run a ChangeSet is for. The record stores it.
+type Command string
 
-// A Request is what the user asked for, and what the set remembers.
-type Request struct {
-	Options
-	Deleting bool
-	Revision *Revision
-	// Set is zero for a run with no name, whose Record is empty.
-	Set    record.Name
-	Record *record.Record
-	// Stored holds the objects of the record's latest revision, if they were read.
-	Stored []record.Manifest
-	// Hider knows the values that the record's own Secret must not hold.
-	Hider *redact.Hider
-	// Provenance goes into the revision that the run makes.
-	Provenance record.Provenance
-	// Rollback is set when the revision is a stored one.
-	Rollback *Rollback
-	// Confirmed, unless it is nil, holds all that may be removed.
-	Confirmed map[types.UID]bool
-}
+// The commands. A rollback is an apply.
+const (
+	Apply  Command = "apply"
+	Delete Command = "delete"
+	Forget Command = "forget"
+)
 
-// A ChangeSet is all that a run will do.
+// A ChangeSet is all that a run will do, as plain data that nothing changes once it is decided.
+//
+// Every object that the run may write or delete has a step in a stage. Two choices are left to the time of
+// the write, because they depend on the server's answer: whether an object is created, updated, replaced or
+// left as it is (see [Write]), and whether a step that depends on a condition is needed at all.
 type ChangeSet struct { //nolint:revive // a set is a named set, and nothing else
-	Request
-	// Cluster is what it was decided on.
-	Cluster *live.Observation
-	// Namespaces are created first, and belong to no set.
-	Namespaces []string
-	Stages
-	// Releases has those of an apply's input, in its order.
-	Releases []ReleaseChange
-	// Removal has the permits for every step that removes an object.
+	Command Command
+	// Set is zero for a run with no name.
+	Set record.Name
+	// Stages are in the order in which they run. None is empty, but the main one.
+	Stages []Stage
+	// Plan has the steps of all stages, each object once, and the findings. It is what the user is shown.
+	Plan *planner.Plan
+	// Writes has an entry for each object that a step applies.
+	Writes map[object.ID]*Write
+	// Removal has the permits for the steps that remove an object.
 	Removal *Removal
-	// Next is the record as it is to be written before the first step.
-	Next record.Record
-	// KeepRecord is set on a delete that leaves members which a later one could remove.
-	KeepRecord bool
+	// Losses holds the UID of all that the run removes and shows, directly or by cascade.
+	Losses map[types.UID]bool
+	// Successors gives, for each object that is pruned first, the one that needs its port or address.
+	Successors map[object.ID]object.ID
+	// Next is the record as it is written before the first stage, and Commit is what is added to it afterwards.
+	Next   record.Record
+	Commit Commit
+	// Undo is what --rollback-on-failure would do.
+	Undo Undo
 
-	policy guard.Policy
-	sets   record.Sets
-	// scaledDown holds the PVCs that the apply makes a StatefulSet's controller delete.
-	scaledDown map[manifest.ID]guard.Permit
-	// scaling has an entry for each object whose replicas are, or were, an autoscaler's.
-	scaling map[manifest.ID]scaling
-	// former has the stored manifests that the input replaces.
-	former map[manifest.ID]map[string]any
-	// amended has the specs that are sent in place of the manifests', to keep a volume or its size.
-	amended       map[manifest.ID]map[string]any
-	leavingByStem func() map[manifest.ID]*live.Object
-	// Successors gives, for each object that is pruned first, the one that needs what it holds.
-	Successors map[manifest.ID]manifest.ID
+	// The rest is what it was decided from. Manifests are the input and the recorded hooks that run, and Leaving the members without one.
+	Input, Manifests []*object.Object
+	Leaving          []record.Member
+	Record           *record.Record
+	Cluster          *live.Observation
+	Policy           guard.Policy
 }
 
-// Stages are the plans of a run, in order. Each but Main may be nil.
-type Stages struct {
-	// Early prunes what is in the way: a webhook configuration with no backend, and the holder of a port or an address.
-	Early *planner.Plan
-	// Main has the run's findings and timeout, and the hooks for its failure.
-	Main *planner.Plan
-	// Prune removes nothing unless Main has succeeded.
-	Prune *planner.Plan
-	// RecordNamespace deletes the Namespace that holds the record, if that is no longer needed.
-	RecordNamespace *planner.Plan
+// A StageKind says when a stage runs.
+type StageKind int
+
+const (
+	// Bootstrap creates the Namespace of the record. It runs before the lock is taken, since the lock is in that Namespace.
+	Bootstrap StageKind = iota
+	// Repair applies one webhook configuration and its backend ahead of their turn, if that webhook refuses the lock or the record.
+	Repair
+	// Namespaces creates those that belong to no set.
+	Namespaces
+	// PruneFirst removes what is in the way: a webhook configuration with no backend, and the holder of a port or an address.
+	PruneFirst
+	// Main applies, deletes or forgets the objects.
+	Main
+	// OnFailure runs the hooks for a Main that has failed.
+	OnFailure
+	// Prune removes what has left the set, if Main has succeeded.
+	Prune
+	// Reclaim applies a workload again if its autoscaler scaled it between Main and the autoscaler's prune.
+	Reclaim
+	// RecordNamespace deletes the Namespace that holds the record, if the record is no longer needed.
+	RecordNamespace
+)
+
+// A Stage is steps that run in parallel, as their edges allow.
+type Stage struct {
+	Kind StageKind
+	*planner.Plan
+	// Webhooks is, for Repair, the step of the configuration.
+	Webhooks *planner.Step
+	// Side holds the writes to other objects that a step may need.
+	Side []SideStep
 }
 
-// A Refusal says that a run looks like a mistake, or needs an option that was not given.
-type Refusal struct{ Reason string }
+// A SideStep is a write that another step makes: it grows a StatefulSet's PVC, or deletes a pod that blocks its rollout.
+type SideStep struct {
+	planner.Step
+	// Of is that other step.
+	Of object.ID
+	// When, unless it is nil, lists the actions of that step with which this one is made.
+	When []planner.Action
+}
 
-func (e *Refusal) Error() string { return e.Reason }
-
-func refuse(format string, args ...any) error { return &Refusal{fmt.Sprintf(format, args...)} }
-
-// Decide returns what a run will do. The observation must have the objects of
-// [Request.Manifests] and [Request.Absentees], and the cascade of [Request.Candidates].
-func Decide(r Request, cluster *live.Observation) (*ChangeSet, error) {
-	c := &ChangeSet{Request: r, Cluster: cluster, Next: *r.Record, policy: r.policy(cluster), sets: record.SetsIn(cluster), amended: map[manifest.ID]map[string]any{}}
-	c.leavingByStem = sync.OnceValue(c.indexLeavingByStem)
-	if r.Deleting {
-		return c, c.decideDelete()
+// Stage returns the first stage of a kind, or one with a nil Plan.
+func (c *ChangeSet) Stage(kind StageKind) Stage {
+	if i := slices.IndexFunc(c.Stages, func(s Stage) bool { return s.Kind == kind }); i >= 0 {
+		return c.Stages[i]
 	}
-	return c, c.decideApply()
+	return Stage{Kind: kind}
 }
 
-// Plan returns every stage as one plan, to show. Its steps are copies.
-func (c *ChangeSet) Plan() *planner.Plan {
-	if c.Deleting {
-		whole := *c.Removal.Plan
-		whole.Steps = slices.Clone(whole.Steps)
-		return &whole
-	}
-	whole := *c.Main
-	whole.Steps = slices.Concat(stepsOf(c.Early), c.Main.Steps, stepsOf(c.Prune))
-	if c.Prune != nil {
-		whole.Edges = slices.Concat(c.Main.Edges, c.Prune.Edges)
-	}
-	return &whole
-}
-
-// Losses returns the UID of all that the run removes and shows, directly or by cascade.
-func (c *ChangeSet) Losses() map[types.UID]bool {
-	losses := c.Removal.losses()
-	for _, permit := range c.scaledDown {
-		losses[permit.Object().UID] = true
-	}
-	return losses
-}
-
-// Refused returns the first finding that is an error, as a Refusal.
+// Refused returns the first finding that is an error, as a refusal.
 func (c *ChangeSet) Refused() error {
-	for _, f := range c.Main.Findings {
+	for _, f := range c.Plan.Findings {
 		if f.Severity == planner.Error {
-			return &Refusal{manifest.Fault{Source: f.Source, Message: f.Message + "; " + f.Remedy}.String()}
+			return refuse("%s", object.Fault{Source: f.Source, Message: f.Message + "; " + f.Remedy})
 		}
 	}
 	return nil
-}
-
-func (c *ChangeSet) warn(code string, about manifest.ID, format string, args ...any) {
-	c.Main.Findings = append(c.Main.Findings, planner.Finding{Severity: planner.Warning, Code: code, Object: about, Message: fmt.Sprintf(format, args...)})
-}
-
-// policy is what the guard is told for every delete of the run.
-func (r Request) policy(cluster *live.Observation) guard.Policy {
-	given, recorded := keepSelectors(r.Revision.Objects), keepSelectors(r.Record.Configs())
-	p := guard.Policy{Set: r.Set, Members: r.markedMembers(cluster, given, recorded), Manifests: maps.Clone(r.Revision.byID),
-		Selectors: given, FormerSelectors: slices.Concat(recorded, r.Record.FormerKeep),
-		DeleteData: r.DeleteData, DeleteForeign: r.DeleteForeign, Adopt: r.Adopt, Confirmed: r.Confirmed}
-	if !r.Deleting {
-		p.Remaining = make(map[manifest.ID]bool, len(p.Manifests))
-		for id, object := range p.Manifests {
-			p.Remaining[id] = annotations.Read(object).Hook == nil
-		}
-	}
-	return p
 }

@@ -9,11 +9,11 @@ import (
 	"kdag.dev/kdag/internal/model/field"
 	"kdag.dev/kdag/internal/model/kinds"
 	"kdag.dev/kdag/internal/model/live"
-	"kdag.dev/kdag/manifest"
+	"kdag.dev/kdag/object"
 	"kdag.dev/kdag/planner"
 )
 
-func versionsOf(crd *manifest.Object) (names []string) {
+func versionsOf(crd *object.Object) (names []string) {
 	for _, version := range field.Maps(crd.Object, "spec", "versions") {
 		names = append(names, field.String(version, "name"))
 	}
@@ -25,7 +25,7 @@ func versionsOf(crd *manifest.Object) (names []string) {
 
 // MayDropVersions lists the CRDs whose stored versions the decision needs. served gives a kind's versions by discovery.
 // A CRD is large, so one is read only if it drops a served version, or has been edited and so may have one that is not served.
-func (r Request) MayDropVersions(cluster *live.Observation, served func(schema.GroupKind) []string) (crds []manifest.ID) {
+func (r Request) MayDropVersions(cluster *live.Observation, served func(schema.GroupKind) []string) (crds []object.ID) {
 	members := r.Record.ByID()
 	for _, o := range r.Revision.Objects {
 		current := cluster.Objects[o.ID]
@@ -42,11 +42,11 @@ func (r Request) MayDropVersions(cluster *live.Observation, served func(schema.G
 }
 
 // checkStoredVersions finds what the server would refuse half-way through the run.
-func (c *ChangeSet) checkStoredVersions() {
-	for step := range c.updates {
-		for _, stored := range c.Cluster.StoredVersions[step.ID] {
+func (d *decider) checkStoredVersions() {
+	for step := range d.updates {
+		for _, stored := range d.Cluster.StoredVersions[step.ID] {
 			if kept := versionsOf(step.Object); len(kept) > 0 && !slices.Contains(kept, stored) {
-				c.Main.Findings = append(c.Main.Findings, planner.Finding{Severity: planner.Error, Code: "stored-version", Object: step.ID, Source: step.Object.SourceOf("spec", "versions"),
+				d.Main.Findings = append(d.Main.Findings, planner.Finding{Severity: planner.Error, Code: "stored-version", Object: step.ID, Source: step.Object.SourceOf("spec", "versions"),
 					Message: fmt.Sprintf("%s drops version %s, which is still in its status.storedVersions", step.ID.Short(), stored),
 					Remedy: fmt.Sprintf("keep %s in spec.versions with storage: false for now; then write every object again (kubectl get %s -A -o json | kubectl replace -f -), "+
 						"and take %s out of status.storedVersions (kubectl edit crd %s --subresource status)", stored, step.ID.Name, stored, step.ID.Name)})

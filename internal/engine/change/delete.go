@@ -10,40 +10,40 @@ import (
 	"kdag.dev/kdag/internal/model/kinds"
 	"kdag.dev/kdag/internal/model/live"
 	"kdag.dev/kdag/internal/model/record"
-	"kdag.dev/kdag/manifest"
+	"kdag.dev/kdag/object"
 	"kdag.dev/kdag/planner"
 )
 
-func (c *ChangeSet) decideDelete() (err error) {
-	request := c.removalRequest(c.policy)
+func (d *decider) decideDelete() (err error) {
+	request := d.removalRequest(d.policy)
 	for _, o := range request.given {
-		if c.lacksSecrets(o.ID) && c.Hooks != planner.NoHooks {
+		if d.lacksSecrets(o.ID) && d.Hooks != planner.NoHooks {
 			return refuse("the delete hook %s holds secret values, and no stored revision has them: give the set's files too, or --hooks none", o.ID.Short())
 		}
 	}
-	if c.Removal, err = request.decide(c.Cluster); err != nil {
+	if d.Removal, err = request.decide(d.Cluster); err != nil {
 		return err
 	}
-	namespace := live.NamespaceID(c.Set.Namespace)
-	c.KeepRecord = c.Set.Given() && c.leavesMore(request)
-	if _, removed := c.Removal.Permits[namespace]; removed && c.KeepRecord {
+	namespace := live.NamespaceID(d.Set.Namespace)
+	d.keepRecord = d.Set.Given() && d.leavesMore(request)
+	if _, removed := d.Removal.Permits[namespace]; removed && d.keepRecord {
 		request.keep[namespace] = "holds the set's record, which lists what stays"
-		if c.Removal, err = request.decide(c.Cluster); err != nil {
+		if d.Removal, err = request.decide(d.Cluster); err != nil {
 			return err
 		}
 	}
-	if c.Set.Given() && !c.Record.Exists() {
-		c.Removal.Plan.Findings = append(c.Removal.Plan.Findings, planner.Finding{Severity: planner.Warning, Code: "no-record",
-			Message: NoSet(c.Set).Error()})
+	if d.Set.Given() && !d.Record.Exists() {
+		d.Removal.Plan.Findings = append(d.Removal.Plan.Findings, planner.Finding{Severity: planner.Warning, Code: "no-record",
+			Message: NoSet(d.Set).Error()})
 	}
-	c.RecordNamespace, c.Main = split(c.Removal.Plan, func(s planner.Step) bool { return s.ID == namespace && s.Action.Removes() })
-	c.Next.Members = c.nextMembers()
-	c.notePostDeleteDue()
+	d.RecordNamespace, d.Main = split(d.Removal.Plan, func(s planner.Step) bool { return s.ID == namespace && s.Action.Removes() })
+	d.Next.Members = d.nextMembers()
+	d.notePostDeleteDue()
 	return nil
 }
 
 // lacksSecrets reports a recorded hook whose secret values are in neither the input nor the stored revision.
-func (r Request) lacksSecrets(id manifest.ID) bool {
+func (r Request) lacksSecrets(id object.ID) bool {
 	return r.Revision.byID[id] == nil && slices.ContainsFunc(r.Record.Manifests, func(m record.Manifest) bool { return m.ID == id && r.restored(m).Redacted })
 }
 
@@ -60,10 +60,10 @@ func (r Request) restored(m record.Manifest) record.Manifest {
 
 // deleteInput returns the input, and the recorded Configs and hooks that it lacks:
 // to leave a file out must not cost a keep mark, or a backup. Hooks that have run are left out.
-func (r Request) deleteInput() (objects, hooksDone []*manifest.Object) {
+func (r Request) deleteInput() (objects, hooksDone []*object.Object) {
 	all := slices.Clone(r.Revision.Objects)
 	for _, m := range r.Record.Manifests {
-		sameConfig := func(o *manifest.Object) bool {
+		sameConfig := func(o *object.Object) bool {
 			return o.ID.GroupKind() == kinds.Config && reflect.DeepEqual(o.Object, m.Content.Object)
 		}
 		if r.Revision.byID[m.ID] == nil && !slices.ContainsFunc(r.Revision.Objects, sameConfig) {
@@ -82,27 +82,27 @@ func (r Request) deleteInput() (objects, hooksDone []*manifest.Object) {
 
 // leavesMore reports whether the delete keeps members that a later one could remove:
 // with more flags, more rights, or once nothing uses them.
-func (c *ChangeSet) leavesMore(request removalRequest) bool {
-	if len(c.Removal.Unreadable) > 0 {
+func (d *decider) leavesMore(request removalRequest) bool {
+	if len(d.Removal.Unreadable) > 0 {
 		return true
 	}
-	kept := slices.Collect(maps.Keys(c.Removal.Kept))
-	kept = slices.DeleteFunc(kept, func(id manifest.ID) bool {
-		_, member := c.policy.Members[id]
-		return !member && !slices.ContainsFunc(c.Removal.pvcs, func(m record.Member) bool { return m.ID == id })
+	kept := slices.Collect(maps.Keys(d.Removal.Kept))
+	kept = slices.DeleteFunc(kept, func(id object.ID) bool {
+		_, member := d.policy.Members[id]
+		return !member && !slices.ContainsFunc(d.Removal.pvcs, func(m record.Member) bool { return m.ID == id })
 	})
 	if len(kept) == 0 {
 		return false
 	}
-	later := c.Cluster.With(live.NewObservation())
+	later := d.Cluster.With(live.NewObservation())
 	clear(later.Unlisted)
-	maps.DeleteFunc(later.Objects, func(id manifest.ID, _ *live.Object) bool {
-		_, member := c.policy.Members[id]
+	maps.DeleteFunc(later.Objects, func(id object.ID, _ *live.Object) bool {
+		_, member := d.policy.Members[id]
 		return (id.GroupKind() == kinds.Pod || id.GroupKind() == kinds.Job) && !member
 	})
 	request.policy.DeleteData, request.policy.DeleteForeign, request.policy.Confirmed = true, true, nil
 	thorough, err := request.decide(later)
-	return err != nil || slices.ContainsFunc(kept, func(id manifest.ID) bool { return thorough.Permits[id].Object() != nil })
+	return err != nil || slices.ContainsFunc(kept, func(id object.ID) bool { return thorough.Permits[id].Object() != nil })
 }
 
 // NoSet is the error for a name that has no record.

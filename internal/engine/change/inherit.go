@@ -1,15 +1,18 @@
 package change
 
 import (
+	"slices"
+
 	"kdag.dev/kdag/internal/model/annotations"
 	"kdag.dev/kdag/internal/model/fieldowner"
 	"kdag.dev/kdag/internal/model/live"
 	"kdag.dev/kdag/internal/model/record"
-	"kdag.dev/kdag/manifest"
+	"kdag.dev/kdag/internal/model/scope"
+	"kdag.dev/kdag/object"
 )
 
 // ReleasesToAdopt lists those of the input that Helm may have, and that the set has not installed.
-func (r Request) ReleasesToAdopt() (releases []*manifest.Release) {
+func (r Request) ReleasesToAdopt() (releases []*object.Release) {
 	if !r.Adopt || r.Deleting {
 		return nil
 	}
@@ -22,12 +25,12 @@ func (r Request) ReleasesToAdopt() (releases []*manifest.Release) {
 }
 
 // Inherited returns a member for each of the objects of a release in Helm that the input lacks, so that it is pruned.
-func (r Request) Inherited(release *manifest.Release, objects []manifest.ID, scope Scope) (members []record.Member) {
+func (r Request) Inherited(release *object.Release, objects []object.ID, served scope.Served) (members []record.Member) {
 	known := r.Record.ByID()
 	for _, id := range objects {
-		namespaced, served := scope(id.GroupKind())
-		id = Scoped(id, namespaced, release.Namespace)
-		if _, member := known[id]; served && r.Set.Given() && !member && !r.Revision.Has(id) {
+		namespaced, isServed := served(id.GroupKind())
+		id = scope.New(nil, release.Namespace, nil).IDAs(id, namespaced)
+		if _, member := known[id]; isServed && r.Set.Given() && !member && !r.Revision.Has(id) {
 			known[id] = record.Member{ID: id, Release: record.ReleaseRef{To: release}, Inherited: true}
 			members = append(members, known[id])
 		}
@@ -35,14 +38,15 @@ func (r Request) Inherited(release *manifest.Release, objects []manifest.ID, sco
 	return members
 }
 
-// StillOwnedByHelm returns those of some inherited members that exist, and still have the marks of their release.
-func StillOwnedByHelm(members []record.Member, cluster *live.Observation) (found []record.Member) {
+// WithInherited returns the request with more members: those of the inherited ones that exist, and still have the marks of their release.
+func (r Request) WithInherited(members []record.Member, cluster *live.Observation) Request {
+	r.Record = new(*r.Record)
 	for _, m := range members {
 		current := cluster.Objects[m.ID]
 		if current != nil && current.Annotations[annotations.HelmReleaseName] == m.Release.To.Name && current.Annotations[annotations.HelmReleaseNamespace] == m.Release.To.Namespace {
-			m.UID, m.AdoptedFrom = string(current.UID), fieldowner.InstallerOf(current).Name
-			found = append(found, m)
+			m.UID, m.AdoptedFrom = string(current.UID), fieldowner.InstallerOf(current).ID
+			r.Record.Members = append(slices.Clip(r.Record.Members), m)
 		}
 	}
-	return found
+	return r
 }

@@ -7,27 +7,26 @@ import (
 	"kdag.dev/kdag/internal/model/live"
 	"kdag.dev/kdag/internal/model/payload"
 	"kdag.dev/kdag/internal/model/record"
-	"kdag.dev/kdag/manifest"
 	"kdag.dev/kdag/planner"
 )
 
 // Intent returns what an apply of a step's Body means its object to be.
-func (c *ChangeSet) Intent(step *planner.Step, body map[string]any) fieldowner.Intent {
-	return fieldowner.Intent{Body: body, Former: c.former[step.ID], Ignored: step.Handling.Yield, Adopt: c.Adopt, TakeReplicas: c.scaling[step.ID] == reclaimed}
+func (w *Write) Intent(step *planner.Step, body map[string]any) fieldowner.Intent {
+	return fieldowner.Intent{Body: body, Former: w.Former, Ignored: step.Handling.Yield, Adopt: w.Adopt, TakeReplicas: w.Replicas == Reclaimed}
 }
 
 // intentOf is Intent for decisions, which the nulls of a custom resource do not bear on.
-func (c *ChangeSet) intentOf(step *planner.Step) fieldowner.Intent {
-	return c.Intent(step, Body(step.Object, c.Set, noSchema))
+func (w *Write) intentOf(step *planner.Step) fieldowner.Intent {
+	return w.Intent(step, Body(step.Object, w.Set, noSchema))
 }
 
 // noSchema stands for a schema that is not known.
 func noSchema() map[string]any { return nil }
 
 // Outgoing returns what is sent of a body, once a takeover has been carried out.
-func (c *ChangeSet) Outgoing(step *planner.Step, body map[string]any, takeover *fieldowner.Takeover) map[string]any {
+func (w *Write) Outgoing(step *planner.Step, body map[string]any, takeover *fieldowner.Takeover) map[string]any {
 	current := takeover.After()
-	if replicas, held := c.HeldReplicas(step, takeover); held {
+	if replicas, held := w.HeldReplicas(step, takeover); held {
 		body = payload.With(body, replicas, "spec", "replicas")
 	}
 	return fieldowner.Yield(body, current, step.Handling.Yield)
@@ -42,20 +41,19 @@ func (r Request) NeedsFormer(cluster *live.Observation) bool {
 	})
 }
 
-func (c *ChangeSet) indexFormer() {
-	c.former = make(map[manifest.ID]map[string]any, len(c.Stored))
-	for _, stored := range c.Stored {
-		if current := c.Cluster.Objects[stored.ID]; current != nil && c.Revision.Has(stored.ID) {
-			c.former[stored.ID] = Body(stored.Object(), c.Set, noSchema)
+func (d *decider) indexFormer() {
+	for _, stored := range d.Stored {
+		if current := d.Cluster.Objects[stored.ID]; current != nil && d.Revision.Has(stored.ID) {
+			d.write(stored.ID).Former = Body(stored.Object(), d.Set, noSchema)
 		}
 	}
 }
 
 // updates yields the steps that may write an object which exists.
-func (c *ChangeSet) updates(yield func(*planner.Step, *live.Object) bool) {
-	for i := range c.Main.Steps {
-		step := &c.Main.Steps[i]
-		current := c.Cluster.Objects[step.ID]
+func (d *decider) updates(yield func(*planner.Step, *live.Object) bool) {
+	for i := range d.Main.Steps {
+		step := &d.Main.Steps[i]
+		current := d.Cluster.Objects[step.ID]
 		if step.Action == planner.ActionApply && !step.Handling.CreateOnly && current != nil && !current.Terminating() && !yield(step, current) {
 			return
 		}
@@ -63,18 +61,18 @@ func (c *ChangeSet) updates(yield func(*planner.Step, *live.Object) bool) {
 }
 
 // warnOfHandAdded names what people have added and the apply leaves. What it removes is named when it does.
-func (c *ChangeSet) warnOfHandAdded() {
-	for step, current := range c.updates {
+func (d *decider) warnOfHandAdded() {
+	for step, current := range d.updates {
 		if step.Handling.Hook != nil || !fieldowner.Foreign(current, false) {
 			continue
 		}
-		intent := c.intentOf(step)
+		intent := d.write(step.ID).intentOf(step)
 		var left []string
 		for _, drift := range intent.AddedByHand(intent.TakeOver(current).After()) {
 			left = append(left, drift.String())
 		}
 		if len(left) > 0 {
-			c.warn("hand-added", step.ID, "%s: the apply leaves %s, which the manifest lacks", step.ID.Short(), Some(left))
+			d.warn("hand-added", step.ID, "%s: the apply leaves %s, which the manifest lacks", step.ID.Short(), JoinTruncated(left))
 		}
 	}
 }

@@ -4,16 +4,16 @@ import (
 	"fmt"
 	"strings"
 
-	"kdag.dev/kdag/manifest"
+	"kdag.dev/kdag/object"
 )
 
 // How many fields, and how many objects, a message names.
 const fieldsShown, idsShown = 8, 3
 
-// Some lists the first few texts, and counts the rest.
-func Some(texts []string) string { return firstOf(texts, fieldsShown) }
+// JoinTruncated lists the first few texts, and counts the rest.
+func JoinTruncated(texts []string) string { return firstOf(texts, fieldsShown) }
 
-func listOf(ids []manifest.ID) string {
+func listOf(ids []object.ID) string {
 	names := make([]string, len(ids))
 	for i, id := range ids {
 		names[i] = id.Short()

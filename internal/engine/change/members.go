@@ -5,13 +5,14 @@ import (
 	"path/filepath"
 	"slices"
 
+	"kdag.dev/kdag/internal/model/annotations"
 	"kdag.dev/kdag/internal/model/config"
 	"kdag.dev/kdag/internal/model/guard"
 	"kdag.dev/kdag/internal/model/kinds"
 	"kdag.dev/kdag/internal/model/live"
 	"kdag.dev/kdag/internal/model/record"
 	"kdag.dev/kdag/internal/model/selector"
-	"kdag.dev/kdag/manifest"
+	"kdag.dev/kdag/object"
 	"kdag.dev/kdag/planner"
 )
 
@@ -34,23 +35,23 @@ func (r Request) statefulSetIsBack(m record.Member) bool {
 	return m.StatefulSet != "" && r.Revision.Has(statefulSetOf(m))
 }
 
-func statefulSetOf(pvc record.Member) manifest.ID {
-	return manifest.ID{Group: kinds.StatefulSet.Group, Kind: kinds.StatefulSet.Kind, Namespace: pvc.ID.Namespace, Name: pvc.StatefulSet}
+func statefulSetOf(pvc record.Member) object.ID {
+	return object.ID{Group: kinds.StatefulSet.Group, Kind: kinds.StatefulSet.Kind, Namespace: pvc.ID.Namespace, Name: pvc.StatefulSet}
 }
 
 // ReadBack makes an object to plan with out of a member and what the cluster has of it, which may be nil.
-func ReadBack(m record.Member, current *live.Object) *manifest.Object {
+func ReadBack(m record.Member, current *live.Object) *object.Object {
 	if current == nil {
 		current = &live.Object{}
 		current.SetGroupVersionKind(m.ID.GroupKind().WithVersion("v1"))
 		current.Name = m.ID.Name
 	}
-	object := current.Manifest()
-	object.ID, object.Source, object.Release = m.ID, m.Source(), m.Release.To
-	return object
+	obj := current.Manifest()
+	obj.ID, obj.Source, obj.Release = m.ID, m.Source(), m.Release.To
+	return obj
 }
 
-func keepSelectors(objects []*manifest.Object) []selector.Selector {
+func keepSelectors(objects []*object.Object) []selector.Selector {
 	var merged config.Config
 	for _, o := range objects {
 		if o.ID.GroupKind() == kinds.Config {
@@ -62,20 +63,20 @@ func keepSelectors(objects []*manifest.Object) []selector.Selector {
 
 // markedMembers returns the members, each with every keep mark that its manifest or a Config gives it, now or at the last run.
 // The marks are stored, so that they hold when the manifest, the Config or the working directory has gone.
-func (r Request) markedMembers(cluster *live.Observation, given, recorded []selector.Selector) map[manifest.ID]record.Member {
+func (r Request) markedMembers(cluster *live.Observation, given, recorded []selector.Selector) map[object.ID]record.Member {
 	members, rebase := r.Record.ByID(), r.rebaser()
 	for id, m := range members {
-		object := r.Revision.byID[id]
-		if object != nil {
-			m.Keep = guard.KeepOf(object, given).Or(m.Keep)
+		obj := r.Revision.byID[id]
+		if obj != nil {
+			m.Keep = guard.KeepOf(obj, given).Or(m.Keep)
 		}
 		if len(given)+len(recorded) > 0 {
 			// Only the Configs are asked: a mark on the live object counts only while it is there.
 			then := ReadBack(m, cluster.Objects[id])
 			now := *then
 			now.Source = rebase(then.Source)
-			if guard.Selects(recorded, then) || object == nil && (guard.Selects(given, then) || guard.Selects(given, &now)) {
-				m.Keep = m.Or(record.Keep{OnDelete: guard.KeptByConfig, OnPrune: guard.KeptByConfig})
+			if guard.Selects(recorded, then) || obj == nil && (guard.Selects(given, then) || guard.Selects(given, &now)) {
+				m.Keep = m.Or(record.Keep{OnDelete: annotations.InConfig, OnPrune: annotations.InConfig})
 			}
 		}
 		members[id] = m
@@ -85,10 +86,10 @@ func (r Request) markedMembers(cluster *live.Observation, given, recorded []sele
 
 // rebaser returns a function that converts a recorded path to one from today's
 // working directory. It goes by a member whose file has the same name at another path.
-func (r Request) rebaser() func(manifest.Source) manifest.Source {
+func (r Request) rebaser() func(object.Source) object.Source {
 	for _, m := range r.Record.Members {
-		object := r.Revision.byID[m.ID]
-		if object == nil || m.File == object.Source.File || filepath.Base(m.File) != filepath.Base(object.Source.File) {
+		obj := r.Revision.byID[m.ID]
+		if obj == nil || m.File == obj.Source.File || filepath.Base(m.File) != filepath.Base(obj.Source.File) {
 			continue
 		}
 		convert := func(path string) string {
@@ -96,43 +97,43 @@ func (r Request) rebaser() func(manifest.Source) manifest.Source {
 			if err != nil || path == "" {
 				return path
 			}
-			return filepath.Join(filepath.Dir(object.Source.File), relative)
+			return filepath.Join(filepath.Dir(obj.Source.File), relative)
 		}
-		return func(s manifest.Source) manifest.Source { s.File, s.Base = convert(s.File), convert(s.Base); return s }
+		return func(s object.Source) object.Source { s.File, s.Base = convert(s.File), convert(s.Base); return s }
 	}
-	return func(s manifest.Source) manifest.Source { return s }
+	return func(s object.Source) object.Source { return s }
 }
 
 // nextMembers lists those of the record that still count, and the new ones. Those of the input come first, in its order.
-func (c *ChangeSet) nextMembers() []record.Member {
-	members := maps.Clone(c.policy.Members)
-	for _, step := range slices.Concat(c.Main.Steps, stepsOf(c.Main.OnFailure)) {
-		if step.Action == planner.ActionApply && !c.Deleting {
+func (d *decider) nextMembers() []record.Member {
+	members := maps.Clone(d.policy.Members)
+	for _, step := range slices.Concat(d.Main.Steps, stepsOf(d.Main.OnFailure)) {
+		if step.Action == planner.ActionApply && !d.Deleting {
 			m := members[step.ID]
 			m.ID, m.Origin, m.Hook, m.StatefulSet = step.ID, record.OriginOf(step.Object.Source), step.Handling.Hook != nil, ""
 			m.Inherited = false
-			m.Release.To, m.Keep = step.Object.Release, guard.KeepOf(step.Object, c.policy.Selectors).Or(m.Keep)
+			m.Release.To, m.Keep = step.Object.Release, guard.KeepOf(step.Object, d.policy.Selectors).Or(m.Keep)
 			members[step.ID] = m
 		}
 	}
-	var order []manifest.ID
-	if len(c.Only) == 0 && !c.Deleting {
-		for _, o := range c.Revision.Objects {
+	var order []object.ID
+	if len(d.Only) == 0 && !d.Deleting {
+		for _, o := range d.Revision.Objects {
 			order = append(order, o.ID)
 		}
 	}
-	for _, m := range c.Record.Members {
-		if order = append(order, m.ID); !c.Deleting && c.statefulSetIsBack(members[m.ID]) {
+	for _, m := range d.Record.Members {
+		if order = append(order, m.ID); !d.Deleting && d.statefulSetIsBack(members[m.ID]) {
 			delete(members, m.ID)
 		}
 	}
-	for _, m := range c.Removal.pvcs {
+	for _, m := range d.Removal.pvcs {
 		members[m.ID], order = m, append(order, m.ID)
 	}
-	for _, id := range c.Removal.notOurs {
+	for _, id := range d.Removal.notOurs {
 		delete(members, id)
 	}
-	order = append(order, slices.SortedFunc(maps.Keys(members), manifest.ID.Compare)...)
+	order = append(order, slices.SortedFunc(maps.Keys(members), object.ID.Compare)...)
 	next := make([]record.Member, 0, len(members))
 	for _, id := range order {
 		if m, listed := members[id]; listed {

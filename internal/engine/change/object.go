@@ -5,22 +5,73 @@ import (
 	"errors"
 	"fmt"
 
+	"k8s.io/apimachinery/pkg/types"
+
 	"kdag.dev/kdag/internal/model/annotations"
 	"kdag.dev/kdag/internal/model/fieldowner"
 	"kdag.dev/kdag/internal/model/guard"
 	"kdag.dev/kdag/internal/model/kinds"
 	"kdag.dev/kdag/internal/model/live"
 	"kdag.dev/kdag/internal/model/record"
-	"kdag.dev/kdag/manifest"
+	"kdag.dev/kdag/object"
 	"kdag.dev/kdag/planner"
 )
 
-// A Write is what an apply does to one object.
-type Write int
+// A Write is all that was decided about how one object is applied. Its methods combine that with the object's state at the time of the write.
+type Write struct {
+	Set   record.Name
+	Adopt bool
+	// Digest is that of the object's Body. It is empty if it must be computed from what is sent.
+	Digest string
+	// Former is the stored manifest that the object replaces, or nil.
+	Former map[string]any
+	// Spec, unless it is nil, is sent in place of the manifest's, to keep a volume or its size.
+	Spec     map[string]any
+	Replicas Scaling
+	// SameNamespace is false once the Namespace in which a Job did its work has been deleted, and the work with it.
+	SameNamespace bool
+	// Sets are those that existed when the object had the set label SeenLabel.
+	Sets      record.Sets
+	SeenLabel string
+	// Replaces is the leaving ConfigMap or Secret whose name differs only in its hash, or nil.
+	Replaces *live.Object
+	// Freed is set if the run frees a port or an address for the object before it applies it.
+	Freed bool
+	// Claims are the PVCs to grow if a StatefulSet is replaced, and Pods those that may be deleted if they block its rollout.
+	Claims []ClaimChange
+	Pods   []types.UID
+}
+
+func (d *decider) write(id object.ID) *Write {
+	if d.writes[id] == nil {
+		d.writes[id] = &Write{Set: d.Set, Adopt: d.Adopt, SameNamespace: d.sameNamespace(d.policy.Members[id])}
+		if seen := d.Cluster.Objects[id]; seen != nil {
+			d.writes[id].Sets, d.writes[id].SeenLabel = d.sets, seen.Labels[record.PartOfLabel]
+		}
+	}
+	return d.writes[id]
+}
+
+func (d *decider) allWrites(stages []Stage) map[object.ID]*Write {
+	for _, stage := range stages {
+		for _, step := range stage.Steps {
+			if step.Action != planner.ActionApply {
+				continue
+			}
+			if w := d.write(step.ID); w.Spec == nil && d.Set.Given() && !d.Deleting {
+				w.Digest = d.Revision.ObjectDigest(step.ID)
+			}
+		}
+	}
+	return d.writes
+}
+
+// A Choice is what an apply does to an object, given its state at the time.
+type Choice int
 
 const (
 	// Skip leaves an object that is as it should be.
-	Skip Write = iota
+	Skip Choice = iota
 	// Create makes one that does not exist.
 	Create
 	// Update sends the manifest, which may prove to change nothing.
@@ -31,21 +82,21 @@ const (
 	Relabel
 )
 
-// WriteFor decides, for an apply and its preview alike, what to do to an object,
+// Choose decides, for an apply and its preview alike, what to do to an object,
 // which may be nil. The digest is that of its Body, and the member is zero if it is none.
-func (c *ChangeSet) WriteFor(step *planner.Step, m record.Member, digest func() string, current *live.Object) Write {
+func (w *Write) Choose(step *planner.Step, m record.Member, digest func() string, current *live.Object) Choice {
 	hook := step.Handling.Hook
 	applied := hook == nil && m.Digest != "" && m.Digest == digest()
 	switch {
-	case current == nil && applied && m.Completed && c.sameNamespace(m): // a Job that its TTL has removed
+	case current == nil && applied && m.Completed && w.SameNamespace: // a Job that its TTL has removed
 		return Skip
 	case current == nil || current.Terminating():
 		return Create
-	case step.Handling.CreateOnly && c.Adopt && c.Set.Given() && (!c.Set.Owns(m, current) || fieldowner.InstallerOf(current).Name != m.AdoptedFrom):
+	case step.Handling.CreateOnly && w.Adopt && w.Set.Given() && (!w.Set.Owns(m, current) || fieldowner.InstallerOf(current).ID != m.AdoptedFrom):
 		return Relabel
 	case hook == nil && !step.Handling.CreateOnly && step.ID.GroupKind() == kinds.Job && current.Holds("Failed") && CheckReplaceable(step, current) == nil:
 		return Recreate
-	case step.Handling.CreateOnly, applied && m.Matches(current) && !c.needsTakeover(step, current) && c.AdoptedFrom(m, current) == m.AdoptedFrom:
+	case step.Handling.CreateOnly, applied && m.Matches(current) && !w.needsTakeover(step, current) && w.AdoptedFrom(m, current) == m.AdoptedFrom:
 		return Skip
 	// Whatever its policy, a Job or a pod that has ended would not run, and its old result would pass for a new one.
 	case hook != nil && (hook.DeleteBefore || kinds.IsWorkload(step.ID.GroupKind()) && current.Ended()):
@@ -54,29 +105,28 @@ func (c *ChangeSet) WriteFor(step *planner.Step, m record.Member, digest func() 
 	return Update
 }
 
-func (c *ChangeSet) needsTakeover(step *planner.Step, current *live.Object) bool {
-	return c.Reclaims(step.ID) || fieldowner.Foreign(current, c.Adopt) && c.intentOf(step).TakeOver(current).Needed
+func (w *Write) needsTakeover(step *planner.Step, current *live.Object) bool {
+	return w.Replicas == Reclaimed || fieldowner.Foreign(current, w.Adopt) && w.intentOf(step).TakeOver(current).Needed
 }
 
-// sameNamespace is false once the Namespace in which a Job did its work has gone, and the work with it.
-func (c *ChangeSet) sameNamespace(m record.Member) bool {
+func (d *decider) sameNamespace(m record.Member) bool {
 	id := live.NamespaceID(m.ID.Namespace)
-	namespace := c.Cluster.Objects[id]
-	return !c.Cluster.Missing[id] && !namespace.Terminating() && (namespace == nil || m.NamespaceUID == "" || m.NamespaceUID == string(namespace.UID))
+	namespace := d.Cluster.Objects[id]
+	return !d.Cluster.Missing[id] && !namespace.Terminating() && (namespace == nil || m.NamespaceUID == "" || m.NamespaceUID == string(namespace.UID))
 }
 
 // AdoptedFrom returns the member's field of that name, once the object has been written.
-func (c *ChangeSet) AdoptedFrom(m record.Member, written *live.Object) string {
-	if !c.Adopt {
+func (w *Write) AdoptedFrom(m record.Member, written *live.Object) fieldowner.InstallerID {
+	if !w.Adopt {
 		return m.AdoptedFrom
 	}
-	return fieldowner.InstallerOf(written).Name
+	return fieldowner.InstallerOf(written).ID
 }
 
 // CheckReplaceable returns nil if an object is one that is recreated when an immutable field changes.
 func CheckReplaceable(step *planner.Step, current *live.Object) error {
 	if mark := cmp.Or(annotations.Read(step.Object).KeepOnReplace, annotations.Read(current.Manifest()).KeepOnReplace); mark != "" {
-		return fmt.Errorf("it is not recreated, because it is marked %s", mark)
+		return fmt.Errorf("it is not recreated, because it is %s", mark.Reason())
 	}
 	if !step.Handling.Replace && (step.ID.GroupKind() != kinds.Job || !current.Ended()) {
 		return errors.New(`the annotation kdag.dev/replace: "true" lets kdag recreate the object`)
@@ -86,10 +136,9 @@ func CheckReplaceable(step *planner.Step, current *live.Object) error {
 
 // PermitToReplace asks the guard about an object that is to be recreated, or a hook
 // that has run. The observation must have its cascade. With no permit, it returns the reason.
-func (c *ChangeSet) PermitToReplace(id manifest.ID, cluster *live.Observation) (permit guard.Permit, kept string) {
-	policy := c.policy
+func PermitToReplace(policy guard.Policy, id object.ID, cluster *live.Observation) (permit guard.Permit, kept string) {
 	// The flags are for removals, which are shown and confirmed.
 	policy.DeleteData, policy.DeleteForeign, policy.Confirmed = false, false, nil
-	verdict := guard.Decide(guard.Request{Policy: policy, Purpose: guard.Replace, Targets: []manifest.ID{id}, Cluster: cluster})
+	verdict := guard.Decide(guard.Request{Policy: policy, Purpose: guard.Replace, Targets: []object.ID{id}, Cluster: cluster})
 	return verdict.Permits[id], verdict.Kept[id]
 }

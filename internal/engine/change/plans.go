@@ -8,7 +8,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"kdag.dev/kdag/internal/model/live"
-	"kdag.dev/kdag/manifest"
+	"kdag.dev/kdag/object"
 	"kdag.dev/kdag/planner"
 )
 
@@ -23,7 +23,7 @@ func stepsOf(plan *planner.Plan) []planner.Step {
 func split(plan *planner.Plan, pick func(planner.Step) bool) (picked, rest *planner.Plan) {
 	picked, rest = &planner.Plan{}, new(*plan)
 	rest.Steps = nil
-	isPicked := map[manifest.ID]bool{}
+	isPicked := map[object.ID]bool{}
 	for _, step := range plan.Steps {
 		if isPicked[step.ID] = pick(step); isPicked[step.ID] {
 			picked.Steps = append(picked.Steps, step)
@@ -65,8 +65,8 @@ func Postponed(plan *planner.Plan, reason string) *planner.Plan {
 
 // snapshotOf converts an observation for the planner, which knows only what exists and what does not.
 func snapshotOf(cluster *live.Observation) planner.Snapshot {
-	s := planner.Snapshot{Resources: cluster.Resources, Unchecked: cluster.Unlisted, Down: cluster.Down, Services: map[manifest.ID]*manifest.Object{},
-		Live: make(map[manifest.ID]*metav1.PartialObjectMetadata, len(cluster.Objects))}
+	s := planner.Snapshot{Resources: cluster.Resources, Unchecked: cluster.Unlisted, Down: cluster.Down, Services: map[object.ID]*object.Object{},
+		Live: make(map[object.ID]*metav1.PartialObjectMetadata, len(cluster.Objects))}
 	for id, current := range cluster.Objects {
 		if s.Live[id] = &current.PartialObjectMetadata; id.GroupKind() == kinds.Service && current.Content != nil {
 			s.Services[id] = current.Manifest()

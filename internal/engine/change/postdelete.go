@@ -5,30 +5,30 @@ import (
 
 	"kdag.dev/kdag/internal/model/annotations"
 	"kdag.dev/kdag/internal/model/live"
-	"kdag.dev/kdag/manifest"
+	"kdag.dev/kdag/object"
 	"kdag.dev/kdag/planner"
 )
 
-func isPostDeleteHook(o *manifest.Object) bool {
+func isPostDeleteHook(o *object.Object) bool {
 	return len(annotations.Read(o).Hook.In(annotations.PostDelete)) > 0
 }
 
 // notePostDeleteDue records, before the first step, that the run has post-delete hooks. Only its success takes that back.
-func (c *ChangeSet) notePostDeleteDue() {
-	c.Next.Releases = slices.Clone(c.Next.Releases)
-	for _, step := range stepsOf(c.Removal.Plan) {
+func (d *decider) notePostDeleteDue() {
+	d.Next.Releases = slices.Clone(d.Next.Releases)
+	for _, step := range stepsOf(d.Removal.Plan) {
 		switch {
 		case step.Action != planner.ActionApply || !isPostDeleteHook(step.Object):
-		case c.Deleting:
-			c.Next.PostDeleteDue = true
-		case c.Next.Release(step.Object.Release) != nil:
-			c.Next.Release(step.Object.Release).PostDeleteDue = true
+		case d.Deleting:
+			d.Next.PostDeleteDue = true
+		case d.Next.Release(step.Object.Release) != nil:
+			d.Next.Release(step.Object.Release).PostDeleteDue = true
 		}
 	}
 }
 
 // dueHooks picks the post-delete hooks of a removal that has not ended well.
-func (r Request) dueHooks(hooks []*manifest.Object) (due []manifest.ID) {
+func (r Request) dueHooks(hooks []*object.Object) (due []object.ID) {
 	for _, hook := range hooks {
 		unfinished := r.Deleting && r.Record.PostDeleteDue
 		if !r.Deleting {
@@ -43,8 +43,8 @@ func (r Request) dueHooks(hooks []*manifest.Object) (due []manifest.ID) {
 }
 
 // stillDue leaves out the hooks that are no longer to run, and those whose Namespace has gone.
-func stillDue(due []manifest.ID, hooks []*manifest.Object, cluster *live.Observation) []manifest.ID {
-	return slices.DeleteFunc(slices.Clone(due), func(id manifest.ID) bool {
-		return cluster.Missing[live.NamespaceID(id.Namespace)] || !slices.ContainsFunc(hooks, func(o *manifest.Object) bool { return o.ID == id })
+func stillDue(due []object.ID, hooks []*object.Object, cluster *live.Observation) []object.ID {
+	return slices.DeleteFunc(slices.Clone(due), func(id object.ID) bool {
+		return cluster.Missing[live.NamespaceID(id.Namespace)] || !slices.ContainsFunc(hooks, func(o *object.Object) bool { return o.ID == id })
 	})
 }

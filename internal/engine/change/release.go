@@ -9,13 +9,13 @@ import (
 	"kdag.dev/kdag/internal/model/live"
 	"kdag.dev/kdag/internal/model/payload"
 	"kdag.dev/kdag/internal/model/record"
-	"kdag.dev/kdag/manifest"
+	"kdag.dev/kdag/object"
 	"kdag.dev/kdag/planner"
 )
 
 // A ReleaseChange is what an apply does to one Helm release of its input.
 type ReleaseChange struct {
-	*manifest.Release
+	*object.Release
 	// Installed makes this an upgrade, and not an install.
 	Installed bool
 	// Changed is set unless the same objects were applied with success, and are still there.
@@ -23,7 +23,9 @@ type ReleaseChange struct {
 	Hooks   planner.Hooks
 	Extent  Extent
 
-	objects []*manifest.Object
+	// Steps are those of the main stage that belong to it.
+	Steps   []object.ID
+	objects []*object.Object
 }
 
 // An Extent is how much of a release an apply takes in. Only --only makes it less than Whole.
@@ -37,17 +39,17 @@ const (
 )
 
 // releaseChanges decides, for each release by itself, which hooks run. The option outranks that.
-func (c *ChangeSet) releaseChanges() []ReleaseChange {
-	changes := releasesIn(c.Revision.Objects)
+func (d *decider) releaseChanges() []ReleaseChange {
+	changes := releasesIn(d.Revision.Objects)
 	for i := range changes {
 		r := &changes[i]
-		r.Installed, r.Changed = c.compareRelease(r)
+		r.Installed, r.Changed = d.compareRelease(r)
 		switch {
-		case c.Hooks != "":
-			r.Hooks = c.Hooks
+		case d.Hooks != "":
+			r.Hooks = d.Hooks
 		case !r.Changed:
 			r.Hooks = planner.NoHooks
-		case r.Installed && c.Rollback != nil:
+		case r.Installed && d.Rollback != nil:
 			r.Hooks = planner.RollbackHooks
 		case r.Installed:
 			r.Hooks = planner.UpgradeHooks
@@ -58,7 +60,7 @@ func (c *ChangeSet) releaseChanges() []ReleaseChange {
 	return changes
 }
 
-func releasesIn(objects []*manifest.Object) (changes []ReleaseChange) {
+func releasesIn(objects []*object.Object) (changes []ReleaseChange) {
 	places := map[string]int{}
 	for _, o := range objects {
 		if o.Release == nil || o.ID.GroupKind() == kinds.Config {
@@ -74,80 +76,80 @@ func releasesIn(objects []*manifest.Object) (changes []ReleaseChange) {
 	return changes
 }
 
-func (c *ChangeSet) compareRelease(r *ReleaseChange) (installed, changed bool) {
-	last := c.Record.Release(r.Release)
+func (d *decider) compareRelease(r *ReleaseChange) (installed, changed bool) {
+	last := d.Record.Release(r.Release)
 	switch {
 	case last == nil:
-		return c.wasInstalledElsewhere(r), true
-	case c.hasVanished(r):
+		return d.wasInstalledElsewhere(r), true
+	case d.hasVanished(r):
 		return false, true
 	}
 	// A webhook that is made again may need a hook for its CA, and would refuse all until then.
-	lostWebhook := slices.ContainsFunc(r.objects, func(o *manifest.Object) bool {
-		return kinds.IsWebhooks(o.ID.GroupKind()) && isOrdinary(o) && c.Cluster.Missing[o.ID]
+	lostWebhook := slices.ContainsFunc(r.objects, func(o *object.Object) bool {
+		return kinds.IsWebhooks(o.ID.GroupKind()) && isOrdinary(o) && d.Cluster.Missing[o.ID]
 	})
-	return last.Installed, lostWebhook || last.PreDeleteDone || last.Outcome != record.Succeeded || last.Digest != c.Revision.digests().releases[r.String()]
+	return last.Installed, lostWebhook || last.PreDeleteDone || last.Outcome != record.Succeeded || last.Digest != d.Revision.digests().releases[r.String()]
 }
 
 // wasInstalledElsewhere is for a release that the record does not list. Its objects may be
 // Helm's, or members from before the set knew of releases.
-func (c *ChangeSet) wasInstalledElsewhere(r *ReleaseChange) bool {
-	members := c.policy.Members
-	return r.Revision > 1 && !c.hasVanished(r) || slices.ContainsFunc(r.objects, func(o *manifest.Object) bool {
-		current := c.Cluster.Objects[o.ID]
+func (d *decider) wasInstalledElsewhere(r *ReleaseChange) bool {
+	members := d.policy.Members
+	return r.Revision > 1 && !d.hasVanished(r) || slices.ContainsFunc(r.objects, func(o *object.Object) bool {
+		current := d.Cluster.Objects[o.ID]
 		if current == nil || !goesWithRelease(o) {
 			return false
 		}
 		m, member := members[o.ID]
 		// The names in the output of helm template are inferred, and may change with its labels.
-		unnamed := m.Release.To == nil || m.Release.To.Namespace == "" && !c.Revision.hasRelease(m.Release.To)
-		return member && unnamed && c.Record.Installed || c.Adopt && !member && current.Annotations[annotations.HelmReleaseName] == r.Name
+		unnamed := m.Release.To == nil || m.Release.To.Namespace == "" && !d.Revision.hasRelease(m.Release.To)
+		return member && unnamed && d.Record.Installed || d.Adopt && !member && current.Annotations[annotations.HelmReleaseName] == r.Name
 	})
 }
 
-func (r *Revision) hasRelease(release *manifest.Release) bool {
+func (r *Revision) hasRelease(release *object.Release) bool {
 	return slices.ContainsFunc(r.releases[release.Name], release.Same)
 }
 
 // hasVanished reports a release whose namespaced objects were applied and have all gone, as with their Namespace.
-func (c *ChangeSet) hasVanished(r *ReleaseChange) bool {
+func (d *decider) hasVanished(r *ReleaseChange) bool {
 	gone := 0
 	for _, o := range r.objects {
-		switch m, member := c.policy.Members[o.ID]; {
+		switch m, member := d.policy.Members[o.ID]; {
 		case o.ID.Namespace == "" || !goesWithRelease(o) || m.Completed:
-		case c.Cluster.Presence(o.ID) != live.Absent && !c.Cluster.Objects[live.NamespaceID(o.ID.Namespace)].Terminating():
+		case d.Cluster.Presence(o.ID) != live.Absent && !d.Cluster.Objects[live.NamespaceID(o.ID.Namespace)].Terminating():
 			return false
 		case member:
 			gone++
 		}
 	}
 	// With objects that have left the input, it is an upgrade that renames them all.
-	return gone > 0 && !slices.ContainsFunc(c.Absentees(), func(m record.Member) bool {
-		return m.Release.String() == r.String() && m.ID.Namespace != "" && !m.Hook && c.Cluster.Objects[m.ID] != nil
+	return gone > 0 && !slices.ContainsFunc(d.Absentees(), func(m record.Member) bool {
+		return m.Release.String() == r.String() && m.ID.Namespace != "" && !m.Hook && d.Cluster.Objects[m.ID] != nil
 	})
 }
 
 // isOrdinary reports an object that Helm would have in a release's manifest.
-func isOrdinary(o *manifest.Object) bool { return !o.FromCRDs && annotations.Read(o).Hook == nil }
+func isOrdinary(o *object.Object) bool { return !o.FromCRDs && annotations.Read(o).Hook == nil }
 
 // goesWithRelease reports an object that is there just as long as its release is installed.
-func goesWithRelease(o *manifest.Object) bool {
+func goesWithRelease(o *object.Object) bool {
 	return isOrdinary(o) && !outlivesRelease(o.ID) && annotations.Read(o).KeepOnDelete == ""
 }
 
-func outlivesRelease(id manifest.ID) bool {
+func outlivesRelease(id object.ID) bool {
 	kind := id.GroupKind()
 	return kind == kinds.CRD || kind == kinds.Namespace || kinds.IsData(kind)
 }
 
 // neverRuns reports a hook such as a test, which often has a random name.
-func neverRuns(o *manifest.Object) bool {
+func neverRuns(o *object.Object) bool {
 	hook := annotations.Read(o).Hook
 	return hook != nil && len(hook.Phases) == 0
 }
 
 // withHelmMarks adds what Helm would, so that it can take the object back.
-func withHelmMarks(body map[string]any, o *manifest.Object) map[string]any {
+func withHelmMarks(body map[string]any, o *object.Object) map[string]any {
 	if o.Release == nil || o.Release.Namespace == "" || !isOrdinary(o) {
 		return body
 	}
@@ -156,33 +158,33 @@ func withHelmMarks(body map[string]any, o *manifest.Object) map[string]any {
 	return payload.With(body, o.Release.Namespace, "metadata", "annotations", annotations.HelmReleaseNamespace)
 }
 
-func hooksByRelease(changes []ReleaseChange) map[string]planner.Hooks {
-	hooks := make(map[string]planner.Hooks, len(changes))
+func hooksByRelease(changes []ReleaseChange) map[string]string {
+	hooks := make(map[string]string, len(changes))
 	for _, r := range changes {
-		hooks[r.String()] = r.Hooks
+		hooks[r.String()] = string(r.Hooks)
 	}
 	return hooks
 }
 
 // settleExtents compares the plan with the one that there would be without --only.
-func (c *ChangeSet) settleExtents(options planner.Options) {
-	if len(options.Only) == 0 || len(c.Releases) == 0 {
+func (d *decider) settleExtents(options planner.Options) {
+	if len(options.Only) == 0 || len(d.Releases) == 0 {
 		return
 	}
 	options.Only = nil
-	whole, _ := planner.Apply(c.Revision.Objects, options) // it has the faults of the narrow one, which had none
-	all, planned := stepsByRelease(whole), stepsByRelease(c.Main)
-	for i, r := range c.Releases {
+	whole, _ := planner.Apply(d.Revision.Objects, options) // it has the faults of the narrow one, which had none
+	all, planned := stepsByRelease(whole), stepsByRelease(d.Main)
+	for i, r := range d.Releases {
 		if count := len(planned[r.String()]); count == 0 {
-			c.Releases[i].Extent = Untouched
+			d.Releases[i].Extent = Untouched
 		} else if count < len(all[r.String()]) {
-			c.Releases[i].Extent = Partial
+			d.Releases[i].Extent = Partial
 		}
 	}
 }
 
-func stepsByRelease(plan *planner.Plan) map[string][]manifest.ID {
-	steps := map[string][]manifest.ID{}
+func stepsByRelease(plan *planner.Plan) map[string][]object.ID {
+	steps := map[string][]object.ID{}
 	for _, step := range plan.Steps {
 		if step.Object != nil && step.Object.Release != nil {
 			steps[step.Object.Release.String()] = append(steps[step.Object.Release.String()], step.ID)
@@ -192,34 +194,34 @@ func stepsByRelease(plan *planner.Plan) map[string][]manifest.ID {
 }
 
 // changeOf returns nil for a release that is nil, or is not in the input.
-func (c *ChangeSet) changeOf(release *manifest.Release) *ReleaseChange {
-	if i := slices.IndexFunc(c.Releases, func(r ReleaseChange) bool { return release != nil && r.Same(release) }); i >= 0 {
-		return &c.Releases[i]
+func (d *decider) changeOf(release *object.Release) *ReleaseChange {
+	if i := slices.IndexFunc(d.Releases, func(r ReleaseChange) bool { return release != nil && r.Same(release) }); i >= 0 {
+		return &d.Releases[i]
 	}
 	return nil
 }
 
-func (c *ChangeSet) extentOf(release *manifest.Release) Extent {
-	return cmp.Or(c.changeOf(release), &ReleaseChange{}).Extent
+func (d *decider) extentOf(release *object.Release) Extent {
+	return cmp.Or(d.changeOf(release), &ReleaseChange{}).Extent
 }
 
 // warnOfSkippedInstallHooks is for a chart's output that names no release, and joins a set which is installed.
-func (c *ChangeSet) warnOfSkippedInstallHooks() {
-	if !c.Record.Installed || c.Hooks != "" || c.Rollback != nil {
+func (d *decider) warnOfSkippedInstallHooks() {
+	if !d.Record.Installed || d.Hooks != "" || d.Rollback != nil {
 		return
 	}
 	joins := map[string]bool{}
-	for _, step := range c.Main.Steps {
-		if _, member := c.policy.Members[step.ID]; step.Action == planner.ActionApply && step.Handling.Hook == nil && !member {
+	for _, step := range d.Main.Steps {
+		if _, member := d.policy.Members[step.ID]; step.Action == planner.ActionApply && step.Handling.Hook == nil && !member {
 			joins[step.Object.Source.File] = true
 		}
 	}
-	for _, o := range c.Revision.Objects {
-		if _, member := c.policy.Members[o.ID]; o.Release != nil || member || !joins[o.Source.File] {
+	for _, o := range d.Revision.Objects {
+		if _, member := d.policy.Members[o.ID]; o.Release != nil || member || !joins[o.Source.File] {
 			continue
 		}
 		if hook := annotations.Read(o).Hook; len(hook.In(annotations.PreInstall, annotations.PostInstall)) > 0 && len(hook.In(annotations.PreUpgrade, annotations.PostUpgrade)) == 0 {
-			c.warn("hooks-not-run", o.ID, "%s is an install hook of no known release, and does not run because the set is installed; if it never has, pass --hooks install", o.ID.Short())
+			d.warn("hooks-not-run", o.ID, "%s is an install hook of no known release, and does not run because the set is installed; if it never has, pass --hooks install", o.ID.Short())
 		}
 	}
 }

@@ -13,7 +13,8 @@ import (
 	"kdag.dev/kdag/internal/model/kinds"
 	"kdag.dev/kdag/internal/model/live"
 	"kdag.dev/kdag/internal/model/record"
-	"kdag.dev/kdag/manifest"
+	"kdag.dev/kdag/internal/model/rules"
+	"kdag.dev/kdag/object"
 	"kdag.dev/kdag/planner"
 )
 
@@ -22,19 +23,19 @@ import (
 type Removal struct {
 	// Plan is nil for a prune with no object in the cluster.
 	Plan    *planner.Plan
-	Permits map[manifest.ID]guard.Permit
-	Kept    map[manifest.ID]string
+	Permits map[object.ID]guard.Permit
+	Kept    map[object.ID]string
 	// Unreadable holds those of Kept that could not be read. They fail the run.
-	Unreadable map[manifest.ID]bool
+	Unreadable map[object.ID]bool
 	// Cluster is what it was decided on.
 	Cluster *live.Observation
 
 	request removalRequest
-	takes   map[manifest.ID][]manifest.ID
+	takes   map[object.ID][]object.ID
 	// pvcs are those that the removed StatefulSets made, which the record takes in.
 	pvcs []record.Member
 	// notOurs are the members that are gone, or that someone else has taken.
-	notOurs []manifest.ID
+	notOurs []object.ID
 }
 
 // A removalRequest is all that a Removal is decided from, but for the cluster.
@@ -42,18 +43,19 @@ type removalRequest struct {
 	policy  guard.Policy
 	purpose guard.Purpose
 	options planner.Options
+	facts   rules.Facts
 	// given are the manifests of a delete, and remaining those of the apply before a prune.
-	given, remaining []*manifest.Object
+	given, remaining []*object.Object
 	// members are to be removed too, and have no manifest.
 	members []record.Member
-	keep    map[manifest.ID]string
+	keep    map[object.ID]string
 	// updating is as in [guard.Request].
-	updating map[manifest.ID]bool
+	updating map[object.ID]bool
 	noPrune  bool
 }
 
 func (r Request) removalRequest(policy guard.Policy) removalRequest {
-	q := removalRequest{policy: policy, members: r.Absentees(), keep: map[manifest.ID]string{}, options: planner.Options{Hooks: r.Hooks, Order: r.Order}}
+	q := removalRequest{policy: policy, members: r.Absentees(), keep: map[object.ID]string{}, options: planner.Options{Hooks: r.Hooks, Order: r.Order}}
 	if r.Deleting {
 		given, hooksDone := r.deleteInput()
 		for _, o := range slices.Concat(given, hooksDone) {
@@ -62,14 +64,14 @@ func (r Request) removalRequest(policy guard.Policy) removalRequest {
 			}
 		}
 		q.given, q.options.Order = given, cmp.Or(r.Order, planner.Order(r.Record.Order))
-		q.options.DueHooks = r.dueHooks(given)
+		q.facts.DueHooks = r.dueHooks(given)
 		q.members = slices.DeleteFunc(q.members, func(m record.Member) bool { return policy.Manifests[m.ID] != nil })
 		return q
 	}
 	q.purpose, q.remaining, q.updating, q.noPrune = guard.Prune, r.Revision.Objects, policy.Remaining, r.NoPrune
-	q.options.DeleteHooks = r.leavingHooks()
-	q.options.DueHooks = r.dueHooks(q.options.DeleteHooks)
-	for _, hook := range q.options.DeleteHooks {
+	q.facts.DeleteHooks = r.leavingHooks()
+	q.facts.DueHooks = r.dueHooks(q.facts.DeleteHooks)
+	for _, hook := range q.facts.DeleteHooks {
 		policy.Manifests[hook.ID] = hook
 	}
 	q.keep[live.NamespaceID(r.Set.Namespace)] = "holds the set's record"
@@ -83,17 +85,17 @@ func (r Request) removalRequest(policy guard.Policy) removalRequest {
 	return q
 }
 
-// decide lets the planner and the guard take turns until they agree. The planner
+// decide repeats planning and guard.Decide until no more objects are kept. The planner
 // knows what the objects that stay need in order to work, and the guard all the rest.
 func (q removalRequest) decide(cluster *live.Observation) (*Removal, error) {
-	q.given, q.options.DeleteHooks = q.withoutHooksOfMoved(q.given, cluster), q.withoutHooksOfMoved(q.options.DeleteHooks, cluster)
-	q.options.DueHooks = stillDue(q.options.DueHooks, slices.Concat(q.given, q.options.DeleteHooks), cluster)
-	r := &Removal{request: q, Cluster: cluster, Permits: map[manifest.ID]guard.Permit{}, Kept: map[manifest.ID]string{}, Unreadable: map[manifest.ID]bool{}}
+	q.given, q.facts.DeleteHooks = q.withoutHooksOfMoved(q.given, cluster), q.withoutHooksOfMoved(q.facts.DeleteHooks, cluster)
+	q.facts.DueHooks = stillDue(q.facts.DueHooks, slices.Concat(q.given, q.facts.DeleteHooks), cluster)
+	r := &Removal{request: q, Cluster: cluster, Permits: map[object.ID]guard.Permit{}, Kept: map[object.ID]string{}, Unreadable: map[object.ID]bool{}}
 	objects := r.listObjects()
-	objects = slices.DeleteFunc(objects, func(o *manifest.Object) bool {
-		return slices.ContainsFunc(q.options.DeleteHooks, func(hook *manifest.Object) bool { return hook.ID == o.ID && annotations.Read(hook).Hook != nil })
+	objects = slices.DeleteFunc(objects, func(o *object.Object) bool {
+		return slices.ContainsFunc(q.facts.DeleteHooks, func(hook *object.Object) bool { return hook.ID == o.ID && annotations.Read(hook).Hook != nil })
 	})
-	if q.purpose == guard.Prune && len(objects) == 0 && len(q.options.DueHooks) == 0 {
+	if q.purpose == guard.Prune && len(objects) == 0 && len(q.facts.DueHooks) == 0 {
 		return r, nil
 	}
 	pvcs := pvcsOf(slices.Concat(objects, q.remaining), cluster)
@@ -105,12 +107,12 @@ func (q removalRequest) decide(cluster *live.Observation) (*Removal, error) {
 	for _, m := range pvcs {
 		question.Members[m.ID], objects = m, append(objects, ReadBack(m, cluster.Objects[m.ID]))
 	}
-	listed := make(map[manifest.ID]bool, len(objects))
+	listed := make(map[object.ID]bool, len(objects))
 	for _, o := range objects {
 		listed[o.ID] = true
 	}
-	for told := maps.Clone(q.keep); ; {
-		plan, err := q.plan(objects, cluster, told)
+	for kept := maps.Clone(q.keep); ; {
+		plan, err := q.plan(objects, cluster, kept)
 		if err != nil {
 			return r, err
 		}
@@ -119,38 +121,38 @@ func (q removalRequest) decide(cluster *live.Observation) (*Removal, error) {
 			if listed[step.ID] && (step.Action.Removes() || step.Action == planner.ActionKeep) {
 				question.Targets = append(question.Targets, step.ID)
 			}
-			if step.Action == planner.ActionKeep && told[step.ID] == "" {
-				question.Keep[step.ID], told[step.ID] = step.Reason, step.Reason
+			if step.Action == planner.ActionKeep && kept[step.ID] == "" {
+				question.Keep[step.ID], kept[step.ID] = step.Reason, step.Reason
 			}
 		}
-		if verdict := guard.Decide(question); !tell(told, verdict, cluster, listed) {
+		if verdict := guard.Decide(question); !addKept(kept, verdict, cluster, listed) {
 			r.finish(plan, verdict, pvcs)
 			return r, nil
 		}
 	}
 }
 
-// tell adds to what the planner is told to keep, and reports whether there was any news.
+// addKept adds the guard's verdict to what the planner must keep, and reports whether that grew.
 // Of the objects that are not listed, it needs only custom resources, for their conversion webhooks.
-func tell(told map[manifest.ID]string, verdict guard.Verdict, cluster *live.Observation, listed map[manifest.ID]bool) (news bool) {
+func addKept(kept map[object.ID]string, verdict guard.Verdict, cluster *live.Observation, listed map[object.ID]bool) (grew bool) {
 	for id, reason := range verdict.Kept {
-		if told[id] == "" {
-			told[id], news = reason, true
+		if kept[id] == "" {
+			kept[id], grew = reason, true
 		}
 	}
 	for id := range cluster.Objects {
-		if !listed[id] && told[id] == "" && verdict.Stays(id) && listed[cluster.CRDID(id.GroupKind())] {
-			told[id], news = "stays", true
+		if !listed[id] && kept[id] == "" && verdict.Stays(id) && listed[cluster.CRDID(id.GroupKind())] {
+			kept[id], grew = "stays", true
 		}
 	}
-	return news
+	return grew
 }
 
 // listObjects returns what to plan with. For a prune, that leaves out the members that are gone.
-func (r *Removal) listObjects() []*manifest.Object {
+func (r *Removal) listObjects() []*object.Object {
 	q := r.request
 	// One object may go by two IDs, as an Ingress did in two groups.
-	remaining := map[types.UID]manifest.ID{}
+	remaining := map[types.UID]object.ID{}
 	for _, o := range q.remaining {
 		if current := r.Cluster.Objects[o.ID]; current != nil {
 			remaining[current.UID] = o.ID
@@ -160,24 +162,25 @@ func (r *Removal) listObjects() []*manifest.Object {
 	for _, m := range q.members {
 		current := r.Cluster.Objects[m.ID]
 		switch {
-		case current != nil && remaining[current.UID] != manifest.ID{}:
+		case current != nil && remaining[current.UID] != object.ID{}:
 			r.Kept[m.ID], r.notOurs = "is in the input as "+remaining[current.UID].String(), append(r.notOurs, m.ID)
 		case r.Cluster.Missing[m.ID] && q.purpose == guard.Prune:
 			r.notOurs = append(r.notOurs, m.ID)
 		default:
 			// What is left of a hook is only deleted: the hooks to run are the recorded ones.
-			object := ReadBack(m, current)
-			object.Object = annotations.WithoutHook(object)
-			objects = append(objects, object)
+			obj := ReadBack(m, current)
+			obj.Object = annotations.WithoutHook(obj)
+			objects = append(objects, obj)
 		}
 	}
 	return objects
 }
 
 // plan passes both flags, because the planner's own guard lacks the facts to judge data and owners by.
-func (q removalRequest) plan(objects []*manifest.Object, cluster *live.Observation, keep map[manifest.ID]string) (*planner.Plan, error) {
-	options := q.options
-	options.DeleteData, options.DeleteForeign, options.Keep, options.Cluster = true, true, keep, snapshotOf(cluster)
+func (q removalRequest) plan(objects []*object.Object, cluster *live.Observation, keep map[object.ID]string) (*planner.Plan, error) {
+	q.facts.Keep = keep
+	options := q.options.WithFacts(q.facts)
+	options.DeleteData, options.DeleteForeign, options.Cluster = true, true, snapshotOf(cluster)
 	for _, o := range objects {
 		if cluster.Presence(o.ID) == live.Unknown && o.ID.GroupKind() != kinds.Config {
 			options.Cluster.Live[o.ID] = &metav1.PartialObjectMetadata{}
@@ -207,7 +210,7 @@ func (r *Removal) finish(plan *planner.Plan, verdict guard.Verdict, pvcs []recor
 		}
 		current := r.Cluster.Objects[step.ID]
 		if _, member := r.request.policy.Members[step.ID]; member && step.Handling.Hook == nil && step.Action != planner.ActionAwait &&
-			(r.Cluster.Missing[step.ID] || current != nil && (r.request.policy.Lost(current, sets) != "" || record.IsStorage(current, step.ID.GroupKind()))) {
+			(r.Cluster.Missing[step.ID] || current != nil && (r.request.policy.NotOwnedReason(current, sets) != "" || record.IsStorage(current, step.ID.GroupKind()))) {
 			r.notOurs = append(r.notOurs, step.ID)
 		}
 	}
@@ -226,7 +229,8 @@ func (r *Removal) permit(step *planner.Step, verdict guard.Verdict) {
 	case confirmed != nil && !confirmed[permit.Object().UID]:
 		step.Action, step.Reason = planner.ActionKeep, "was not in the plan that was confirmed, and is left to its owner"
 	default:
-		if r.Permits[step.ID] = permit; len(verdict.Takes[step.ID]) > 0 && step.Reason == "" {
+		r.Permits[step.ID] = permit
+		if len(verdict.Takes[step.ID]) > 0 && step.Reason == "" {
 			step.Reason = "takes " + listOf(verdict.Takes[step.ID]) + " with it"
 		}
 	}
@@ -244,8 +248,8 @@ func (r *Removal) losses() map[types.UID]bool {
 }
 
 // Targets lists the objects that have a permit.
-func (r *Removal) Targets() []manifest.ID {
-	return slices.SortedFunc(maps.Keys(r.Permits), manifest.ID.Compare)
+func (r *Removal) Targets() []object.ID {
+	return slices.SortedFunc(maps.Keys(r.Permits), object.ID.Compare)
 }
 
 // Narrowed decides again after a later look at some of the cluster. It gives no permit that is new.

@@ -1,63 +1,52 @@
 package change
 
 import (
-	"cmp"
 	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
 	"sync"
 
-	"k8s.io/apimachinery/pkg/runtime/schema"
-
-	"kdag.dev/kdag/internal/model/field"
 	"kdag.dev/kdag/internal/model/fieldowner"
 	"kdag.dev/kdag/internal/model/kinds"
 	"kdag.dev/kdag/internal/model/payload"
 	"kdag.dev/kdag/internal/model/record"
-	"kdag.dev/kdag/manifest"
+	"kdag.dev/kdag/internal/model/scope"
+	"kdag.dev/kdag/object"
 )
 
 // A Revision is what the user asked for. It must not be changed.
 type Revision struct {
 	// Objects has the Configs and all hooks too. Each ID agrees with the scope of its kind, where that is known.
-	Objects []*manifest.Object
+	Objects []*object.Object
 
-	byID map[manifest.ID]*manifest.Object
+	byID map[object.ID]*object.Object
 	// releases holds those of the objects, by name.
-	releases map[string][]*manifest.Release
+	releases map[string][]*object.Release
 	// unscoped holds the IDs that an object of an unknown kind may turn out to have.
-	unscoped map[manifest.ID]bool
+	unscoped map[object.ID]bool
 	digests  func() digests
 }
 
 type digests struct {
 	// objects has that of each Body that needs no schema.
-	objects map[manifest.ID]string
+	objects map[object.ID]string
 	// releases has that of each release's objects, by its String.
 	releases map[string]string
 	whole    string
 }
 
-// A Scope tells whether a kind is namespaced, if the cluster serves it.
-type Scope func(schema.GroupKind) (namespaced, known bool)
-
 // NewRevision settles the ID of each object. Those that it must change are copied.
-func NewRevision(objects []*manifest.Object, set record.Name, defaultNamespace string, scope Scope) *Revision {
-	r := &Revision{byID: make(map[manifest.ID]*manifest.Object, len(objects)), unscoped: map[manifest.ID]bool{}, releases: map[string][]*manifest.Release{}}
-	defined := definedScopes(objects)
+func NewRevision(objects []*object.Object, set record.Name, scopes scope.Resolver) *Revision {
+	r := &Revision{byID: make(map[object.ID]*object.Object, len(objects)), unscoped: map[object.ID]bool{}, releases: map[string][]*object.Release{}}
 	for _, o := range objects {
-		if kind := o.ID.GroupKind(); kind != kinds.Config {
-			namespaced, known := defined[kind]
-			if !known {
-				namespaced, known = scope(kind)
-			}
-			if known {
-				o = inNamespace(o, Scoped(o.ID, namespaced, defaultNamespace).Namespace)
-			} else {
-				r.unscoped[Scoped(o.ID, true, defaultNamespace)], r.unscoped[Scoped(o.ID, false, "")] = true, true
-			}
+		if o.ID.GroupKind() != kinds.Config {
+			var known bool
+			o, known = scopes.Settle(o)
 			r.byID[o.ID] = o
+			if !known {
+				r.unscoped[scopes.IDAs(o.ID, true)], r.unscoped[scopes.IDAs(o.ID, false)] = true, true
+			}
 		}
 		if release := o.Release; release != nil && !slices.Contains(r.releases[release.Name], release) {
 			r.releases[release.Name] = append(r.releases[release.Name], release)
@@ -68,46 +57,13 @@ func NewRevision(objects []*manifest.Object, set record.Name, defaultNamespace s
 	return r
 }
 
-func definedScopes(objects []*manifest.Object) map[schema.GroupKind]bool {
-	scopes := map[schema.GroupKind]bool{}
-	for _, o := range objects {
-		if scope := field.String(o.Object, "spec", "scope"); o.ID.GroupKind() == kinds.CRD && scope != "" {
-			scopes[kinds.DefinedBy(o.Object)] = scope != "Cluster"
-		}
-	}
-	return scopes
-}
-
-// Scoped makes an ID agree with the scope of its kind.
-func Scoped(id manifest.ID, namespaced bool, defaultNamespace string) manifest.ID {
-	if id.Namespace = cmp.Or(id.Namespace, defaultNamespace); !namespaced {
-		id.Namespace = ""
-	}
-	return id
-}
-
-func inNamespace(o *manifest.Object, namespace string) *manifest.Object {
-	if o.ID.Namespace == namespace {
-		return o
-	}
-	moved := *o
-	moved.SameIDHooks = nil
-	for _, hook := range o.SameIDHooks {
-		moved.SameIDHooks = append(moved.SameIDHooks, inNamespace(hook, namespace))
-	}
-	if moved.ID.Namespace, moved.Object = namespace, payload.Without(o.Object, "metadata", "namespace"); namespace != "" {
-		moved.Object = payload.With(o.Object, namespace, "metadata", "namespace")
-	}
-	return &moved
-}
-
 // Has reports whether an object is in the input, or may prove to be once its kind is served.
-func (r *Revision) Has(id manifest.ID) bool { return r.byID[id] != nil || r.unscoped[id] }
+func (r *Revision) Has(id object.ID) bool { return r.byID[id] != nil || r.unscoped[id] }
 
 // Body returns what is sent to apply an object. The schema is as for [payload.Of].
-func Body(object *manifest.Object, set record.Name, schema func() map[string]any) map[string]any {
-	body := payload.Without(payload.Of(object, schema), "metadata", "labels", record.PartOfLabel)
-	if body = withHelmMarks(body, object); set.Given() {
+func Body(obj *object.Object, set record.Name, schema func() map[string]any) map[string]any {
+	body := payload.Without(payload.Of(obj, schema), "metadata", "labels", record.PartOfLabel)
+	if body = withHelmMarks(body, obj); set.Given() {
 		body = payload.With(body, set.ID(), "metadata", "labels", record.PartOfLabel)
 	}
 	return body
@@ -119,11 +75,11 @@ func DigestOf(body map[string]any) string {
 	return fieldowner.Digest(text)
 }
 
-func digestsOf(objects []*manifest.Object, set record.Name) digests {
-	d := digests{objects: make(map[manifest.ID]string, len(objects)), releases: map[string]string{}}
-	all, byRelease := make([]string, 0, len(objects)), map[*manifest.Release][]string{}
+func digestsOf(objects []*object.Object, set record.Name) digests {
+	d := digests{objects: make(map[object.ID]string, len(objects)), releases: map[string]string{}}
+	all, byRelease := make([]string, 0, len(objects)), map[*object.Release][]string{}
 	for _, named := range objects {
-		for _, o := range append([]*manifest.Object{named}, named.SameIDHooks...) {
+		for _, o := range append([]*object.Object{named}, named.SameIDHooks...) {
 			needsSchema := false
 			digest := DigestOf(Body(o, set, func() map[string]any { needsSchema = true; return nil }))
 			if all = append(all, digest); !needsSchema && o == named {
@@ -153,4 +109,4 @@ func digestOfAll(texts []string) string {
 func (r *Revision) Digest() string { return r.digests().whole }
 
 // ObjectDigest returns DigestOf an object's Body, or "" if that depends on its CRD.
-func (r *Revision) ObjectDigest(id manifest.ID) string { return r.digests().objects[id] }
+func (r *Revision) ObjectDigest(id object.ID) string { return r.digests().objects[id] }

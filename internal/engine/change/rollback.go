@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"kdag.dev/kdag/executor/run"
 	"kdag.dev/kdag/internal/model/annotations"
 	"kdag.dev/kdag/internal/model/field"
 	"kdag.dev/kdag/internal/model/kinds"
@@ -12,7 +13,7 @@ import (
 	"kdag.dev/kdag/internal/model/payload"
 	"kdag.dev/kdag/internal/model/record"
 	"kdag.dev/kdag/internal/model/selector"
-	"kdag.dev/kdag/manifest"
+	"kdag.dev/kdag/object"
 	"kdag.dev/kdag/planner"
 )
 
@@ -21,13 +22,13 @@ type Rollback struct {
 	// To is the revision, and From the set's last one when that was read.
 	To, From int
 	// Redacted holds the objects whose secret values could not be read.
-	Redacted map[manifest.ID]bool
+	Redacted map[object.ID]bool
 	// Automatic is set after a failed apply. It then undoes only what runs have changed, and no edit by hand.
 	Automatic bool
 	// Partial is set if the revision has only some of the set's objects.
 	Partial bool
 	// Prunable, unless it is nil, holds the only members that may be pruned.
-	Prunable map[manifest.ID]bool
+	Prunable map[object.ID]bool
 }
 
 // RollbackTarget picks the revision to restore. The number 0 means the last good one before the present.
@@ -57,12 +58,12 @@ func StoredRevision(set record.Name, from *record.Record, number int) (*record.R
 }
 
 // LacksContent refuses a revision in which an object is Redacted.
-func LacksContent(revision int, id manifest.ID) error {
+func LacksContent(revision int, id object.ID) error {
 	return refuse("revision %d lacks the content of %s: its namespace has been deleted since, or you may not read Secrets there", revision, id.Short())
 }
 
 // Restore returns the objects that a rollback applies. With selectors, those that none of them selects are as the latest revision has them.
-func (b *Rollback) Restore(target, latest []record.Manifest, only []string) (objects []*manifest.Object) {
+func (b *Rollback) Restore(target, latest []record.Manifest, only []string) (objects []*object.Object) {
 	selected := func(m record.Manifest) bool {
 		return m.ID.GroupKind() != kinds.Config && slices.ContainsFunc(only, func(text string) bool {
 			s, err := selector.Parse(text)
@@ -70,9 +71,9 @@ func (b *Rollback) Restore(target, latest []record.Manifest, only []string) (obj
 		})
 	}
 	if len(only) > 0 {
-		b.Prunable = map[manifest.ID]bool{}
+		b.Prunable = map[object.ID]bool{}
 		target = slices.DeleteFunc(slices.Clone(target), func(m record.Manifest) bool { return !selected(m) })
-		restored := map[manifest.ID]bool{}
+		restored := map[object.ID]bool{}
 		for _, m := range target {
 			restored[m.ID] = true
 		}
@@ -82,7 +83,7 @@ func (b *Rollback) Restore(target, latest []record.Manifest, only []string) (obj
 		}), target)
 		oneReleaseEach(target, restored)
 	}
-	b.Redacted = map[manifest.ID]bool{}
+	b.Redacted = map[object.ID]bool{}
 	for _, m := range target {
 		objects, b.Redacted[m.ID] = append(objects, m.Object()), m.Redacted
 	}
@@ -90,8 +91,8 @@ func (b *Rollback) Restore(target, latest []record.Manifest, only []string) (obj
 }
 
 // oneReleaseEach is for a release of which only a part is restored. All its objects then belong to its latest render.
-func oneReleaseEach(objects []record.Manifest, restored map[manifest.ID]bool) {
-	old, present := map[string]bool{}, map[string]*manifest.Release{}
+func oneReleaseEach(objects []record.Manifest, restored map[object.ID]bool) {
+	old, present := map[string]bool{}, map[string]*object.Release{}
 	for _, m := range objects {
 		if restored[m.ID] {
 			old[m.Release.String()] = true
@@ -112,19 +113,19 @@ func oneReleaseEach(objects []record.Manifest, restored map[manifest.ID]bool) {
 }
 
 // restrainRollback takes out of the plan what a rollback never does, and names each.
-func (c *ChangeSet) restrainRollback() error {
-	if c.Rollback == nil {
+func (d *decider) restrainRollback() error {
+	if d.Rollback == nil {
 		return nil
 	}
-	if present := c.Record.Present(); present != c.Rollback.From {
-		return refuse("another run has made revision %d of set %s meanwhile; look at kdag history, and roll back again", present, c.Set)
+	if present := d.Record.Present(); present != d.Rollback.From {
+		return refuse("another run has made revision %d of set %s meanwhile; look at kdag history, and roll back again", present, d.Set)
 	}
-	if c.Rollback.Partial && !c.Rollback.Automatic {
-		c.warn("not-rolled-back", manifest.ID{}, "revision %d has only what --only selected, so all else stays as it is", c.Rollback.To)
+	if d.Rollback.Partial && !d.Rollback.Automatic {
+		d.warn("not-rolled-back", object.ID{}, "revision %d has only what --only selected, so all else stays as it is", d.Rollback.To)
 	}
-	for i := range c.Main.Steps {
-		if step := &c.Main.Steps[i]; step.Action == planner.ActionApply {
-			if err := c.restrain(step, c.Cluster.Objects[step.ID]); err != nil {
+	for i := range d.Main.Steps {
+		if step := &d.Main.Steps[i]; step.Action == planner.ActionApply {
+			if err := d.restrain(step, d.Cluster.Objects[step.ID]); err != nil {
 				return err
 			}
 		}
@@ -132,39 +133,39 @@ func (c *ChangeSet) restrainRollback() error {
 	return nil
 }
 
-func (c *ChangeSet) restrain(step *planner.Step, current *live.Object) error {
+func (d *decider) restrain(step *planner.Step, current *live.Object) error {
 	leave := func(format string, args ...any) {
 		step.Handling.CreateOnly = true
-		c.warn("not-rolled-back", step.ID, step.ID.Short()+" "+format, args...)
+		d.warn("not-rolled-back", step.ID, step.ID.Short()+" "+format, args...)
 	}
-	m, kind := c.policy.Members[step.ID], step.ID.GroupKind()
-	same := m.Digest != "" && m.Digest == c.Revision.ObjectDigest(step.ID)
+	m, kind := d.policy.Members[step.ID], step.ID.GroupKind()
+	same := m.Digest != "" && m.Digest == d.Revision.ObjectDigest(step.ID)
 	switch {
-	case c.Rollback.Redacted[step.ID] && (current == nil || kind != kinds.Secret):
-		return LacksContent(c.Rollback.To, step.ID)
-	case c.Rollback.Redacted[step.ID]:
-		leave("keeps its present values, since those of revision %d cannot be read", c.Rollback.To)
+	case d.Rollback.Redacted[step.ID] && (current == nil || kind != kinds.Secret):
+		return LacksContent(d.Rollback.To, step.ID)
+	case d.Rollback.Redacted[step.ID]:
+		leave("keeps its present values, since those of revision %d cannot be read", d.Rollback.To)
 	case kind == kinds.Job && step.Handling.Hook == nil:
-		release := c.changeOf(step.Object.Release)
-		asItWas := same && (current == nil && m.Completed && c.sameNamespace(m) || current != nil && !current.Holds("Failed"))
+		release := d.changeOf(step.Object.Release)
+		asItWas := same && (current == nil && m.Completed && d.sameNamespace(m) || current != nil && !current.Holds("Failed"))
 		if !asItWas && (release == nil || release.Installed) {
 			step.Action, step.Reason = planner.ActionKeep, "a rollback does not run an old Job again"
 		}
 	case current == nil:
-	case same && c.Rollback.Automatic && step.Handling.Hook == nil:
+	case same && d.Rollback.Automatic && step.Handling.Hook == nil:
 		step.Handling.CreateOnly = true
 	case kind == kinds.CRD && !same:
 		leave("stays as it is, since a rollback never downgrades a CRD")
 	default:
 		// What was replaced on the way up must be on the way down.
 		step.Handling.Replace = step.Handling.Replace || annotations.Read(current.Manifest()).Replace
-		c.keepSizes(step, current)
+		d.keepSizes(step, current)
 	}
 	return nil
 }
 
 // keepSizes holds a PVC, or a StatefulSet's claim templates, at the size that they have grown to.
-func (c *ChangeSet) keepSizes(step *planner.Step, current *live.Object) {
+func (d *decider) keepSizes(step *planner.Step, current *live.Object) {
 	kept := ""
 	grown := func(wanted, now map[string]any) map[string]any {
 		if size, had := storageOf(wanted), storageOf(now); size.Cmp(had) < 0 {
@@ -173,7 +174,7 @@ func (c *ChangeSet) keepSizes(step *planner.Step, current *live.Object) {
 		}
 		return wanted
 	}
-	spec := field.Map(Body(step.Object, c.Set, noSchema), "spec")
+	spec := field.Map(Body(step.Object, d.Set, noSchema), "spec")
 	switch {
 	case step.ID.GroupKind() == kinds.PVC && current.Content != nil:
 		spec = grown(spec, field.Map(current.Content.Object, "spec"))
@@ -186,32 +187,37 @@ func (c *ChangeSet) keepSizes(step *planner.Step, current *live.Object) {
 		spec = payload.With(spec, templates, "volumeClaimTemplates")
 	}
 	if kept != "" {
-		c.amended[step.ID] = spec
-		c.warn("not-rolled-back", step.ID, "%s keeps its storage of %s, since a rollback never shrinks a claim", step.ID.Short(), kept)
+		d.write(step.ID).Spec = spec
+		d.warn("not-rolled-back", step.ID, "%s keeps its storage of %s, since a rollback never shrinks a claim", step.ID.Short(), kept)
 	}
 }
 
-func (r Request) mayPrune(id manifest.ID) bool {
+func (r Request) mayPrune(id object.ID) bool {
 	return r.Rollback == nil || r.Rollback.Prunable == nil || r.Rollback.Prunable[id]
 }
 
-// Undo returns the revision to restore after this apply has failed, or else why there is no rollback.
-func (c *ChangeSet) Undo() (revision int, unless string) {
-	good := c.Record.LastGood(c.Record.Present() + 1)
-	switch {
-	case good == nil:
-		return 0, "there is no rollback, because the set has no stored revision that succeeded"
-	case c.Next.Pending() == nil || good.Digest == c.Next.Pending().Digest:
-		return 0, fmt.Sprintf("there is no rollback, because the input is that of revision %d, the last good one", good.Number)
-	}
-	return good.Number, ""
+// An Undo is the revision to restore after an apply has failed, or else why there is none.
+type Undo struct {
+	Revision int
+	WhyNot   string
 }
 
-// OptionsToUndo are those of the rollback after this apply. No permission to remove or to take over carries over to it.
-func (c *ChangeSet) OptionsToUndo() Options {
-	o := Options{Order: c.Order, History: c.History, CreateNamespace: c.CreateNamespace, NoPrune: c.NoPrune}
-	if c.Hooks == planner.NoHooks {
-		o.Hooks = c.Hooks
+func (d *decider) undoTarget() Undo {
+	good := d.Record.LastGood(d.Record.Present() + 1)
+	switch {
+	case good == nil:
+		return Undo{WhyNot: "there is no rollback, because the set has no stored revision that succeeded"}
+	case d.Next.Pending() == nil || good.Digest == d.Next.Pending().Digest:
+		return Undo{WhyNot: fmt.Sprintf("there is no rollback, because the input is that of revision %d, the last good one", good.Number)}
+	}
+	return Undo{Revision: good.Number}
+}
+
+// OptionsToUndo are those of the rollback after a failed apply. No permission to remove or to take over carries over to it.
+func OptionsToUndo(o run.Options) run.Options {
+	o.Only, o.MaxPrune, o.DeleteData, o.DeleteForeign, o.Adopt, o.ForceConflicts, o.FailFast = nil, nil, false, false, false, false, false
+	if o.Hooks != planner.NoHooks {
+		o.Hooks = ""
 	}
 	return o
 }

@@ -10,26 +10,26 @@ import (
 	"kdag.dev/kdag/internal/model/fieldowner"
 	"kdag.dev/kdag/internal/model/kinds"
 	"kdag.dev/kdag/internal/model/pods"
-	"kdag.dev/kdag/manifest"
+	"kdag.dev/kdag/object"
 	"kdag.dev/kdag/planner"
 )
 
-// WarnOfSecretChanges names the keys that change in each of some live Secrets which a chart or a
+// warnOfSecretChanges names the keys that change in each live Secret which a chart or a
 // rollback writes. Nobody has typed those values, so nobody may expect them to change.
-func (c *ChangeSet) WarnOfSecretChanges(secrets []*manifest.Object) {
-	byID := map[manifest.ID]*manifest.Object{}
-	for _, secret := range secrets {
+func (d *decider) warnOfSecretChanges() {
+	byID := map[object.ID]*object.Object{}
+	for _, secret := range d.Cluster.Secrets {
 		byID[secret.ID] = secret
 	}
-	for step, current := range c.updates {
-		if byID[step.ID] == nil || step.Object.Release == nil && c.Rollback == nil {
+	for step, current := range d.updates {
+		if byID[step.ID] == nil || step.Object.Release == nil && d.Rollback == nil {
 			continue
 		}
-		intent := c.intentOf(step)
-		now, wanted := field.StringMap(byID[step.ID].Object, "data"), field.StringMap(c.Outgoing(step, intent.Body, intent.TakeOver(current)), "data")
+		intent := d.write(step.ID).intentOf(step)
+		now, wanted := field.StringMap(byID[step.ID].Object, "data"), field.StringMap(d.write(step.ID).Outgoing(step, intent.Body, intent.TakeOver(current)), "data")
 		var keys []string
 		for _, key := range slices.Sorted(maps.Keys(wanted)) {
-			if old, had := now[key]; had && old != wanted[key] || !had && c.Rollback != nil {
+			if old, had := now[key]; had && old != wanted[key] || !had && d.Rollback != nil {
 				keys = append(keys, key)
 			}
 		}
@@ -39,30 +39,30 @@ func (c *ChangeSet) WarnOfSecretChanges(secrets []*manifest.Object) {
 			_, wasOurs := former[key]
 			return stays || !wasOurs && !fieldowner.OnlyOurs(current, key)
 		}); len(dropped) > 0 {
-			c.warn("secret-changes", step.ID, "%s loses the key %s, with its value", step.ID.Short(), strings.Join(dropped, ", "))
+			d.warn("secret-changes", step.ID, "%s loses the key %s, with its value", step.ID.Short(), strings.Join(dropped, ", "))
 		}
-		if len(keys) > 0 && c.Rollback != nil {
-			c.warn("secret-changes", step.ID, "%s: the rollback restores the old value of %s", step.ID.Short(), strings.Join(keys, ", "))
+		if len(keys) > 0 && d.Rollback != nil {
+			d.warn("secret-changes", step.ID, "%s: the rollback restores the old value of %s", step.ID.Short(), strings.Join(keys, ", "))
 		} else if len(keys) > 0 {
-			c.warn("secret-changes", step.ID, "%s: the apply changes the value of %s; if the chart draws that at random, createOnly in a Config keeps it", step.ID.Short(), strings.Join(keys, ", "))
+			d.warn("secret-changes", step.ID, "%s: the apply changes the value of %s; if the chart draws that at random, createOnly in a Config keeps it", step.ID.Short(), strings.Join(keys, ", "))
 		}
 	}
 }
 
 // passwordsOfKeptPVCs warns of each chart's Secret that goes while a PVC of the same workload stays. A database could not open its data with a new password.
 func (r *Removal) passwordsOfKeptPVCs() (findings []planner.Finding) {
-	pvcOf := map[manifest.ID]manifest.ID{} // by StatefulSet
+	pvcOf := map[object.ID]object.ID{} // by StatefulSet
 	for _, m := range r.pvcs {
 		if r.Kept[m.ID] != "" {
 			pvcOf[statefulSetOf(m)] = m.ID
 		}
 	}
-	warned := map[manifest.ID]bool{}
+	warned := map[object.ID]bool{}
 	for _, step := range stepsOf(r.Plan) {
 		if !step.Action.Removes() || step.Object == nil || step.Object.Release == nil {
 			continue
 		}
-		pvc, secrets := pvcOf[step.ID], []manifest.ID(nil)
+		pvc, secrets := pvcOf[step.ID], []object.ID(nil)
 		for _, template := range pods.Templates(step.Object) {
 			for _, used := range template.References(step.ID.Namespace) {
 				_, goes := r.Permits[used.ID]

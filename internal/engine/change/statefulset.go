@@ -16,15 +16,15 @@ import (
 	"kdag.dev/kdag/internal/model/live"
 	"kdag.dev/kdag/internal/model/pods"
 	"kdag.dev/kdag/internal/model/record"
-	"kdag.dev/kdag/manifest"
+	"kdag.dev/kdag/object"
 )
 
 // scaleDown is the code of the finding that names the PVCs which a scale-down deletes.
 const scaleDown = "scale-down"
 
 // pvcsOf returns, as members, the PVCs that some StatefulSets have made and that are not listed themselves.
-func pvcsOf(objects []*manifest.Object, cluster *live.Observation) (pvcs []record.Member) {
-	listed, statefulSets := map[manifest.ID]bool{}, map[string][]*manifest.Object{}
+func pvcsOf(objects []*object.Object, cluster *live.Observation) (pvcs []record.Member) {
+	listed, statefulSets := map[object.ID]bool{}, map[string][]*object.Object{}
 	for _, o := range objects {
 		if listed[o.ID] = true; o.ID.GroupKind() == kinds.StatefulSet && !annotations.Read(o).Exists && !annotations.Read(o).Skip {
 			statefulSets[o.ID.Namespace] = append(statefulSets[o.ID.Namespace], o)
@@ -34,7 +34,7 @@ func pvcsOf(objects []*manifest.Object, cluster *live.Observation) (pvcs []recor
 		if id.GroupKind() != kinds.PVC || listed[id] {
 			continue
 		}
-		if i := slices.IndexFunc(statefulSets[id.Namespace], func(o *manifest.Object) bool { return made(o, cluster.Objects[o.ID], pvc) }); i >= 0 {
+		if i := slices.IndexFunc(statefulSets[id.Namespace], func(o *object.Object) bool { return made(o, cluster.Objects[o.ID], pvc) }); i >= 0 {
 			statefulSet := statefulSets[id.Namespace][i]
 			pvcs = append(pvcs, record.Member{ID: id, Origin: record.OriginOf(statefulSet.Source), StatefulSet: statefulSet.ID.Name, Fingerprint: fieldowner.Fingerprint{UID: string(pvc.UID)}})
 		}
@@ -44,7 +44,7 @@ func pvcsOf(objects []*manifest.Object, cluster *live.Observation) (pvcs []recor
 }
 
 // made reports a PVC with the name that a StatefulSet gives, and the labels of its selector, which its controller adds.
-func made(statefulSet *manifest.Object, current, pvc *live.Object) bool {
+func made(statefulSet *object.Object, current, pvc *live.Object) bool {
 	content := statefulSet.Object
 	if current != nil && current.Content != nil {
 		content = current.Content.Object
@@ -55,7 +55,7 @@ func made(statefulSet *manifest.Object, current, pvc *live.Object) bool {
 
 // scaledDownPVCs lists the PVCs that a StatefulSet's controller deletes once a manifest is applied.
 // The live object must have been read whole, and be as the takeover leaves it.
-func scaledDownPVCs(sent map[string]any, current *live.Object) (pvcs []manifest.ID) {
+func scaledDownPVCs(sent map[string]any, current *live.Object) (pvcs []object.ID) {
 	now, wanted := field.Map(current.Content.Object, "spec"), field.Map(sent, "spec")
 	const policy = "persistentVolumeClaimRetentionPolicy"
 	// A field that the manifest leaves out goes back to its default only if it was kdag's.
@@ -74,7 +74,7 @@ func scaledDownPVCs(sent map[string]any, current *live.Object) (pvcs []manifest.
 		for _, template := range field.Maps(now, "volumeClaimTemplates") {
 			if ordinal < start || ordinal >= start+replicas {
 				name := fmt.Sprintf("%s-%s-%d", field.String(template, "metadata", "name"), current.Name, ordinal)
-				pvcs = append(pvcs, manifest.ID{Kind: kinds.PVC.Kind, Namespace: current.Namespace, Name: name})
+				pvcs = append(pvcs, object.ID{Kind: kinds.PVC.Kind, Namespace: current.Namespace, Name: name})
 			}
 		}
 	}
@@ -82,26 +82,26 @@ func scaledDownPVCs(sent map[string]any, current *live.Object) (pvcs []manifest.
 }
 
 // checkScaleDowns refuses an apply that would make a StatefulSet's controller delete a PVC that must stay.
-func (c *ChangeSet) checkScaleDowns() error {
-	c.scaledDown = map[manifest.ID]guard.Permit{}
-	for step, current := range c.updates {
+func (d *decider) checkScaleDowns() error {
+	d.scaledDown = map[object.ID]guard.Permit{}
+	for step, current := range d.updates {
 		if !isStatefulSet(current) {
 			continue
 		}
-		intent := c.intentOf(step)
+		intent := d.write(step.ID).intentOf(step)
 		takeover := intent.TakeOver(current)
-		pvcs := slices.DeleteFunc(scaledDownPVCs(c.Outgoing(step, intent.Body, takeover), takeover.After()), func(id manifest.ID) bool { return c.Cluster.Missing[id] })
+		pvcs := slices.DeleteFunc(scaledDownPVCs(d.write(step.ID).Outgoing(step, intent.Body, takeover), takeover.After()), func(id object.ID) bool { return d.Cluster.Missing[id] })
 		if len(pvcs) == 0 {
 			continue
 		}
-		verdict := guard.Decide(guard.Request{Policy: c.policy, Purpose: guard.ScaleDown, Targets: pvcs, Cluster: c.Cluster})
+		verdict := guard.Decide(guard.Request{Policy: d.policy, Purpose: guard.ScaleDown, Targets: pvcs, Cluster: d.Cluster})
 		for _, id := range pvcs {
 			if reason := verdict.Kept[id]; reason != "" {
 				return refuse("%s: scaling %s down would delete %s, by its whenScaled: Delete, and that must stay (%s)", step.Object.Source, step.ID.Short(), id.Short(), reason)
 			}
 		}
-		maps.Copy(c.scaledDown, verdict.Permits)
-		c.warn(scaleDown, step.ID, "scaling %s down deletes %s", step.ID.Short(), listOf(pvcs))
+		maps.Copy(d.scaledDown, verdict.Permits)
+		d.warn(scaleDown, step.ID, "scaling %s down deletes %s", step.ID.Short(), listOf(pvcs))
 	}
 	return nil
 }

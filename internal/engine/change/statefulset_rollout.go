@@ -10,21 +10,40 @@ import (
 
 	"kdag.dev/kdag/internal/model/field"
 	"kdag.dev/kdag/internal/model/live"
+	"kdag.dev/kdag/object"
+	"kdag.dev/kdag/planner"
 )
 
 func rolls(statefulSet map[string]any) bool {
 	return field.String(statefulSet, "spec", "updateStrategy", "type") != "OnDelete"
 }
 
-// warnOfStuckPods says beforehand what [StuckPod] may find.
-func (c *ChangeSet) warnOfStuckPods() {
-	for step, current := range c.updates {
-		if !isStatefulSet(current) || step.Handling.NoWait || !rolls(step.Object.Object) {
+// mayBeStuck reports a StatefulSet that has a pod which is not ready, or a rollout that has not ended.
+func mayBeStuck(wanted *object.Object, current *live.Object) bool {
+	status := field.Map(current.Content.Object, "status")
+	return rolls(wanted.Object) && (field.Int(status, 0, "replicas") > field.Int(status, 0, "readyReplicas") ||
+		field.String(status, "currentRevision") != field.String(status, "updateRevision"))
+}
+
+// planStuckPods adds a step for each pod that [StuckPod] may find: one that is not ready, or is from a rollout that has not ended.
+func (d *decider) planStuckPods() {
+	for step, current := range d.updates {
+		if !isStatefulSet(current) || step.Handling.NoWait || !mayBeStuck(step.Object, current) {
 			continue
 		}
 		status := field.Map(current.Content.Object, "status")
-		if unready := field.Int(status, 0, "replicas") - field.Int(status, 0, "readyReplicas"); unready > 0 {
-			c.warn("stuck-pod", step.ID, "%s has pods that are not ready; if they are of an old revision, the apply deletes them, since Kubernetes never will", step.ID.Short())
+		for _, pod := range d.Cluster.Pods[step.ID.Namespace] {
+			revision := pod.Labels[appsv1.StatefulSetRevisionLabel]
+			if !metav1.IsControlledBy(pod, current) || pod.Terminating() || pod.Holds("Ready") && revision == field.String(status, "currentRevision") {
+				continue
+			}
+			side := SideStep{Of: step.ID, Step: planner.Step{ID: pod.ID(), Action: planner.ActionReplace,
+				Reason: "is deleted if it is of an old revision and not ready, since it would block the rollout of " + step.ID.Short()}}
+			if revision == field.String(status, "updateRevision") {
+				side.When = []planner.Action{planner.ActionUpdate, planner.ActionReplace}
+			}
+			w := d.write(step.ID)
+			d.side, w.Pods = append(d.side, side), append(w.Pods, pod.UID)
 		}
 	}
 }

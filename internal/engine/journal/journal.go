@@ -12,17 +12,17 @@ import (
 	"kdag.dev/kdag/internal/kube/retry"
 	"kdag.dev/kdag/internal/kube/setstore"
 	"kdag.dev/kdag/internal/model/record"
-	"kdag.dev/kdag/manifest"
+	"kdag.dev/kdag/object"
 )
 
 // A Journal is told what becomes of each member. It is safe for concurrent use.
 type Journal interface {
 	// Member returns the zero Member for an object that is none.
-	Member(manifest.ID) record.Member
+	Member(object.ID) record.Member
 	// Update changes a member in memory, and adds it if need be.
-	Update(manifest.ID, func(*record.Member))
+	Update(object.ID, func(*record.Member))
 	// Forget drops a member that is gone.
-	Forget(manifest.ID)
+	Forget(object.ID)
 	// Checkpoint saves, in mid-run, what must survive a kill.
 	Checkpoint(context.Context) error
 }
@@ -31,13 +31,13 @@ type Journal interface {
 type None struct{}
 
 // Member returns the zero Member.
-func (None) Member(manifest.ID) record.Member { return record.Member{} }
+func (None) Member(object.ID) record.Member { return record.Member{} }
 
 // Update does nothing.
-func (None) Update(manifest.ID, func(*record.Member)) {}
+func (None) Update(object.ID, func(*record.Member)) {}
 
 // Forget does nothing.
-func (None) Forget(manifest.ID) {}
+func (None) Forget(object.ID) {}
 
 // Checkpoint does nothing.
 func (None) Checkpoint(context.Context) error { return nil }
@@ -58,9 +58,9 @@ type Set struct {
 	covered       int64
 
 	mu      sync.Mutex
-	members map[manifest.ID]record.Member
+	members map[object.ID]record.Member
 	// order lists the members, and may list some that have left.
-	order []manifest.ID
+	order []object.ID
 }
 
 // New starts from the record that a run was decided to write. It writes nothing yet.
@@ -74,14 +74,14 @@ func New(store setstore.Store, command string, next record.Record) *Set {
 }
 
 // Member returns the zero Member for an object that is none.
-func (s *Set) Member(id manifest.ID) record.Member {
+func (s *Set) Member(id object.ID) record.Member {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return s.members[id]
 }
 
 // Update changes a member in memory, and adds it if need be.
-func (s *Set) Update(id manifest.ID, change func(*record.Member)) {
+func (s *Set) Update(id object.ID, change func(*record.Member)) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	m, known := s.members[id]
@@ -93,7 +93,7 @@ func (s *Set) Update(id manifest.ID, change func(*record.Member)) {
 }
 
 // Forget drops a member that is gone.
-func (s *Set) Forget(id manifest.ID) {
+func (s *Set) Forget(id object.ID) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	delete(s.members, id)
@@ -121,7 +121,7 @@ func (s *Set) Save(ctx context.Context, outcome string) error {
 func (s *Set) listMembers() []record.Member {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	members, listed := make([]record.Member, 0, len(s.members)), make(map[manifest.ID]bool, len(s.members))
+	members, listed := make([]record.Member, 0, len(s.members)), make(map[object.ID]bool, len(s.members))
 	for _, id := range s.order {
 		if m, ok := s.members[id]; ok && !listed[id] {
 			members, listed[id] = append(members, m), true

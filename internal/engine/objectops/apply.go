@@ -8,14 +8,13 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
-	"kdag.dev/kdag/internal/kube/client"
-
+	"kdag.dev/kdag/executor/run"
 	"kdag.dev/kdag/internal/engine/change"
 	"kdag.dev/kdag/internal/engine/journal"
 	"kdag.dev/kdag/internal/engine/observe"
-	"kdag.dev/kdag/internal/engine/progress"
 	"kdag.dev/kdag/internal/engine/task"
 	"kdag.dev/kdag/internal/kube/apierr"
+	"kdag.dev/kdag/internal/kube/client"
 	"kdag.dev/kdag/internal/model/fieldowner"
 	"kdag.dev/kdag/internal/model/kinds"
 	"kdag.dev/kdag/internal/model/live"
@@ -86,11 +85,11 @@ func (w *write) attempt(ctx context.Context, r *ApplyRequest) error {
 	if err != nil {
 		return err
 	}
-	if err := w.Changes.CheckOwner(t.Step, current); err != nil {
+	if err := r.CheckOwner(t.Step, current); err != nil {
 		return fmt.Errorf("it %w", err)
 	}
 	var reply *live.Object
-	decided := w.Changes.WriteFor(t.Step, w.Journal.Member(r.ID), r.digest, current)
+	decided := r.Choose(t.Step, w.Journal.Member(r.ID), r.digest, current)
 	switch decided {
 	case change.Skip:
 		t.Current = current
@@ -111,7 +110,8 @@ func (w *write) attempt(ctx context.Context, r *ApplyRequest) error {
 	}
 	w.Journal.Update(r.ID, func(m *record.Member) {
 		m.Digest, m.Fingerprint, m.Completed, m.Hook = r.digest(), fieldowner.FingerprintOf(reply), false, t.Handling.Hook != nil
-		if m.AdoptedFrom = w.Changes.AdoptedFrom(*m, reply); decided == change.Relabel {
+		m.AdoptedFrom = r.AdoptedFrom(*m, reply)
+		if decided == change.Relabel {
 			m.Digest = "" // the manifest was not sent
 		}
 	})
@@ -181,7 +181,7 @@ func (w *write) current(ctx context.Context, r *ApplyRequest) (*live.Object, err
 // waitForDeletion waits until an object, which may be nil, has finished being deleted.
 func (w *write) waitForDeletion(ctx context.Context, current *live.Object) error {
 	return AwaitGone(ctx, w.Caches.Cache, current, func(*live.Object) {
-		w.task.Waiting(progress.Terminating, current.ID().Short()+" is being deleted, and must go first")
+		w.task.Waiting(run.ReasonTerminating, current.ID().Short()+" is being deleted, and must go first")
 	})
 }
 

@@ -6,8 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"kdag.dev/kdag/internal/engine/change"
-	"kdag.dev/kdag/internal/engine/progress"
+	"kdag.dev/kdag/executor/run"
 	"kdag.dev/kdag/internal/engine/task"
 	"kdag.dev/kdag/internal/kube/apierr"
 	"kdag.dev/kdag/internal/kube/client"
@@ -19,11 +18,8 @@ import (
 // AwaitOthers waits for an object that someone else makes.
 func (w *Waiter) AwaitOthers(ctx context.Context, t *task.Task) error {
 	for {
-		id := t.ID
-		resource, unserved := w.API.Resolve(id.GroupKind().WithVersion(""))
-		if unserved == nil {
-			id = change.Scoped(id, resource.Namespaced, w.Namespace)
-		}
+		id, _ := w.Scopes.ID(t.ID)
+		_, unserved := w.API.Resolve(id.GroupKind().WithVersion(""))
 		current, changed, err := w.Caches.Of(t.Step).GetAndWatch(ctx, id)
 		if err != nil && !errors.Is(err, client.ErrGroupDown) && !apierr.TemporaryRefusal(err) {
 			return err
@@ -34,7 +30,7 @@ func (w *Waiter) AwaitOthers(ctx context.Context, t *task.Task) error {
 			}
 			continue
 		}
-		t.Waiting(progress.Missing, "does not exist, and is not kdag's to create")
+		t.Waiting(run.ReasonMissing, "does not exist, and is not kdag's to create")
 		select {
 		case <-changed:
 		case <-ctx.Done():

@@ -4,9 +4,9 @@ import (
 	"context"
 	"errors"
 
+	"kdag.dev/kdag/executor/run"
 	"kdag.dev/kdag/internal/engine/journal"
 	"kdag.dev/kdag/internal/engine/observe"
-	"kdag.dev/kdag/internal/engine/progress"
 	"kdag.dev/kdag/internal/engine/task"
 	"kdag.dev/kdag/internal/kube/apierr"
 	"kdag.dev/kdag/internal/kube/client"
@@ -14,13 +14,13 @@ import (
 	"kdag.dev/kdag/internal/model/kinds"
 	"kdag.dev/kdag/internal/model/live"
 	"kdag.dev/kdag/internal/model/rules"
-	"kdag.dev/kdag/manifest"
+	"kdag.dev/kdag/object"
 	"kdag.dev/kdag/planner"
 )
 
 // A Deleter carries out the steps of a delete or a prune.
 type Deleter struct {
-	API      *client.Client
+	API      client.API
 	Caches   *observe.Caches
 	Journal  journal.Journal
 	Webhooks Unblocker
@@ -39,13 +39,13 @@ func (d *Deleter) Remove(ctx context.Context, t *task.Task) error {
 	case removal.Unreadable[t.ID]:
 		return errors.New(removal.Kept[t.ID])
 	case removal.Kept[t.ID] != "":
-		t.State, t.Message = progress.Kept, removal.Kept[t.ID]
+		t.State, t.Message = run.Kept, removal.Kept[t.ID]
 		return nil
 	}
 	t.Written(t.Action)
 	err = AwaitGone(ctx, d.Caches.Of(t.Step), lingering, func(now *live.Object) {
 		lingering = now
-		t.Waiting(progress.Terminating, diagnose.Holding(now, operatorOf(t)))
+		t.Waiting(run.ReasonTerminating, diagnose.Holding(now, operatorOf(t)))
 	})
 	switch {
 	case err == nil:
@@ -80,7 +80,7 @@ func (d *Deleter) request(ctx context.Context, t *task.Task) (lingering *live.Ob
 }
 
 // lookInside observes a Namespace or a CRD once more just before it goes, since a hook, or anyone, may have added to it.
-func (d *Deleter) lookInside(ctx context.Context, id manifest.ID) error {
+func (d *Deleter) lookInside(ctx context.Context, id object.ID) error {
 	removal := d.Permits.Current()
 	target := removal.Permits[id].Object()
 	if kind := id.GroupKind(); kind != kinds.Namespace && kind != kinds.CRD || target == nil || target.Terminating() {
@@ -96,7 +96,7 @@ func (d *Deleter) lookInside(ctx context.Context, id manifest.ID) error {
 // operatorOf names the workload that the plan keeps running for a task's sake, if it is sure of one.
 func operatorOf(t *task.Task) string {
 	for _, e := range t.Dependants {
-		if e.Rule == rules.Operator && e.Release == planner.Never {
+		if e.Rule == rules.Operator && e.GiveUp == planner.Never {
 			return e.From.Short()
 		}
 	}

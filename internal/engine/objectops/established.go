@@ -8,7 +8,7 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"kdag.dev/kdag/internal/engine/progress"
+	"kdag.dev/kdag/executor/run"
 	"kdag.dev/kdag/internal/engine/task"
 	"kdag.dev/kdag/internal/kube/client"
 	"kdag.dev/kdag/internal/kube/retry"
@@ -62,7 +62,7 @@ func (w *wait) awaitEstablished(ctx context.Context) error {
 			w.API.Define(versions)
 			return nil
 		}
-		t.Waiting(progress.NotReady, "is not Established")
+		t.Waiting(run.ReasonNotReady, "is not Established")
 		select {
 		case <-seen.Changed:
 		case <-time.After(delay):

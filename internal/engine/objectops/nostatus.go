@@ -7,7 +7,7 @@ import (
 	"slices"
 	"time"
 
-	"kdag.dev/kdag/internal/engine/progress"
+	"kdag.dev/kdag/executor/run"
 	"kdag.dev/kdag/internal/engine/schedule"
 	"kdag.dev/kdag/internal/engine/task"
 	"kdag.dev/kdag/internal/model/field"
@@ -27,7 +27,7 @@ type grace struct {
 }
 
 // awaitGrace returns nil once that much of the grace has passed.
-func (w *wait) awaitGrace(length time.Duration, code progress.Reason, reason string) *pause {
+func (w *wait) awaitGrace(length time.Duration, code run.Reason, reason string) *pause {
 	t := w.task
 	if w.grace.began.IsZero() {
 		undisturbed := t.Did() == planner.ActionUnchanged || t.Did() == planner.ActionAwait
@@ -65,13 +65,13 @@ func (w *wait) awaitStatus(ctx context.Context, verdict readiness.Verdict) *paus
 	}
 	reason := verdict.Reason
 	if len(w.status()) > 0 {
-		reason = t.Quote(reason) // an unverified object's message is otherwise taken for kdag's own words
+		reason = t.Redact(reason) // an unverified object's message is otherwise taken for kdag's own words
 	}
-	if p := w.awaitGrace(timing.Current.StatusGrace, progress.NoStatus, reason); p != nil {
+	if p := w.awaitGrace(timing.Current.StatusGrace, run.ReasonNoStatus, reason); p != nil {
 		return p
 	}
 	if i := slices.IndexFunc(t.Dependants, declared); i >= 0 && expected != readiness.NoStatus {
-		p := &pause{code: progress.NoStatus, reason: reason + ", and " + t.Dependants[i].From.Short() + " is declared to come after it"}
+		p := &pause{code: run.ReasonNoStatus, reason: reason + ", and " + t.Dependants[i].From.Short() + " is declared to come after it"}
 		if expected == readiness.MayReport {
 			p = w.awaitGrace(timing.Current.DeclaredGrace, p.code, p.reason)
 		}
@@ -85,7 +85,7 @@ func (w *wait) awaitStatus(ctx context.Context, verdict readiness.Verdict) *paus
 	if !w.grace.earlier && (len(t.Dependants) > 0 || len(w.status()) > 0) {
 		w.warnUnreadable()
 	}
-	return w.watchOn(progress.Unverified, reason)
+	return w.unblockDependants(run.Unverified, reason)
 }
 
 // declared reports an edge that a user put on this very object, and not on a wave or a release that it is in.
@@ -101,9 +101,9 @@ func (w *wait) warnUnreadable() {
 		"%scurrent: \"status.phase == 'Ready'\"}]   # with your own test\n%[2]sapplied: \"true\"}]   # if it gets no status", kind.Kind, entry)
 }
 
-// watchOn lets the dependants of an object that has had its grace go ahead. It returns
+// unblockDependants starts them when the status timeout ends, and keeps watching. It returns
 // nil once the run has nothing else to do: until then, a late status still counts.
-func (w *wait) watchOn(state progress.State, note string) *pause {
+func (w *wait) unblockDependants(state run.State, note string) *pause {
 	t := w.task
 	w.fallback = &fallback{state, note}
 	if w.grace.earlier || w.runIsStill(schedule.Watching) || !task.Closed(t.GatesMet()) {
@@ -111,12 +111,12 @@ func (w *wait) watchOn(state progress.State, note string) *pause {
 		return nil
 	}
 	t.Release(func(task.Edge) bool { return false })
-	return &pause{code: progress.NoStatus, reason: "holds nothing back, and is watched while the run lasts", idle: schedule.Watching}
+	return &pause{code: run.ReasonNoStatus, reason: "holds nothing back, and is watched while the run lasts", idle: schedule.Watching}
 }
 
 // A fallback is how an object ends if no status comes.
 type fallback struct {
-	state progress.State
+	state run.State
 	note  string
 }
 
@@ -132,7 +132,7 @@ func (w *wait) statusBeforeWrite() map[string]any {
 	if t.Did() != planner.ActionUpdate || kinds.BuiltIn(t.ID.GroupKind()) {
 		return nil
 	}
-	if before := w.Observed.Objects[t.ID]; before != nil && before.Generation == t.Current.Generation {
+	if before := w.Changes.Cluster.Objects[t.ID]; before != nil && before.Generation == t.Current.Generation {
 		return nil
 	}
 	return w.status()
@@ -153,14 +153,14 @@ func (w *wait) awaitNewStatus(ctx context.Context, verdict readiness.Verdict) (*
 	if verdict.State == readiness.Ready {
 		length = timing.Current.StatusGrace
 	}
-	switch p := w.awaitGrace(length, progress.NoStatus, reason); {
+	switch p := w.awaitGrace(length, run.ReasonNoStatus, reason); {
 	case p != nil:
 		return p, nil
 	case verdict.State != readiness.Ready:
 		return w.awaitProgress(ctx, readiness.Verdict{State: readiness.InProgress, Stuck: verdict.Stuck || verdict.State == readiness.Failed,
 			Reason: verdict.Reason + " (as before this write)"})
 	case w.task.Handling.Ready != nil: // the user's own test has the last word
-		return w.watchOn(progress.Ready, verdict.Reason), nil
+		return w.unblockDependants(run.Ready, verdict.Reason), nil
 	}
-	return w.watchOn(progress.Unverified, reason+", and names no generation"), nil
+	return w.unblockDependants(run.Unverified, reason+", and names no generation"), nil
 }

@@ -68,7 +68,7 @@ func (s *Sender) obstacleOf(ctx context.Context, r *ApplyRequest, reply *live.Ob
 	}
 	cause := apierr.Brief(refusal)
 	if changed := payload.ChangedSections(current.Content.Object, r.Body); update == nil && !apierr.NamesField(refusal) && len(changed) > 0 {
-		cause += " (the manifest changes " + change.Some(changed) + ")"
+		cause += " (the manifest changes " + change.JoinTruncated(changed) + ")"
 	}
 	return &obstacle{cause: cause, update: update}, nil
 }
@@ -158,7 +158,7 @@ func (s *Sender) sendWhole(ctx context.Context, r *ApplyRequest, update *wholeUp
 // explain says what a whole update does, and why.
 func (o *obstacle) explain(r *ApplyRequest) string {
 	if lost := r.takeover.Lost(o.update.result); len(lost) > 0 {
-		return "is updated whole, which clears " + change.Some(lost) + ": " + o.cause
+		return "is updated whole, which clears " + change.JoinTruncated(lost) + ": " + o.cause
 	}
 	return "is updated whole: " + o.cause
 }

@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"time"
 
-	"kdag.dev/kdag/internal/engine/progress"
+	"kdag.dev/kdag/executor/run"
 	"kdag.dev/kdag/internal/kube/client"
 	"kdag.dev/kdag/internal/model/live"
 	"kdag.dev/kdag/internal/model/record"
@@ -52,7 +52,7 @@ func (w *write) parkForKind(ctx context.Context) (*ApplyRequest, error) {
 		if missing = err; last {
 			break
 		}
-		t.Waiting(progress.Missing, "parked: "+missing.Error())
+		t.Waiting(run.ReasonMissing, "parked: "+missing.Error())
 		select {
 		case <-ctx.Done():
 			return nil, ctx.Err()
@@ -70,7 +70,7 @@ func (w *write) parkForKind(ctx context.Context) (*ApplyRequest, error) {
 func (w *write) parkForNamespace(ctx context.Context, name string) error {
 	giveUp, unpark := w.task.Park(true)
 	defer unpark()
-	w.task.Waiting(progress.Missing, "parked: namespace "+name+" does not exist")
+	w.task.Waiting(run.ReasonMissing, "parked: namespace "+name+" does not exist")
 	for {
 		_, changed, _ := w.Caches.GetAndWatch(ctx, live.NamespaceID(name))
 		// The cache may lag either way, so it only says when to ask.

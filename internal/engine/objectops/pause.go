@@ -4,14 +4,14 @@ import (
 	"context"
 	"time"
 
-	"kdag.dev/kdag/internal/engine/progress"
+	"kdag.dev/kdag/executor/run"
 	"kdag.dev/kdag/internal/engine/schedule"
 	"kdag.dev/kdag/internal/engine/task"
 )
 
 // A pause is why a wait goes on, and what besides a change to its object ends the pause.
 type pause struct {
-	code    progress.Reason
+	code    run.Reason
 	reason  string
 	details []string
 	idle    schedule.Idleness

@@ -10,7 +10,7 @@ import (
 	"kdag.dev/kdag/internal/engine/change"
 	"kdag.dev/kdag/internal/kube/client"
 	"kdag.dev/kdag/internal/model/live"
-	"kdag.dev/kdag/manifest"
+	"kdag.dev/kdag/object"
 )
 
 // Permits hold the guard's answer for a delete or a prune, which only shrinks as more is seen. They are safe for concurrent use.
@@ -41,7 +41,7 @@ func (p *Permits) Narrow(later *live.Observation) error {
 }
 
 // Delete removes an object if it still has a permit, and reports whether it had.
-func (p *Permits) Delete(ctx context.Context, api *client.Client, id manifest.ID) (lingering *live.Object, permitted bool, err error) {
+func (p *Permits) Delete(ctx context.Context, api client.API, id object.ID) (lingering *live.Object, permitted bool, err error) {
 	for {
 		permit, permitted := p.Current().Permits[id]
 		if !permitted {

@@ -16,8 +16,6 @@ import (
 	"kdag.dev/kdag/internal/kube/client"
 	"kdag.dev/kdag/internal/model/diff"
 	"kdag.dev/kdag/internal/model/live"
-	"kdag.dev/kdag/internal/model/record"
-	"kdag.dev/kdag/manifest"
 	"kdag.dev/kdag/planner"
 )
 
@@ -25,8 +23,6 @@ import (
 type Previewer struct {
 	*Sender
 	Replacer *Replacer
-	// Members are those of the record.
-	Members map[manifest.ID]record.Member
 	// Diff asks for each step's Diff too.
 	Diff bool
 }
@@ -39,7 +35,7 @@ func (p *Previewer) Preview(ctx context.Context, step *planner.Step) error {
 	}
 	r, unserved := p.Request(ctx, step)
 	current := cluster.Objects[step.ID]
-	switch p.Changes.WriteFor(step, p.Members[r.ID], r.digest, current) {
+	switch r.Choose(step, p.Changes.Policy.Members[r.ID], r.digest, current) {
 	case change.Skip:
 		step.Action = planner.ActionUnchanged
 		return nil
@@ -69,7 +65,7 @@ func (p *Previewer) Preview(ctx context.Context, step *planner.Step) error {
 
 // previewCreate shows the manifest, which has none of the server's defaults. The server is asked only whether it would take it.
 func (p *Previewer) previewCreate(ctx context.Context, r *ApplyRequest, askServer bool) (err error) {
-	former := p.Changes.PreviousGenerated(r.ID)
+	former := r.Replaces
 	if former != nil {
 		r.Step.Reason = "takes the place of " + former.Name
 	}
@@ -87,7 +83,7 @@ func (p *Previewer) previewCreate(ctx context.Context, r *ApplyRequest, askServe
 	}
 	r.Step.Diff = p.Reporter.Diff(r.ID, before, r.Body)
 	// Its namespace may be yet to come, and what it needs may be held by an object that gives it up first.
-	if apierrors.IsNotFound(err) || apierr.TemporaryRefusal(err) || apierr.Allocated(err) && p.Changes.FreesFor(r.ID) {
+	if apierrors.IsNotFound(err) || apierr.TemporaryRefusal(err) || apierr.Allocated(err) && r.Freed {
 		return nil
 	}
 	return err
@@ -111,7 +107,7 @@ func (p *Previewer) previewUpdate(ctx context.Context, r *ApplyRequest) error {
 			return nil
 		}
 	}
-	if apierr.Allocated(err) && p.Changes.FreesFor(r.ID) {
+	if apierr.Allocated(err) && r.Freed {
 		err = nil
 	}
 	if !p.Diff {
@@ -137,7 +133,7 @@ func (p *Previewer) previewApply(ctx context.Context, r *ApplyRequest, current *
 		reply, err = p.withoutAbandoned(ctx, r, current, reply)
 	}
 	if r.takeover != nil {
-		if replicas, held := p.Changes.HeldReplicas(r.Step, r.takeover); held {
+		if replicas, held := r.HeldReplicas(r.Step, r.takeover); held {
 			r.Step.Reason = fmt.Sprintf("passes to its autoscaler with the %d replicas that it has", replicas)
 		}
 	}
@@ -146,7 +142,7 @@ func (p *Previewer) previewApply(ctx context.Context, r *ApplyRequest, current *
 	case found == nil || err != nil:
 		return reply, err
 	case found.update != nil:
-		r.Step.Reason = p.Reporter.Quote(found.explain(r))
+		r.Step.Reason = p.Reporter.Redact(found.explain(r))
 		return found.update.result, nil
 	case p.settlesFor(r, reply, found):
 		return reply, nil
@@ -154,10 +150,10 @@ func (p *Previewer) previewApply(ctx context.Context, r *ApplyRequest, current *
 	if err := p.checkReplaceable(ctx, p.Replacer, r, current, found.cause); err != nil {
 		return nil, err
 	}
-	if r.Step.Action, r.Step.Reason = planner.ActionReplace, "an immutable field has changed: "+p.Reporter.Quote(found.cause); change.KeepsPods(r.Step.Object, current) {
+	if r.Step.Action, r.Step.Reason = planner.ActionReplace, "an immutable field has changed: "+p.Reporter.Redact(found.cause); change.KeepsPods(r.Step.Object, current) {
 		r.Step.Reason = "keeps its pods; " + r.Step.Reason
 	}
-	return nil, p.growClaims(ctx, r, current, true)
+	return nil, p.growClaims(ctx, r, true)
 }
 
 // withoutAbandoned shows the fields that go after a takeover, which a

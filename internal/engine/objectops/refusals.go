@@ -5,7 +5,7 @@ import (
 	"errors"
 	"time"
 
-	"kdag.dev/kdag/internal/engine/progress"
+	"kdag.dev/kdag/executor/run"
 	"kdag.dev/kdag/internal/engine/task"
 	"kdag.dev/kdag/internal/kube/apierr"
 	"kdag.dev/kdag/internal/kube/retry"
@@ -48,7 +48,7 @@ func (r *refusals) backOff(ctx context.Context, refusal error) error {
 	if name := apierr.FailedWebhook(refusal); name != "" && time.Since(r.first) > deadAfter {
 		reason += r.webhooks.Unblock(ctx, r.task, name)
 	}
-	r.task.Waiting(progress.Refused, reason)
+	r.task.Waiting(run.ReasonRefused, reason)
 	return r.backoff.Wait(ctx, refusal)
 }
 
@@ -56,7 +56,7 @@ func (r *refusals) backOff(ctx context.Context, refusal error) error {
 func (r *refusals) parkDenied(ctx context.Context, denial error) error {
 	settled, unpark := r.task.Park(false)
 	defer unpark()
-	r.task.Waiting(progress.Refused, "refused, and will be tried once more when all else has settled")
+	r.task.Waiting(run.ReasonRefused, "refused, and will be tried once more when all else has settled")
 	select {
 	case <-settled:
 		return nil

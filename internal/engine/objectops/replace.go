@@ -14,14 +14,14 @@ import (
 	"kdag.dev/kdag/internal/model/guard"
 	"kdag.dev/kdag/internal/model/kinds"
 	"kdag.dev/kdag/internal/model/live"
-	"kdag.dev/kdag/manifest"
+	"kdag.dev/kdag/object"
 )
 
 // A Replacer deletes objects that are to be recreated, and hooks that have run, if the guard allows it.
 type Replacer struct {
-	API *client.Client
+	API client.API
 	// Observer may share its lists among calls.
-	Observer observe.API
+	Observer client.API
 	Changes  *change.ChangeSet
 }
 
@@ -29,11 +29,11 @@ type Replacer struct {
 func (r *Replacer) Permit(ctx context.Context, current *live.Object) (permit guard.Permit, kept string, err error) {
 	id, cluster := current.ID(), live.NewObservation()
 	cluster.Set(id, current, nil)
-	if err := observe.Cascade(ctx, r.Observer, cluster, observe.Scope{Purpose: guard.Replace, Targets: []manifest.ID{id}, Set: r.Changes.Set}); err != nil {
+	if err := observe.Cascade(ctx, r.Observer, cluster, observe.Scope{Purpose: guard.Replace, Targets: []object.ID{id}, Set: r.Changes.Set}); err != nil {
 		return guard.Permit{}, "", err
 	}
 	cluster.Set(id, current, nil) // a shared list may be older
-	permit, kept = r.Changes.PermitToReplace(id, cluster)
+	permit, kept = change.PermitToReplace(r.Changes.Policy, id, cluster)
 	return permit, kept, nil
 }
 
@@ -86,7 +86,7 @@ func (s *Sender) checkReplaceable(ctx context.Context, replacer *Replacer, r *Ap
 		return err
 	}
 	if keys := r.takeover.OthersKeys(r.sent); len(keys) > 0 {
-		return fmt.Errorf("%s; it is not recreated, because that would lose %s, which the manifest does not have", cause, change.Some(keys))
+		return fmt.Errorf("%s; it is not recreated, because that would lose %s, which the manifest does not have", cause, change.JoinTruncated(keys))
 	}
 	_, kept, err := replacer.Permit(ctx, current)
 	if kept != "" {
@@ -106,8 +106,8 @@ func (w *write) replace(ctx context.Context, r *ApplyRequest, cause string) erro
 		return err
 	}
 	r.Body = r.takeover.Replacement(r.Body, r.sent)
-	// First, since a run that ends in between would see no reason to.
-	if err := w.growClaims(ctx, r, current, false); err != nil {
+	// Grow the PVCs before the delete. After a crash, the next run would not see that the template changed.
+	if err := w.growClaims(ctx, r, false); err != nil {
 		return err
 	}
 	propagation := metav1.DeletePropagationBackground

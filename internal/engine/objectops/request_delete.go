@@ -24,7 +24,7 @@ const versionedTries = 3
 
 // Delete makes the only request that deletes a user's object. It deletes the very
 // object that the guard saw, and returns it if it did not go at once.
-func Delete(ctx context.Context, api *client.Client, permit guard.Permit, propagation metav1.DeletionPropagation) (lingering *live.Object, err error) {
+func Delete(ctx context.Context, api client.API, permit guard.Permit, propagation metav1.DeletionPropagation) (lingering *live.Object, err error) {
 	target := permit.Object()
 	if target == nil {
 		return nil, errors.New("the guard gave no permit to delete it")
@@ -62,7 +62,7 @@ func Delete(ctx context.Context, api *client.Client, permit guard.Permit, propag
 }
 
 // rediscover is for an instance that was listed through its CRD, before discovery showed its kind.
-func rediscover(ctx context.Context, api *client.Client, target *live.Object) (client.Resource, error) {
+func rediscover(ctx context.Context, api client.API, target *live.Object) (client.Resource, error) {
 	if err := api.Discover(ctx, time.Now().Add(-discoveryInterval)); err != nil {
 		return client.Resource{}, err
 	}

@@ -22,26 +22,29 @@ import (
 	"kdag.dev/kdag/internal/model/live"
 	"kdag.dev/kdag/internal/model/payload"
 	"kdag.dev/kdag/internal/model/record"
-	"kdag.dev/kdag/manifest"
+	"kdag.dev/kdag/internal/model/scope"
+	"kdag.dev/kdag/object"
 	"kdag.dev/kdag/planner"
 )
 
 // A Sender makes the apply requests for an object, and settles who owns which field.
 type Sender struct {
-	API         *client.Client
-	Definitions *observe.Definitions
-	Reporter    *progress.Reporter
-	Changes     *change.ChangeSet
-	// Namespace is the run's default.
-	Namespace      string
+	API            client.API
+	Definitions    *observe.Definitions
+	Reporter       *progress.Reporter
+	Changes        *change.ChangeSet
+	Scopes         scope.Resolver
 	ForceConflicts bool
+	// SideDone holds the ID of each side step that was needed and has been made.
+	SideDone sync.Map
 }
 
 // An ApplyRequest is an object ready to be sent, before the live object is taken into account.
 type ApplyRequest struct {
 	Step *planner.Step
+	*change.Write
 	// ID differs from the step's if the kind was unknown when the run was decided.
-	ID   manifest.ID
+	ID   object.ID
 	Ref  client.Ref
 	Body map[string]any
 
@@ -55,28 +58,25 @@ type ApplyRequest struct {
 
 // Request fails only if the object's kind is not served. The body is good even then.
 func (s *Sender) Request(ctx context.Context, step *planner.Step) (*ApplyRequest, error) {
-	kind := step.Object.GroupVersionKind()
-	r := &ApplyRequest{Step: step, ID: step.ID, said: map[string]bool{}}
-	r.Body = s.Changes.Amended(step.ID, change.Body(step.Object, s.Changes.Set, func() map[string]any {
+	kind, obj := step.Object.GroupVersionKind(), step.Object
+	resource, err := s.API.Resolve(kind)
+	if err == nil {
+		obj, _ = s.Scopes.Settle(obj)
+	}
+	r := &ApplyRequest{Step: step, Write: s.Changes.Writes[step.ID], ID: obj.ID, Ref: resource.At(obj.ID.Namespace, obj.ID.Name), said: map[string]bool{}}
+	r.Body = change.Body(obj, r.Set, func() map[string]any {
 		return payload.Schema(s.Definitions.Of(ctx, kind.GroupKind()).Object, kind.Version)
-	}))
+	})
+	if r.Spec != nil {
+		r.Body = payload.With(r.Body, r.Spec, "spec")
+	}
 	r.digest = sync.OnceValue(func() string {
-		if digest := s.Changes.Revision.ObjectDigest(r.ID); digest != "" && !s.Changes.Amends(step.ID) {
-			return digest
+		if r.Digest != "" && r.ID == step.ID {
+			return r.Digest
 		}
 		return change.DigestOf(r.Body)
 	})
-	resource, err := s.API.Resolve(kind)
-	if err != nil {
-		return r, err
-	}
-	if r.ID = change.Scoped(r.ID, resource.Namespaced, s.Namespace); r.ID != step.ID {
-		if r.Body = payload.Without(r.Body, "metadata", "namespace"); resource.Namespaced {
-			r.Body = payload.With(r.Body, r.ID.Namespace, "metadata", "namespace")
-		}
-	}
-	r.Ref = resource.At(r.ID.Namespace, r.ID.Name)
-	return r, nil
+	return r, err
 }
 
 // warn says something of an object once, however often its write is tried.
@@ -148,19 +148,19 @@ func (s *Sender) prepare(ctx context.Context, r *ApplyRequest, current *live.Obj
 		}
 	}
 	r.takeover = s.intent(r, body).TakeOver(current)
-	r.sent = s.Changes.Outgoing(r.Step, body, r.takeover)
+	r.sent = r.Outgoing(r.Step, body, r.takeover)
 	var removed []string
 	for _, f := range r.takeover.Removed {
 		removed = append(removed, f.String())
 	}
 	if len(removed) > 0 {
-		s.warn(r, "the apply removes %s, which the manifest lacks", change.Some(removed))
+		s.warn(r, "the apply removes %s, which the manifest lacks", change.JoinTruncated(removed))
 	}
 	return r.sent, nil
 }
 
 func (s *Sender) intent(r *ApplyRequest, body map[string]any) fieldowner.Intent {
-	intent := s.Changes.Intent(r.Step, body)
+	intent := r.Intent(r.Step, body)
 	intent.Unserved = func(apiVersion string) bool {
 		kind := schema.FromAPIVersionAndKind(apiVersion, r.ID.Kind)
 		// Discovery is from before the run changed the CRD.
@@ -219,12 +219,12 @@ func (s *Sender) SendEarly(ctx context.Context, step *planner.Step) error {
 	r, err := s.Request(ctx, step)
 	var current *live.Object
 	if err == nil {
-		current, err = s.API.Get(ctx, r.Ref, client.Metadata)
+		current, err = s.API.Get(ctx, r.Ref, observe.Depth(step))
 	}
 	if err == nil {
-		err = s.Changes.CheckOwner(step, current)
+		err = r.CheckOwner(step, current)
 	}
-	if err == nil && (current == nil || !step.Handling.CreateOnly) {
+	if err == nil && (current == nil || !step.Handling.CreateOnly && r.Choose(step, s.Changes.Policy.Members[r.ID], r.digest, current) != change.Skip) {
 		_, err = s.send(ctx, r, current, false)
 	}
 	if err != nil {

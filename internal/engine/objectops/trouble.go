@@ -9,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"kdag.dev/kdag/internal/engine/progress"
+	"kdag.dev/kdag/executor/run"
 	"kdag.dev/kdag/internal/engine/schedule"
 	"kdag.dev/kdag/internal/engine/task"
 	"kdag.dev/kdag/internal/kube/apierr"
@@ -60,7 +60,7 @@ func since(holds bool, began time.Time) time.Time {
 
 // awaitProgress is for an object that is in progress. It gives an error once waiting is of no more use.
 func (w *wait) awaitProgress(ctx context.Context, verdict readiness.Verdict) (*pause, error) {
-	t, p := w.task, &pause{code: progress.NotReady, reason: verdict.Reason}
+	t, p := w.task, &pause{code: run.ReasonNotReady, reason: verdict.Reason}
 	runsPods, severity := diagnose.RunsPods(t.Current), diagnose.Passing
 	switch {
 	case !runsPods:
@@ -132,7 +132,7 @@ func (w *wait) explainWorkload(ctx context.Context, p *pause, pods []*live.Objec
 		}
 	}
 	if w.webhookName = apierr.WebhookIn(p.reason); w.webhookName != "" {
-		p.code, p.reason = progress.Refused, p.reason+w.Webhooks.Unblock(ctx, t, w.webhookName)
+		p.code, p.reason = run.ReasonRefused, p.reason+w.Webhooks.Unblock(ctx, t, w.webhookName)
 	}
 	if glance == "" {
 		p.reason = cmp.Or(w.finding, p.reason)
@@ -144,7 +144,7 @@ func (w *wait) explainWorkload(ctx context.Context, p *pause, pods []*live.Objec
 			w.explained[glance] = slices.Insert(found.Details, 0, strings.TrimPrefix(found.Cause, glance+": "))
 		}
 	}
-	p.code, p.reason, p.details = progress.PodFailing, glance, w.explained[glance]
+	p.code, p.reason, p.details = run.ReasonPodFailing, glance, w.explained[glance]
 }
 
 // diagnose adds the cause under a failure or a timeout.

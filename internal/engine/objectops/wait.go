@@ -5,9 +5,8 @@ import (
 	"errors"
 	"time"
 
-	"kdag.dev/kdag/internal/engine/journal"
+	"kdag.dev/kdag/executor/run"
 	"kdag.dev/kdag/internal/engine/observe"
-	"kdag.dev/kdag/internal/engine/progress"
 	"kdag.dev/kdag/internal/engine/schedule"
 	"kdag.dev/kdag/internal/engine/task"
 	"kdag.dev/kdag/internal/kube/client"
@@ -31,17 +30,7 @@ func DiagnosisContext(ctx context.Context) (context.Context, context.CancelFunc)
 
 // A Waiter waits for objects to be ready.
 type Waiter struct {
-	API         *client.Client
-	Caches      *observe.Caches
-	Definitions *observe.Definitions
-	Journal     journal.Journal
-	Webhooks    Unblocker
-	Replacer    *Replacer
-	Reporter    *progress.Reporter
-	// Namespace is the run's default.
-	Namespace string
-	// Observed is the cluster before the run's writes.
-	Observed *live.Observation
+	*Applier
 	// FailFast gives up on a crash loop, a pull error or a stuck object, whatever else is moving.
 	FailFast bool
 }
@@ -135,9 +124,9 @@ func (w *wait) assess(ctx context.Context, seen watch.State) (*pause, error) {
 		w.retryUntil = retryTime(t, verdict)
 	}
 	switch {
-	// What came after it may have used it up, and must not get it a second time.
+	// A dependant may have consumed and deleted it. Do not recreate it.
 	case w.fallback != nil && (seen.Gone || t.Current.Terminating()):
-		t.State, t.Message = progress.Unverified, "was deleted before it was seen ready"
+		t.State, t.Message = run.Unverified, "was deleted before it was seen ready"
 		return nil, nil
 	case seen.Gone && !hasTTL(t.Current):
 		return nil, ErrVanished

@@ -18,7 +18,7 @@ import (
 	"kdag.dev/kdag/internal/kube/watch"
 	"kdag.dev/kdag/internal/model/kinds"
 	"kdag.dev/kdag/internal/model/live"
-	"kdag.dev/kdag/manifest"
+	"kdag.dev/kdag/object"
 	"kdag.dev/kdag/readiness"
 )
 
@@ -26,7 +26,7 @@ import (
 type area struct {
 	// namespaces and crds go, and take all that is in them.
 	namespaces map[string]bool
-	crds       map[manifest.ID]bool
+	crds       map[object.ID]bool
 	// near holds those namespaces too, and each in which a target may own something.
 	near map[string]bool
 	// everywhere is set for a cluster-scoped target, which may own anything anywhere.
@@ -34,13 +34,13 @@ type area struct {
 }
 
 func newArea() area {
-	return area{namespaces: map[string]bool{}, crds: map[manifest.ID]bool{}, near: map[string]bool{}}
+	return area{namespaces: map[string]bool{}, crds: map[object.ID]bool{}, near: map[string]bool{}}
 }
 
 func (a *area) empty() bool { return len(a.near) == 0 && len(a.crds) == 0 && !a.everywhere }
 
 // inside adds the contents of an object, if it is a Namespace or a CRD.
-func (a *area) inside(id manifest.ID) {
+func (a *area) inside(id object.ID) {
 	switch id.GroupKind() {
 	case kinds.Namespace:
 		a.namespaces[id.Name], a.near[id.Name] = true, true
@@ -50,7 +50,7 @@ func (a *area) inside(id manifest.ID) {
 }
 
 // around adds the contents of an object, and all that it may own.
-func (a *area) around(id manifest.ID) {
+func (a *area) around(id object.ID) {
 	if a.inside(id); id.Namespace == "" {
 		a.everywhere = true
 	} else {
@@ -145,7 +145,7 @@ func (c *cascade) listFailed(q client.Query, a area, err error) {
 	}
 }
 
-func (c *cascade) markUnlisted(id manifest.ID, err error) {
+func (c *cascade) markUnlisted(id object.ID, err error) {
 	c.locked(func() {
 		// The least text is kept, so that the reason is the same on every run.
 		if have := c.cluster.Unlisted[id]; have == "" || err.Error() < have {
@@ -156,14 +156,14 @@ func (c *cascade) markUnlisted(id manifest.ID, err error) {
 
 // removesAPI reports whether a target is an APIService of that group, which then no Namespace waits for.
 func (c *cascade) removesAPI(group string) bool {
-	return slices.ContainsFunc(c.Targets, func(id manifest.ID) bool {
+	return slices.ContainsFunc(c.Targets, func(id object.ID) bool {
 		_, served, _ := strings.Cut(id.Name, ".")
 		return id.GroupKind() == kinds.APIService && served == group
 	})
 }
 
 // listInstances lists by what is known of a CRD, or if that is not what is served, by the live one.
-func (c *cascade) listInstances(ctx context.Context, id manifest.ID) error {
+func (c *cascade) listInstances(ctx context.Context, id object.ID) error {
 	if versions := client.Defined(c.content(id)); len(versions) > 0 {
 		if instances, err := c.list(ctx, client.Query{Resource: versions[0]}, everything); !apierr.NoRoute(err) {
 			c.collectInstances(versions[0], instances)
@@ -191,12 +191,12 @@ func (c *cascade) collectInstances(resource client.Resource, instances []*live.O
 }
 
 // content returns a target as it was read whole, or else its manifest, or nil.
-func (c *cascade) content(id manifest.ID) (content map[string]any) {
+func (c *cascade) content(id object.ID) (content map[string]any) {
 	c.locked(func() {
 		if current := c.cluster.Objects[id]; current != nil && current.Content != nil {
 			content = current.Content.Object
-		} else if object := c.manifests[id]; object != nil {
-			content = object.Object
+		} else if obj := c.manifests[id]; obj != nil {
+			content = obj.Object
 		}
 	})
 	return content

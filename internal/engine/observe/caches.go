@@ -18,7 +18,7 @@ type Caches struct {
 }
 
 // NewCaches adds a cache for what some plans need and the observed one lacks. ctx bounds its watches.
-func NewCaches(ctx context.Context, api *client.Client, observed *watch.Cache, plans ...*planner.Plan) *Caches {
+func NewCaches(ctx context.Context, api client.API, observed *watch.Cache, plans ...*planner.Plan) *Caches {
 	c := &Caches{Cache: observed}
 	var wants []watch.Want
 	for _, plan := range slices.DeleteFunc(plans, func(plan *planner.Plan) bool { return plan == nil }) {

@@ -16,34 +16,34 @@ import (
 	"kdag.dev/kdag/internal/model/kinds"
 	"kdag.dev/kdag/internal/model/live"
 	"kdag.dev/kdag/internal/model/record"
-	"kdag.dev/kdag/manifest"
+	"kdag.dev/kdag/object"
 )
 
 // A Scope says what is to be deleted.
 type Scope struct {
 	Purpose guard.Purpose
-	Targets []manifest.ID
+	Targets []object.ID
 	Set     record.Name
 	// Manifests stand in for the targets that were not read whole.
-	Manifests []*manifest.Object
+	Manifests []*object.Object
 }
 
 // A cascade is a survey of all that would go with some targets.
 type cascade struct {
 	*survey
 	Scope
-	manifests map[manifest.ID]*manifest.Object
+	manifests map[object.ID]*object.Object
 	// present holds the targets that exist.
-	present map[manifest.ID]bool
+	present map[object.ID]bool
 	// owned holds the Namespaces and CRDs that are no targets, and may go with an owner.
-	owned map[manifest.ID]bool
+	owned map[object.ID]bool
 	// found has what was listed, not all of which proves to bear on the targets.
 	found *live.Observation
 }
 
-func newCascade(api API, cluster *live.Observation, scope Scope) *cascade {
-	c := &cascade{survey: newSurvey(api, cluster), Scope: scope, manifests: map[manifest.ID]*manifest.Object{}, present: map[manifest.ID]bool{},
-		owned: map[manifest.ID]bool{}, found: live.NewObservation()}
+func newCascade(api client.API, cluster *live.Observation, scope Scope) *cascade {
+	c := &cascade{survey: newSurvey(api, cluster), Scope: scope, manifests: map[object.ID]*object.Object{}, present: map[object.ID]bool{},
+		owned: map[object.ID]bool{}, found: live.NewObservation()}
 	for _, o := range scope.Manifests {
 		if kind := o.ID.GroupKind(); kind == kinds.CRD || kinds.IsWebhooks(kind) {
 			c.manifests[o.ID] = o
@@ -54,7 +54,7 @@ func newCascade(api API, cluster *live.Observation, scope Scope) *cascade {
 
 // Cascade adds to an observation all that the cluster would remove or break along with some targets.
 // Any object may own another, so it lists every kind in their namespaces, or for a cluster-scoped target in all.
-func Cascade(ctx context.Context, api API, cluster *live.Observation, scope Scope) error {
+func Cascade(ctx context.Context, api client.API, cluster *live.Observation, scope Scope) error {
 	if len(scope.Targets) == 0 {
 		return nil
 	}
@@ -63,8 +63,8 @@ func Cascade(ctx context.Context, api API, cluster *live.Observation, scope Scop
 		return err
 	}
 	c := newCascade(api, cluster, scope)
-	unread := slices.DeleteFunc(slices.Clone(scope.Targets), func(id manifest.ID) bool { return cluster.Presence(id) != live.Unknown || cluster.Errors[id] != nil })
-	parallel.Each(unread, func(_ int, id manifest.ID) { c.read(ctx, id, client.Whole) })
+	unread := slices.DeleteFunc(slices.Clone(scope.Targets), func(id object.ID) bool { return cluster.Presence(id) != live.Unknown || cluster.Errors[id] != nil })
+	parallel.Each(unread, func(_ int, id object.ID) { c.read(ctx, id, client.Whole) })
 	area := newArea()
 	for _, id := range scope.Targets {
 		// A StatefulSet's PVCs outlive it.
@@ -90,7 +90,7 @@ func Cascade(ctx context.Context, api API, cluster *live.Observation, scope Scop
 
 // Contents is the last look at what a Namespace or a CRD holds. The scope and
 // the earlier observation are those of the whole removal.
-func Contents(ctx context.Context, api API, container manifest.ID, scope Scope, earlier *live.Observation) (*live.Observation, error) {
+func Contents(ctx context.Context, api client.API, container object.ID, scope Scope, earlier *live.Observation) (*live.Observation, error) {
 	ctx = client.WithoutListener(ctx)
 	if container.GroupKind() == kinds.Namespace {
 		if err := api.Discover(ctx, time.Now().Add(-discoveryAge)); err != nil {
@@ -113,9 +113,9 @@ func (c *cascade) keepRelevant(ctx context.Context, a area) {
 	c.listVolumes(ctx, a)
 	all := c.cluster.With(c.found)
 	owners := live.IndexOwners(all.Objects)
-	for id, object := range c.found.Objects {
+	for id, obj := range c.found.Objects {
 		ancestors := owners.Ancestors(id)
-		if c.cluster.Objects[id] != nil || c.bearsOn(object, a) || slices.ContainsFunc(ancestors, c.goes) {
+		if c.cluster.Objects[id] != nil || c.bearsOn(obj, a) || slices.ContainsFunc(ancestors, c.goes) {
 			for _, kept := range append(ancestors, id) {
 				c.cluster.Set(kept, all.Objects[kept], nil)
 			}
@@ -133,7 +133,7 @@ func (c *cascade) bearsOn(o *live.Object, a area) bool {
 	}
 	switch id.GroupKind() {
 	case kinds.PVC:
-		return near || c.present[manifest.ID{Kind: kinds.PV.Kind, Name: field.String(o.Manifest().Object, "spec", "volumeName")}]
+		return near || c.present[object.ID{Kind: kinds.PV.Kind, Name: field.String(o.Manifest().Object, "spec", "volumeName")}]
 	case kinds.PV:
 		return a.near[field.String(o.Manifest().Object, "spec", "claimRef", "namespace")]
 	case kinds.Secret:
@@ -145,7 +145,7 @@ func (c *cascade) bearsOn(o *live.Object, a area) bool {
 }
 
 // goes reports a target, or an instance of a CRD that may go. What it owns is in the cascade.
-func (c *cascade) goes(id manifest.ID) bool {
+func (c *cascade) goes(id object.ID) bool {
 	crd := c.cluster.CRDID(id.GroupKind())
 	return c.present[id] || c.present[crd] || c.owned[crd]
 }

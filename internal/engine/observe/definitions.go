@@ -9,21 +9,21 @@ import (
 
 	"kdag.dev/kdag/internal/kube/client"
 	"kdag.dev/kdag/internal/model/kinds"
-	"kdag.dev/kdag/manifest"
+	"kdag.dev/kdag/object"
 )
 
 // Definitions finds the CRD of a kind: in the input, or else in the cluster, once.
 type Definitions struct {
-	api   API
-	input map[schema.GroupKind]*manifest.Object
+	api   client.API
+	input map[schema.GroupKind]*object.Object
 
 	mu      sync.Mutex
 	current map[schema.GroupKind]func() *unstructured.Unstructured
 }
 
 // NewDefinitions indexes the CRDs among some objects.
-func NewDefinitions(api API, objects []*manifest.Object) *Definitions {
-	d := &Definitions{api: api, input: map[schema.GroupKind]*manifest.Object{}, current: map[schema.GroupKind]func() *unstructured.Unstructured{}}
+func NewDefinitions(api client.API, objects []*object.Object) *Definitions {
+	d := &Definitions{api: api, input: map[schema.GroupKind]*object.Object{}, current: map[schema.GroupKind]func() *unstructured.Unstructured{}}
 	for _, o := range objects {
 		if o.ID.GroupKind() == kinds.CRD {
 			d.input[kinds.DefinedBy(o.Object)] = o
@@ -33,7 +33,7 @@ func NewDefinitions(api API, objects []*manifest.Object) *Definitions {
 }
 
 // InInput returns the input's CRD for a kind, or nil.
-func (d *Definitions) InInput(kind schema.GroupKind) *manifest.Object { return d.input[kind] }
+func (d *Definitions) InInput(kind schema.GroupKind) *object.Object { return d.input[kind] }
 
 // Of returns an empty object where there is no CRD, or no right to read it.
 func (d *Definitions) Of(ctx context.Context, kind schema.GroupKind) *unstructured.Unstructured {

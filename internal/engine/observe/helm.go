@@ -5,11 +5,11 @@ import (
 
 	"kdag.dev/kdag/internal/kube/client"
 	"kdag.dev/kdag/internal/model/helmrelease"
-	"kdag.dev/kdag/manifest"
+	"kdag.dev/kdag/object"
 )
 
 // HelmRelease reads the last revision of a release that Helm has installed. It returns nils if there is none.
-func HelmRelease(ctx context.Context, api API, release *manifest.Release) (*helmrelease.Summary, *helmrelease.Content, error) {
+func HelmRelease(ctx context.Context, api client.API, release *object.Release) (*helmrelease.Summary, *helmrelease.Content, error) {
 	secrets, _, err := api.ListWanted(ctx, client.Query{Resource: client.Secrets, Namespace: release.Namespace, Labels: helmrelease.Selector(release.Name)}, everything)
 	summary := helmrelease.Summarise(secrets)
 	if err != nil || summary == nil {

@@ -21,26 +21,16 @@ import (
 	"kdag.dev/kdag/internal/model/kinds"
 	"kdag.dev/kdag/internal/model/live"
 	"kdag.dev/kdag/internal/model/record"
-	"kdag.dev/kdag/manifest"
+	"kdag.dev/kdag/object"
 	"kdag.dev/kdag/readiness"
 )
-
-// An API is the part of a client that is needed to observe.
-type API interface {
-	Discover(ctx context.Context, since time.Time) error
-	Served() map[schema.GroupKind]client.Resource
-	Stored() (resources []client.Resource, down []string)
-	ResolveNear(schema.GroupVersionKind) (client.Resource, error)
-	Get(context.Context, client.Ref, client.Depth) (*live.Object, error)
-	ListWanted(ctx context.Context, q client.Query, wanted func(*live.Object) bool) ([]*live.Object, string, error)
-}
 
 // discoveryAge is how old discovery may be before a removal.
 const discoveryAge = time.Second
 
 // Reads are the objects that a run must know of.
 type Reads struct {
-	Manifests []*manifest.Object
+	Manifests []*object.Object
 	// Applying is set if the manifests are to be applied. Otherwise only the hooks among them are.
 	Applying bool
 	// Members have no manifest.
@@ -103,11 +93,11 @@ func (r Reads) Wants() (wants []watch.Want, required int) {
 // A Cache serves the objects of [Reads.Wants].
 type Cache interface {
 	Load(context.Context)
-	Get(context.Context, manifest.ID) (*live.Object, error)
+	Get(context.Context, object.ID) (*live.Object, error)
 }
 
 // Take reads some objects through a new cache, and the records of the other sets that they name.
-func Take(ctx context.Context, api API, cache Cache, reads Reads) (*live.Observation, error) {
+func Take(ctx context.Context, api client.API, cache Cache, reads Reads) (*live.Observation, error) {
 	unserved, err := unservedKinds(ctx, api, reads)
 	if err != nil {
 		return nil, err
@@ -135,7 +125,7 @@ func Take(ctx context.Context, api API, cache Cache, reads Reads) (*live.Observa
 
 // unservedKinds finds the kinds, among those to remove, that discovery lacks
 // though their objects may exist: a CRD that serves no version still stores them.
-func unservedKinds(ctx context.Context, api API, reads Reads) (map[schema.GroupKind]error, error) {
+func unservedKinds(ctx context.Context, api client.API, reads Reads) (map[schema.GroupKind]error, error) {
 	unknown := map[schema.GroupKind]bool{}
 	for _, m := range reads.Members {
 		unknown[m.ID.GroupKind()] = true
@@ -162,7 +152,7 @@ func unservedKinds(ctx context.Context, api API, reads Reads) (map[schema.GroupK
 }
 
 // crdsOf returns an error for each kind that an Established CRD defines.
-func crdsOf(ctx context.Context, api API, unknown map[schema.GroupKind]bool) (map[schema.GroupKind]error, error) {
+func crdsOf(ctx context.Context, api client.API, unknown map[schema.GroupKind]bool) (map[schema.GroupKind]error, error) {
 	groups, served := map[string]bool{}, map[string]bool{}
 	for kind := range unknown {
 		groups[kind.Group] = true

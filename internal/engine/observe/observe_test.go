@@ -21,19 +21,20 @@ import (
 	"kdag.dev/kdag/internal/model/live"
 	"kdag.dev/kdag/internal/model/record"
 	"kdag.dev/kdag/internal/testing/fixture"
-	"kdag.dev/kdag/manifest"
+	"kdag.dev/kdag/object"
 )
 
-// A store is an observe.API and an observe.Cache over a list of objects.
+// A store is a client.API and an observe.Cache over a list of objects.
 type store struct {
-	objects []*live.Object
+	client.API // nil: observing calls only the methods below
+	objects    []*live.Object
 	// failing gives the error of each read of a kind.
 	failing map[string]error
 	down    []string
 }
 
 func (s *store) add(name, rest string, owners ...string) *store {
-	var ids []manifest.ID
+	var ids []object.ID
 	for _, owner := range owners {
 		ids = append(ids, fixture.ID(owner))
 	}
@@ -85,7 +86,7 @@ type cache struct{ *store }
 
 func (cache) Load(context.Context) {}
 
-func (c cache) Get(ctx context.Context, id manifest.ID) (*live.Object, error) {
+func (c cache) Get(ctx context.Context, id object.ID) (*live.Object, error) {
 	return c.store.Get(ctx, client.Resource{GroupVersionKind: id.GroupKind().WithVersion("v1")}.At(id.Namespace, id.Name), client.Whole)
 }
 
@@ -100,7 +101,7 @@ func (s *store) take(ctx context.Context, members ...string) (*live.Observation,
 func (s *store) cascade(t *testing.T, purpose guard.Purpose, target string) *live.Observation {
 	t.Helper()
 	cluster := live.NewObservation()
-	if err := observe.Cascade(t.Context(), s, cluster, observe.Scope{Purpose: purpose, Targets: []manifest.ID{fixture.ID(target)}}); err != nil {
+	if err := observe.Cascade(t.Context(), s, cluster, observe.Scope{Purpose: purpose, Targets: []object.ID{fixture.ID(target)}}); err != nil {
 		t.Fatal(err)
 	}
 	return cluster
@@ -189,7 +190,7 @@ func TestContentsThatCannotBeListedAreNoted(t *testing.T) {
 
 func TestAFailedListOfABuiltInKindEndsTheRun(t *testing.T) {
 	s := (&store{failing: map[string]error{"Secret": errServer}}).add("ConfigMap/a/x", "")
-	if err := observe.Cascade(t.Context(), s, live.NewObservation(), observe.Scope{Targets: []manifest.ID{fixture.ID("ConfigMap/a/x")}}); !errors.Is(err, errServer) {
+	if err := observe.Cascade(t.Context(), s, live.NewObservation(), observe.Scope{Targets: []object.ID{fixture.ID("ConfigMap/a/x")}}); !errors.Is(err, errServer) {
 		t.Errorf("got %v", err)
 	}
 }
@@ -198,7 +199,7 @@ func TestTheLastLookShowsWhatIsNew(t *testing.T) {
 	s, id := (&store{}).add("Namespace/a", "").add("ConfigMap/a/x", ""), live.NamespaceID("a")
 	earlier := s.cascade(t, guard.Delete, "Namespace/a")
 	for _, explained := range []bool{true, false} {
-		later, err := observe.Contents(t.Context(), s, id, observe.Scope{Targets: []manifest.ID{id}}, earlier)
+		later, err := observe.Contents(t.Context(), s, id, observe.Scope{Targets: []object.ID{id}}, earlier)
 		if err != nil || earlier.Explains(later) != explained {
 			t.Errorf("got %v; want the earlier look to explain it: %t", err, explained)
 		}

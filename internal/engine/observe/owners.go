@@ -10,12 +10,12 @@ import (
 	"kdag.dev/kdag/internal/kube/client"
 	"kdag.dev/kdag/internal/kube/parallel"
 	"kdag.dev/kdag/internal/model/live"
-	"kdag.dev/kdag/manifest"
+	"kdag.dev/kdag/object"
 )
 
 // An ownerRead is an owner reference, and the object that has it.
 type ownerRead struct {
-	child manifest.ID
+	child object.ID
 	metav1.OwnerReference
 }
 

@@ -16,7 +16,7 @@ import (
 	"kdag.dev/kdag/internal/model/guard"
 	"kdag.dev/kdag/internal/model/kinds"
 	"kdag.dev/kdag/internal/model/live"
-	"kdag.dev/kdag/manifest"
+	"kdag.dev/kdag/object"
 )
 
 // listVolumes lists the PVs, if a target may own one or a PVC was found.
@@ -55,19 +55,19 @@ func (c *cascade) listUsers(ctx context.Context) {
 
 // readWebhooks notes which targets' webhooks have no backend, and for a replacement, which webhooks it may serve.
 func (c *cascade) readWebhooks(ctx context.Context) {
-	services := map[manifest.ID]bool{}
+	services := map[object.ID]bool{}
 	for id, present := range c.present {
 		switch kind := id.GroupKind(); {
 		case present && kinds.IsWebhooks(kind):
-			for _, webhook := range admission.Webhooks(&manifest.Object{ID: id, Unstructured: unstructured.Unstructured{Object: c.content(id)}}) {
+			for _, webhook := range admission.Webhooks(&object.Object{ID: id, Unstructured: unstructured.Unstructured{Object: c.content(id)}}) {
 				services[webhook.Service] = true
 			}
 		case present && c.Purpose == guard.Replace && (kind == kinds.Service || kinds.IsWorkload(kind) && kind != kinds.Job):
 			c.readWebhooksServedFrom(ctx, id.Namespace)
 		}
 	}
-	delete(services, manifest.ID{})
-	parallel.Each(slices.Collect(maps.Keys(services)), func(_ int, service manifest.ID) {
+	delete(services, object.ID{})
+	parallel.Each(slices.Collect(maps.Keys(services)), func(_ int, service object.ID) {
 		found, err := c.list(ctx, client.Query{Resource: client.EndpointSlices, Namespace: service.Namespace,
 			Labels: discoveryv1.LabelServiceName + "=" + service.Name, Depth: client.Whole}, everything)
 		up := slices.ContainsFunc(found, func(slice *live.Object) bool {

@@ -9,7 +9,7 @@ import (
 	"kdag.dev/kdag/internal/kube/parallel"
 	"kdag.dev/kdag/internal/model/kinds"
 	"kdag.dev/kdag/internal/model/live"
-	"kdag.dev/kdag/manifest"
+	"kdag.dev/kdag/object"
 )
 
 // fewSecrets is how many Secrets of a namespace are read one by one, and not listed.
@@ -17,7 +17,7 @@ const fewSecrets = 8
 
 // Secrets reads those of some objects that are Secrets, so that their values can
 // be hidden. It leaves out any that cannot be read, which then fails its own step.
-func Secrets(ctx context.Context, api API, ids []manifest.ID) []*manifest.Object {
+func Secrets(ctx context.Context, api client.API, ids []object.ID) []*object.Object {
 	names := map[string]map[string]bool{}
 	for _, id := range ids {
 		if id.GroupKind() == kinds.Secret {
@@ -36,10 +36,10 @@ func Secrets(ctx context.Context, api API, ids []manifest.ID) []*manifest.Object
 			}
 		}
 		parallel.Each(slices.Collect(maps.Keys(names[namespace])), func(_ int, name string) {
-			s.read(ctx, manifest.ID{Kind: kinds.Secret.Kind, Namespace: namespace, Name: name}, client.Whole)
+			s.read(ctx, object.ID{Kind: kinds.Secret.Kind, Namespace: namespace, Name: name}, client.Whole)
 		})
 	})
-	var secrets []*manifest.Object
+	var secrets []*object.Object
 	for _, secret := range s.cluster.Objects {
 		secrets = append(secrets, secret.Manifest())
 	}

@@ -15,10 +15,12 @@ const shareTime = 10 * time.Second
 
 // Shared returns an API that answers a list, or discovery, from one of the last
 // few seconds. Twenty hooks that are recreated then cost one look, and not twenty.
-func Shared(api API) API { return &shared{API: api, lists: map[client.Query]*sharedList{}} }
+func Shared(api client.API) client.API {
+	return &shared{API: api, lists: map[client.Query]*sharedList{}}
+}
 
 type shared struct {
-	API
+	client.API
 	mu    sync.Mutex
 	lists map[client.Query]*sharedList
 }

@@ -13,12 +13,12 @@ import (
 	"kdag.dev/kdag/internal/model/kinds"
 	"kdag.dev/kdag/internal/model/live"
 	"kdag.dev/kdag/internal/model/record"
-	"kdag.dev/kdag/manifest"
+	"kdag.dev/kdag/object"
 )
 
 // A survey adds to an observation from many goroutines.
 type survey struct {
-	api API
+	api client.API
 	// known holds owners that were seen earlier, and are not read again.
 	known live.Owners
 
@@ -28,7 +28,7 @@ type survey struct {
 	failure error
 }
 
-func newSurvey(api API, cluster *live.Observation) *survey {
+func newSurvey(api client.API, cluster *live.Observation) *survey {
 	for kind, resource := range api.Served() {
 		cluster.Resources[kind] = resource.Plural
 	}
@@ -41,8 +41,8 @@ func (s *survey) locked(change func()) {
 	change()
 }
 
-func (s *survey) set(id manifest.ID, object *live.Object, err error) {
-	s.locked(func() { s.cluster.Set(id, object, err) })
+func (s *survey) set(id object.ID, obj *live.Object, err error) {
+	s.locked(func() { s.cluster.Set(id, obj, err) })
 }
 
 func (s *survey) add(objects []*live.Object) {
@@ -52,13 +52,13 @@ func (s *survey) add(objects []*live.Object) {
 }
 
 // read gets one object.
-func (s *survey) read(ctx context.Context, id manifest.ID, depth client.Depth) {
+func (s *survey) read(ctx context.Context, id object.ID, depth client.Depth) {
 	resource, err := s.api.ResolveNear(id.GroupKind().WithVersion(""))
-	var object *live.Object
+	var obj *live.Object
 	if err == nil {
-		object, err = s.api.Get(ctx, resource.At(id.Namespace, id.Name), depth)
+		obj, err = s.api.Get(ctx, resource.At(id.Namespace, id.Name), depth)
 	}
-	s.set(id, object, err)
+	s.set(id, obj, err)
 }
 
 func everything(*live.Object) bool { return true }

@@ -3,26 +3,27 @@ package progress
 import (
 	"slices"
 
+	"kdag.dev/kdag/executor/run"
 	"kdag.dev/kdag/internal/kube/apierr"
 	"kdag.dev/kdag/internal/model/diff"
 	"kdag.dev/kdag/internal/model/redact"
-	"kdag.dev/kdag/manifest"
+	"kdag.dev/kdag/object"
 	"kdag.dev/kdag/planner"
 )
 
-// Quote returns text from the cluster with Secret values hidden.
-func (r *Reporter) Quote(text string) string {
+// Redact returns text from the cluster with Secret values hidden.
+func (r *Reporter) Redact(text string) string {
 	if text == "" {
 		return ""
 	}
 	return r.hider().Hide(text)
 }
 
-// quoteEach is Quote for lines. It returns a copy.
-func (r *Reporter) quoteEach(lines []string) []string {
+// redactEach is Redact for lines. It returns a copy.
+func (r *Reporter) redactEach(lines []string) []string {
 	lines = slices.Clone(lines)
 	for i, line := range lines {
-		lines[i] = r.Quote(line)
+		lines[i] = r.Redact(line)
 	}
 	return lines
 }
@@ -35,18 +36,18 @@ func (r *Reporter) hider() *redact.Hider {
 }
 
 // message hides values in a step's message. That of a good end quotes no error, and is not worth a request.
-func (r *Reporter) message(state State, text string) string {
+func (r *Reporter) message(state run.State, text string) string {
 	switch {
-	case state == Kept, state == Gone:
+	case state == run.Kept, state == run.Gone:
 		return r.Hider.HideLong(text)
 	case state.OK():
 		return r.Hider.Hide(text)
 	}
-	return r.Quote(text)
+	return r.Redact(text)
 }
 
 // Diff compares two states of an object, with Secret values hidden.
-func (r *Reporter) Diff(id manifest.ID, before, after map[string]any) string {
+func (r *Reporter) Diff(id object.ID, before, after map[string]any) string {
 	return diff.Between(id, before, after, r.hider())
 }
 
@@ -70,7 +71,7 @@ func (r *Reporter) Error(err error) error {
 	}
 	hide := r.Hider.HideLong
 	if apierr.Code(err) != 0 {
-		hide = r.Quote
+		hide = r.Redact
 	}
 	if text := hide(err.Error()); text != err.Error() {
 		return &redactedError{text, err}

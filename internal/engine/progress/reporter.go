@@ -8,8 +8,9 @@ import (
 	"sync"
 	"time"
 
+	"kdag.dev/kdag/executor/run"
 	"kdag.dev/kdag/internal/model/redact"
-	"kdag.dev/kdag/manifest"
+	"kdag.dev/kdag/object"
 )
 
 // A Reporter passes on what one run says. It is safe for concurrent use.
@@ -17,7 +18,7 @@ type Reporter struct {
 	// Hider may be given more values at any time.
 	Hider *redact.Hider
 	// OnEvent may be nil.
-	OnEvent func(Event)
+	OnEvent func(run.Event)
 	// Learn, which may be nil, gives Hider the values that cost requests to read.
 	// It is called once, before the first text from the cluster leaves.
 	Learn func()
@@ -31,26 +32,26 @@ type Reporter struct {
 	warned   map[string]bool
 }
 
-// Aside returns a Reporter that hides the same values, and whose events and warnings go elsewhere.
-func (r *Reporter) Aside(onEvent func(Event)) *Reporter {
-	return &Reporter{Hider: r.Hider, OnEvent: onEvent, Learn: func() { r.Quote("any text") }}
+// WithSink returns a Reporter that hides the same values, and whose events and warnings go elsewhere.
+func (r *Reporter) WithSink(onEvent func(run.Event)) *Reporter {
+	return &Reporter{Hider: r.Hider, OnEvent: onEvent, Learn: func() { r.hider() }}
 }
 
 // Emit sends an event that is no warning.
-func (r *Reporter) Emit(e Event) {
+func (r *Reporter) Emit(e run.Event) {
 	if r.OnEvent == nil {
 		return
 	}
-	if e.Reason == Missing || e.Reason == Backend || e.Reason == NoStatus {
+	if e.Reason == run.ReasonMissing || e.Reason == run.ReasonBackend || e.Reason == run.ReasonNoStatus {
 		e.Message = r.Hider.HideLong(e.Message)
 	} else {
 		e.Message = r.message(e.State, e.Message)
 	}
-	e.Details = r.quoteEach(e.Details)
+	e.Details = r.redactEach(e.Details)
 	r.send(e)
 }
 
-func (r *Reporter) send(e Event) {
+func (r *Reporter) send(e run.Event) {
 	if r.OnEvent != nil {
 		r.emitting.Lock()
 		defer r.emitting.Unlock()
@@ -60,16 +61,16 @@ func (r *Reporter) send(e Event) {
 }
 
 // Warn says something in kdag's own words, once.
-func (r *Reporter) Warn(about manifest.ID, format string, args ...any) {
+func (r *Reporter) Warn(about object.ID, format string, args ...any) {
 	r.warn(about, r.Hider.HideLong(fmt.Sprintf(format, args...)))
 }
 
 // WarnQuoting is Warn, followed by text from the cluster.
-func (r *Reporter) WarnQuoting(about manifest.ID, lead, quoted string) {
-	r.warn(about, r.Hider.HideLong(lead)+": "+r.Quote(quoted))
+func (r *Reporter) WarnQuoting(about object.ID, lead, quoted string) {
+	r.warn(about, r.Hider.HideLong(lead)+": "+r.Redact(quoted))
 }
 
-func (r *Reporter) warn(about manifest.ID, message string) {
+func (r *Reporter) warn(about object.ID, message string) {
 	r.mu.Lock()
 	news := !r.warned[message]
 	if r.warned == nil {
@@ -80,16 +81,16 @@ func (r *Reporter) warn(about manifest.ID, message string) {
 	}
 	r.mu.Unlock()
 	if news {
-		r.send(Event{Type: Warned, ID: about, Message: message})
+		r.send(run.Event{Type: run.Warned, ID: about, Message: message})
 	}
 }
 
 // Result returns a run's result, with the warnings added and Secret values hidden.
-func (r *Reporter) Result(result Result) Result {
+func (r *Reporter) Result(result run.Result) run.Result {
 	result.Outcomes = slices.Clone(result.Outcomes)
 	for i := range result.Outcomes {
 		o := &result.Outcomes[i]
-		o.Message, o.Details = r.message(o.State, o.Message), r.quoteEach(o.Details)
+		o.Message, o.Details = r.message(o.State, o.Message), r.redactEach(o.Details)
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()

@@ -3,7 +3,6 @@ package runner
 import (
 	"context"
 	"fmt"
-	"slices"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
@@ -13,24 +12,23 @@ import (
 	"kdag.dev/kdag/internal/engine/webhooks"
 	"kdag.dev/kdag/internal/kube/client"
 	"kdag.dev/kdag/internal/model/live"
+	"kdag.dev/kdag/object"
 	"kdag.dev/kdag/planner"
 )
 
-// lockAndCompare takes the set's lock, after the writes without which it cannot be had.
+// lockAndCompare takes the set's lock, after the Bootstrap stage and any Repair stage without which it cannot be had.
 // It reports whether another run has written the record since it was read.
-func (r *Runner) lockAndCompare(ctx context.Context, changes *change.ChangeSet) (changed bool, err error) {
-	if !changes.Set.Given() {
-		return false, nil
-	}
-	namespace := live.NamespaceID(changes.Set.Namespace)
-	gone := changes.Cluster.Missing[namespace] || changes.Cluster.Objects[namespace].Terminating()
-	if gone && changes.Deleting {
-		return false, nil // no lock can be had, and there is no record to protect
+func (r *Runner) lockAndCompare(changes *change.ChangeSet) (changed bool, err error) {
+	ctx, cancel := r.clock.runContext()
+	defer cancel()
+	gone := change.RecordNamespaceGone(changes.Set, changes.Cluster)
+	if !changes.Set.Given() || gone && changes.Command == change.Delete {
+		return false, nil // there is no record to protect
 	}
 	unblocker := r.newUnblocker(changes)
 	err = unblocker.PastDeadWebhook(ctx, func() error {
 		if gone {
-			if err := r.ensureRecordNamespace(ctx, unblocker.Sender); err != nil {
+			if err := r.bootstrap(ctx, unblocker.Sender); err != nil {
 				return err
 			}
 		}
@@ -42,25 +40,31 @@ func (r *Runner) lockAndCompare(ctx context.Context, changes *change.ChangeSet) 
 	return r.store.Changed(ctx, changes.Record)
 }
 
-// ensureRecordNamespace makes the record's namespace, if it is the set's to make.
-func (r *Runner) ensureRecordNamespace(ctx context.Context, sender *objectops.Sender) error {
-	changes := sender.Changes
-	id, steps := live.NamespaceID(changes.Set.Namespace), changes.Main.Steps
+// bootstrap creates the record's Namespace.
+func (r *Runner) bootstrap(ctx context.Context, sender *objectops.Sender) error {
+	set, stage := sender.Changes.Set, sender.Changes.Stage(change.Bootstrap)
+	id := live.NamespaceID(set.Namespace)
+	if stage.Plan == nil {
+		return fmt.Errorf("namespace %s, where set %s keeps its record, does not exist: add it to the input, or use --create-namespace", id.Name, set)
+	}
 	waiting := func(*live.Object) { r.reporter.Warn(id, "waiting for %s, which is being deleted, to go", id.Short()) }
-	if err := objectops.AwaitGone(ctx, r.observed, changes.Cluster.Objects[id], waiting); err != nil {
+	if err := objectops.AwaitGone(ctx, r.observed, sender.Changes.Cluster.Objects[id], waiting); err != nil {
 		return err
 	}
-	switch i := slices.IndexFunc(steps, func(s planner.Step) bool { return s.ID == id && s.Action == planner.ActionApply }); {
-	case i >= 0:
-		return sender.SendEarly(ctx, &steps[i])
-	case changes.CreateNamespace || slices.Contains(changes.Namespaces, id.Name):
-		return createNamespace(ctx, r.api, id.Name)
+	r.early.Store(id, true)
+	if step := &stage.Steps[0]; step.Action == planner.ActionApply {
+		return sender.SendEarly(ctx, step)
 	}
-	return fmt.Errorf("namespace %s, where set %s keeps its record, does not exist: add it to the input, or use --create-namespace", id.Name, changes.Set)
+	return createNamespace(ctx, r.api, id.Name)
+}
+
+func (r *Runner) wroteEarly(id object.ID) bool {
+	_, wrote := r.early.Load(id)
+	return wrote
 }
 
 // createNamespace makes a namespace that belongs to no set.
-func createNamespace(ctx context.Context, api *client.Client, name string) error {
+func createNamespace(ctx context.Context, api client.API, name string) error {
 	body := fmt.Appendf(nil, `{"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": %q}}`, name)
 	if _, err := api.Create(ctx, client.Namespaces.At("", name), client.Write{Body: body}); err != nil && !apierrors.IsAlreadyExists(err) {
 		return fmt.Errorf("create namespace %s: %w", name, err)
@@ -69,12 +73,12 @@ func createNamespace(ctx context.Context, api *client.Client, name string) error
 }
 
 func (r *Runner) newSender(changes *change.ChangeSet) *objectops.Sender {
-	return &objectops.Sender{API: r.api, Definitions: observe.NewDefinitions(r.api, changes.Revision.Objects), Reporter: r.reporter,
-		Changes: changes, Namespace: r.options.Namespace, ForceConflicts: r.options.ForceConflicts}
+	return &objectops.Sender{API: r.api, Definitions: observe.NewDefinitions(r.api, changes.Input), Reporter: r.reporter,
+		Changes: changes, Scopes: r.scopes(), ForceConflicts: r.options.ForceConflicts}
 }
 
 func (r *Runner) newUnblocker(changes *change.ChangeSet) *webhooks.Unblocker {
-	return &webhooks.Unblocker{Sender: r.newSender(changes), Permits: objectops.NewPermits(changes.Removal)}
+	return &webhooks.Unblocker{Sender: r.newSender(changes), Permits: objectops.NewPermits(changes.Removal), Early: &r.early}
 }
 
 func (r *Runner) newReplacer(changes *change.ChangeSet) *objectops.Replacer {

@@ -4,37 +4,42 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"sync"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"kdag.dev/kdag/executor/run"
 	"kdag.dev/kdag/internal/engine/observe"
 	"kdag.dev/kdag/internal/kube/client"
 	"kdag.dev/kdag/internal/kube/setstore"
 	"kdag.dev/kdag/internal/model/record"
-	"kdag.dev/kdag/manifest"
+	"kdag.dev/kdag/object"
 )
 
 // A ChartCluster answers what charts ask of a cluster while they are rendered. It writes nothing.
 type ChartCluster struct {
-	api *client.Client
+	api client.API
 	// reached waits for discovery.
 	reached func() error
-	options Options
-
-	loading sync.Once
+	adopt   bool
 	store   setstore.Store
+
+	// record is read once, by load.
+	loading sync.Once
 	record  *record.Record
 	loadErr error
 }
 
 // NewChartCluster is for a run with those options. reached must wait until the client's discovery has been read.
-func NewChartCluster(api *client.Client, reached func() error, o Options) *ChartCluster {
-	return &ChartCluster{api: api.Limited(cmp.Or(o.Parallel, defaultParallel)), reached: reached, options: o}
+func NewChartCluster(api client.API, reached func() error, o run.Options) *ChartCluster {
+	c := &ChartCluster{api: api.Limited(cmp.Or(o.Parallel, defaultParallel)), reached: reached, adopt: o.Adopt}
+	c.store, c.loadErr = storeOf(c.api, o)
+	return c
 }
 
-// Capabilities is as in [manifest.Cluster].
+// Capabilities is as in [object.Cluster].
 func (c *ChartCluster) Capabilities(ctx context.Context) (kubeVersion string, apiVersions []string, err error) {
 	if err := c.reached(); err != nil {
 		return "", nil, err
@@ -49,8 +54,8 @@ func (c *ChartCluster) Capabilities(ctx context.Context) (kubeVersion string, ap
 	return kubeVersion, slices.Compact(apiVersions), err
 }
 
-// Lookup is as in [manifest.Cluster].
-func (c *ChartCluster) Lookup(ctx context.Context, lookup manifest.Lookup) (map[string]any, error) {
+// Lookup is as in [object.Cluster].
+func (c *ChartCluster) Lookup(ctx context.Context, lookup object.Lookup) (map[string]any, error) {
 	if err := c.reached(); err != nil {
 		return nil, err
 	}
@@ -83,19 +88,24 @@ func (c *ChartCluster) Lookup(ctx context.Context, lookup manifest.Lookup) (map[
 
 func (c *ChartCluster) load(ctx context.Context) error {
 	c.loading.Do(func() {
-		if c.record, c.loadErr = (&record.Record{}), c.reached(); c.loadErr != nil || c.options.Name == "" {
-			return
-		}
-		c.store.Client = c.api
-		if c.store.Name, c.loadErr = record.ParseName(c.options.Name, cmp.Or(c.options.Namespace, "default")); c.loadErr == nil {
+		c.record, c.loadErr = &record.Record{}, cmp.Or(c.loadErr, c.reached())
+		if c.loadErr == nil && c.store.Name.Given() {
 			c.record, c.loadErr = c.store.Load(ctx)
 		}
 	})
 	return c.loadErr
 }
 
-// Installed is as in [manifest.Cluster]. Helm's own record counts until the set has installed the release.
-func (c *ChartCluster) Installed(ctx context.Context, release *manifest.Release) (*manifest.Installed, error) {
+// Basis names the cluster, the set and the version of its record. A render for the same basis need not be repeated.
+func (c *ChartCluster) Basis(ctx context.Context) string {
+	if c.load(ctx) != nil {
+		return ""
+	}
+	return fmt.Sprint(c.api.Server(), " ", c.store.Name, " ", c.record.Location.UID, " ", c.record.Location.ResourceVersion, " ", c.adopt)
+}
+
+// Installed is as in [object.Cluster]. Helm's own record counts until the set has installed the release.
+func (c *ChartCluster) Installed(ctx context.Context, release *object.Release) (*object.Installed, error) {
 	if err := c.load(ctx); err != nil {
 		return nil, err
 	}
@@ -106,7 +116,7 @@ func (c *ChartCluster) Installed(ctx context.Context, release *manifest.Release)
 		}
 		return c.installedBefore(ctx, release)
 	}
-	installed := &manifest.Installed{Release: entry.Header(), NextRevision: 1}
+	installed := &object.Installed{Release: entry.Header(), NextRevision: 1}
 	if entry.Installed {
 		installed.NextRevision = max(entry.Revision, 1) + 1
 	}
@@ -130,15 +140,15 @@ func (c *ChartCluster) Installed(ctx context.Context, release *manifest.Release)
 	return installed, nil
 }
 
-func (c *ChartCluster) installedByHelm(ctx context.Context, release *manifest.Release) (*manifest.Installed, error) {
-	if !c.options.Adopt {
+func (c *ChartCluster) installedByHelm(ctx context.Context, release *object.Release) (*object.Installed, error) {
+	if !c.adopt {
 		return nil, nil
 	}
 	summary, content, err := observe.HelmRelease(ctx, c.api, release)
 	if err != nil || summary == nil {
 		return nil, err
 	}
-	installed := &manifest.Installed{NextRevision: 1, Release: &manifest.Release{Name: release.Name, Namespace: release.Namespace,
+	installed := &object.Installed{NextRevision: 1, Release: &object.Release{Name: release.Name, Namespace: release.Namespace,
 		Revision: summary.Revision, Templates: content.Templates(), Notes: content.Info.Notes}}
 	if summary.Installed {
 		installed.NextRevision = summary.Revision + 1
@@ -147,7 +157,7 @@ func (c *ChartCluster) installedByHelm(ctx context.Context, release *manifest.Re
 }
 
 // installedBefore gives the first render of a release that has left the set. Its claims have stayed, and need the same passwords.
-func (c *ChartCluster) installedBefore(ctx context.Context, release *manifest.Release) (*manifest.Installed, error) {
+func (c *ChartCluster) installedBefore(ctx context.Context, release *object.Release) (*object.Installed, error) {
 	revision, blob := c.record.LatestWith(release.String())
 	if revision == nil {
 		return nil, nil
@@ -156,5 +166,5 @@ func (c *ChartCluster) installedBefore(ctx context.Context, release *manifest.Re
 	if stored == nil || stored.Revision > 1 {
 		return nil, err
 	}
-	return &manifest.Installed{Release: stored, NextRevision: 1}, nil
+	return &object.Installed{Release: stored, NextRevision: 1}, nil
 }

@@ -45,3 +45,9 @@ func (c *clock) finalizeContext() (context.Context, context.CancelFunc) {
 	})
 	return ctx, func() { stop(); cancel() }
 }
+
+// pause stops the run's time from passing until resume is called, as while the user is asked.
+func (c *clock) pause() (resume func()) {
+	paused := time.Now()
+	return func() { c.start = c.start.Add(time.Since(paused)) }
+}

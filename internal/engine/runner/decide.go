@@ -12,79 +12,88 @@ import (
 
 	"kdag.dev/kdag/internal/engine/change"
 	"kdag.dev/kdag/internal/engine/observe"
+	"kdag.dev/kdag/internal/kube/client"
 	"kdag.dev/kdag/internal/kube/setstore"
 	"kdag.dev/kdag/internal/kube/watch"
 	"kdag.dev/kdag/internal/model/guard"
+	"kdag.dev/kdag/internal/model/kinds"
 	"kdag.dev/kdag/internal/model/live"
 	"kdag.dev/kdag/internal/model/record"
-	"kdag.dev/kdag/manifest"
+	"kdag.dev/kdag/internal/model/scope"
+	"kdag.dev/kdag/object"
 )
 
-// decide reads the record, observes the cluster, and returns what the run would do.
-func (r *Runner) decide(deleting bool, confirmed map[types.UID]bool) (*change.ChangeSet, error) {
+// renderAndDecide returns what the run would do.
+func (r *Runner) renderAndDecide(deleting bool) (*change.ChangeSet, error) {
+	from, err := r.render(deleting)
+	if err != nil {
+		return nil, err
+	}
+	return r.decide(deleting, from, nil)
+}
+
+// decide observes the cluster, and returns what the run would do with its objects, given the record.
+func (r *Runner) decide(deleting bool, from *record.Record, confirmed map[types.UID]bool) (*change.ChangeSet, error) {
 	ctx, cancel := r.clock.runContext()
 	defer cancel()
-	request := change.Request{Options: r.options.Options, Deleting: deleting, Set: r.store.Name, Hider: r.reporter.Hider, Confirmed: confirmed, Rollback: r.rollback, Provenance: r.provenance(),
-		Revision: change.NewRevision(r.objects, r.store.Name, r.options.Namespace, r.scope)}
+	request := change.Request{Options: r.options, Deleting: deleting, Set: r.store.Name, Record: from, Hider: r.reporter.Hider,
+		Confirmed: confirmed, Rollback: r.rollback, Revision: change.NewRevision(r.objects, r.store.Name, r.scopes())}
 	if err := request.CheckInput(); err != nil {
 		return nil, err
 	}
 	var work sync.WaitGroup
 	defer work.Wait()
-	if request.Set.Given() && !deleting {
-		work.Go(func() { request.Revision.Digest() }) // computed while the cluster answers
+	if revision := request.Revision; request.Set.Given() && !deleting {
+		work.Go(func() { revision.Digest() }) // computed while the cluster answers
 	}
 	cluster, err := r.observe(ctx, &request)
 	if err != nil {
-		return nil, err
+		return nil, cmp.Or(r.offlineFaults(deleting, nil), err)
 	}
 	changes, err := change.Decide(request, cluster)
 	if err != nil {
 		return nil, err
 	}
 	r.learnSecrets(ctx, changes)
-	if pending := changes.Next.Pending(); pending != nil && !deleting {
-		pending.Message = r.message()
-	}
-	r.clock.timeout = cmp.Or(r.clock.timeout, changes.Main.Timeout)
+	r.clock.timeout = cmp.Or(r.clock.timeout, changes.Plan.Timeout)
 	return changes, ctx.Err()
 }
 
-func (r *Runner) scope(kind schema.GroupKind) (namespaced, known bool) {
-	resource, err := r.api.Resolve(kind.WithVersion(""))
-	return resource.Namespaced, err == nil
+func (r *Runner) scopes() scope.Resolver {
+	return scope.New(r.objects, r.options.Namespace, client.ScopeIn(r.api))
 }
 
-// observe fills in the request's record, and reads what the decision needs of the cluster.
-func (r *Runner) observe(ctx context.Context, request *change.Request) (cluster *live.Observation, err error) {
-	if request.Record, err = r.loadRecord(ctx); err != nil {
-		return nil, err
-	}
+// observe reads what the decision needs of the cluster, and adds to the request what it needs of the set's history.
+func (r *Runner) observe(ctx context.Context, request *change.Request) (*live.Observation, error) {
 	inherited, err := r.inheritFromHelm(ctx, *request)
 	if err != nil {
 		return nil, err
 	}
-	reads := readsOf(*request, !request.Deleting)
-	reads.Members = append(reads.Members, inherited...)
-	if cluster, err = r.take(ctx, reads); err != nil {
+	reads := observe.Reads{Manifests: request.Manifests(), Applying: !request.Deleting, Members: append(request.Absentees(), inherited...), Set: request.Set}
+	cluster, err := r.take(ctx, reads)
+	if err != nil {
 		return nil, err
 	}
-	request.Record.Members = append(request.Record.Members, change.StillOwnedByHelm(inherited, cluster)...)
+	*request = request.WithInherited(inherited, cluster)
 	if !request.Deleting {
-		cluster.Autoscalers = observe.Autoscalers(ctx, r.api, request.AutoscalerNamespaces(cluster))
+		pods, claims := request.StatefulSetNamespaces(cluster)
+		cluster.Pods, cluster.Claims = observe.ListIn(ctx, r.api, pods, kinds.Pod), observe.ListIn(ctx, r.api, claims, kinds.PVC)
+		cluster.Autoscalers = observe.ListIn(ctx, r.api, request.AutoscalerNamespaces(cluster), kinds.Autoscaler, kinds.ScaledObject)
 		cluster.StoredVersions = observe.StoredVersions(ctx, r.api, request.MayDropVersions(cluster, r.servedVersions))
+		cluster.Secrets = observe.Secrets(ctx, r.api, request.SecretsToOverwrite(cluster))
 	}
-	scope := scopeOf(*request, request.Candidates(cluster))
-	if len(scope.Targets) == 0 && !request.Deleting {
-		if request.NeedsFormer(cluster) {
-			request.Stored, _ = r.readLatest(ctx, request.Record) // an apply is how a damaged revision is repaired
+	targets := request.Candidates(cluster)
+	if len(targets) == 0 && !request.Deleting {
+		// An error stops nothing here, because an apply is how a damaged revision is repaired.
+		if request.NeedsFormer(cluster) || request.StoresAPart() {
+			request.Stored, request.StoredErr = r.readLatest(ctx, request.Record)
 		}
 		return cluster, nil
 	}
 	var work errgroup.Group
-	work.Go(func() error { return observe.Cascade(ctx, r.api, cluster, scope) })
-	work.Go(func() (err error) { request.Stored, err = r.readLatestIfAllowed(ctx, request.Record); return err })
-	return cluster, work.Wait()
+	work.Go(func() error { return observe.Cascade(ctx, r.api, cluster, cascadeOf(request.Deleting, reads, targets)) })
+	request.Stored, request.StoredErr = r.readLatest(ctx, request.Record)
+	return cluster, cmp.Or(work.Wait(), unlessFirstBlob(request.StoredErr))
 }
 
 func (r *Runner) servedVersions(kind schema.GroupKind) (versions []string) {
@@ -95,8 +104,8 @@ func (r *Runner) servedVersions(kind schema.GroupKind) (versions []string) {
 }
 
 func (r *Runner) loadRecord(ctx context.Context) (*record.Record, error) {
-	if !r.store.Name.Given() {
-		return &record.Record{}, nil
+	if err := r.discovered(); err != nil || !r.store.Name.Given() {
+		return &record.Record{}, err
 	}
 	return r.store.Load(ctx)
 }
@@ -118,13 +127,12 @@ func (r *Runner) readLatest(ctx context.Context, from *record.Record) ([]record.
 	return stored, err
 }
 
-// readLatestIfAllowed is for work that a user may do with rights to the record's own Secret alone.
-func (r *Runner) readLatestIfAllowed(ctx context.Context, from *record.Record) ([]record.Manifest, error) {
-	stored, err := r.readLatest(ctx, from)
+// unlessFirstBlob drops the error of a user who has rights to the record's own Secret alone.
+func unlessFirstBlob(err error) error {
 	if errors.Is(err, setstore.ErrFirstBlob) {
-		return nil, nil
+		return nil
 	}
-	return stored, err
+	return err
 }
 
 // take observes some objects through a new cache, which the run keeps.
@@ -137,14 +145,10 @@ func (r *Runner) take(ctx context.Context, reads observe.Reads) (*live.Observati
 	return observe.Take(ctx, r.api, r.observed, reads)
 }
 
-func readsOf(request change.Request, applying bool) observe.Reads {
-	return observe.Reads{Manifests: request.Manifests(), Applying: applying, Members: request.Absentees(), Set: request.Set}
-}
-
-func scopeOf(request change.Request, targets []manifest.ID) observe.Scope {
-	scope := observe.Scope{Purpose: guard.Prune, Targets: targets, Set: request.Set, Manifests: request.Manifests()}
-	if request.Deleting {
-		scope.Purpose = guard.Delete
+func cascadeOf(deleting bool, reads observe.Reads, targets []object.ID) observe.Scope {
+	cascade := observe.Scope{Purpose: guard.Prune, Targets: targets, Set: reads.Set, Manifests: reads.Manifests}
+	if deleting {
+		cascade.Purpose = guard.Delete
 	}
-	return scope
+	return cascade
 }

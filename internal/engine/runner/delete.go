@@ -4,33 +4,32 @@ import (
 	"context"
 	"time"
 
-	"kdag.dev/kdag/internal/model/live"
-
+	"kdag.dev/kdag/executor/run"
 	"kdag.dev/kdag/internal/engine/change"
 	"kdag.dev/kdag/internal/engine/objectops"
 	"kdag.dev/kdag/internal/engine/observe"
-	"kdag.dev/kdag/internal/engine/progress"
 	"kdag.dev/kdag/internal/engine/task"
 	"kdag.dev/kdag/internal/engine/webhooks"
 	"kdag.dev/kdag/internal/kube/watch"
 	"kdag.dev/kdag/internal/model/annotations"
 	"kdag.dev/kdag/internal/model/kinds"
+	"kdag.dev/kdag/internal/model/live"
 	"kdag.dev/kdag/internal/model/record"
-	"kdag.dev/kdag/manifest"
+	"kdag.dev/kdag/object"
 )
 
 // delete runs the stages of a delete, and removes the record unless it is still needed.
 func (e *execution) delete(ctx context.Context) error {
-	e.runStage(ctx, e.changes.Main)
+	e.runStage(ctx, e.changes.Stage(change.Main))
 	e.warnOfMissingBackends()
 	err := e.verdict()
 	if err == nil && e.set != nil && e.clock.root.Err() == nil {
 		err = e.dropHistory()
 	}
-	needed := err != nil || e.changes.KeepRecord || e.keptLate()
-	if namespace := e.changes.RecordNamespace; namespace != nil && needed {
-		e.runAside(context.WithoutCancel(ctx), change.Postponed(namespace, "holds the set's record, which lists what is left"))
-	} else if namespace != nil {
+	needed := err != nil || e.changes.Commit.KeepRecord || e.keptLate()
+	if namespace := e.changes.Stage(change.RecordNamespace); namespace.Plan != nil && needed {
+		e.postpone(ctx, namespace, "holds the set's record, which lists what is left")
+	} else if namespace.Plan != nil {
 		if e.lock != nil {
 			e.lock.Abandon() // it goes with the namespace, and outlasts the request to delete that
 		}
@@ -74,17 +73,17 @@ func (e *execution) afterGroup(ctx context.Context, t *task.Task) error {
 	if t.ID.Name != annotations.PreDeleteGroup {
 		return nil
 	}
-	if e.set != nil && e.changes.Deleting {
+	if e.set != nil && e.changes.Command == change.Delete {
 		e.set.Edit(func(r *record.Record) { r.PreDeleteDone = true })
 	} else if e.set != nil {
-		e.set.Edit(e.changes.NotePreDeleteDone)
+		e.set.Edit(e.changes.Commit.NotePreDeleteDone)
 	}
 	err := e.journal.Checkpoint(ctx)
 	if err == nil {
 		err = e.observeAgain(ctx)
 	}
 	if err != nil && ctx.Err() == nil {
-		e.reporter.WarnQuoting(manifest.ID{}, "nothing is deleted after the pre-delete hooks", err.Error())
+		e.reporter.WarnQuoting(object.ID{}, "nothing is deleted after the pre-delete hooks", err.Error())
 	}
 	return err
 }
@@ -94,7 +93,7 @@ func (e *execution) observeAgain(ctx context.Context) error {
 	if err := e.api.Discover(ctx, time.Now()); err != nil {
 		return err
 	}
-	reads := readsOf(e.changes.Request, false)
+	reads := e.reads()
 	wants, _ := reads.Wants()
 	cache := watch.NewCache(ctx, e.api, wants)
 	defer cache.Close()
@@ -105,7 +104,7 @@ func (e *execution) observeAgain(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	// The pods of an old revision have gone with the rollout, and a list does not say what it lacks.
+	// A pod that was seen before and is not in the new list has been deleted, as those of an old revision are by a rollout.
 	for id := range e.deleter.Permits.Current().Cluster.Objects {
 		if id.GroupKind() == kinds.Pod && later.Presence(id) == live.Unknown && later.Errors[id] == nil {
 			later.Set(id, nil, nil)
@@ -116,9 +115,9 @@ func (e *execution) observeAgain(ctx context.Context) error {
 
 // warnOfMissingBackends tells of webhooks and APIServices that a removal has left with no backend.
 func (e *execution) warnOfMissingBackends() {
-	removed := map[manifest.ID]bool{}
+	removed := map[object.ID]bool{}
 	for _, o := range e.result.Outcomes {
-		if o.ID.GroupKind() == kinds.Service && o.Action.Removes() && o.State == progress.Gone {
+		if o.ID.GroupKind() == kinds.Service && o.Action.Removes() && o.State == run.Gone {
 			removed[o.ID] = true
 		}
 	}
@@ -128,6 +127,6 @@ func (e *execution) warnOfMissingBackends() {
 	ctx, cancel := objectops.DiagnosisContext(e.clock.root)
 	defer cancel()
 	for _, warning := range webhooks.Dangling(ctx, e.api, removed) {
-		e.reporter.Warn(manifest.ID{}, "%s", warning)
+		e.reporter.Warn(object.ID{}, "%s", warning)
 	}
 }

@@ -1,27 +1,26 @@
 package runner
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
+	"kdag.dev/kdag/executor/run"
 	"kdag.dev/kdag/internal/engine/change"
 	"kdag.dev/kdag/internal/engine/journal"
 	"kdag.dev/kdag/internal/engine/objectops"
 	"kdag.dev/kdag/internal/engine/observe"
-	"kdag.dev/kdag/internal/engine/progress"
 	"kdag.dev/kdag/internal/engine/task"
 	"kdag.dev/kdag/internal/engine/webhooks"
 	"kdag.dev/kdag/internal/kube/apierr"
 	"kdag.dev/kdag/internal/kube/client"
 	"kdag.dev/kdag/internal/kube/parallel"
-	"kdag.dev/kdag/internal/kube/setstore"
 	"kdag.dev/kdag/internal/model/kinds"
 	"kdag.dev/kdag/internal/model/record"
-	"kdag.dev/kdag/manifest"
+	"kdag.dev/kdag/object"
 	"kdag.dev/kdag/planner"
 )
 
@@ -43,7 +42,7 @@ type execution struct {
 	waiter    *objectops.Waiter
 	deleter   *objectops.Deleter
 
-	result progress.Result
+	result run.Result
 	// deprecations holds the server's warnings that have been passed on.
 	deprecations sync.Map
 	// applyFailed is set if a step failed before the prune.
@@ -52,27 +51,55 @@ type execution struct {
 
 func (r *Runner) newExecution(changes *change.ChangeSet) *execution {
 	e := &execution{Runner: r, changes: changes, journal: journal.None{}, unblocker: r.newUnblocker(changes),
-		caches: observe.NewCaches(r.clock.root, r.api, r.observed, changes.Main, changes.Main.OnFailure, changes.Prune)}
-	if command := map[bool]string{false: "apply", true: "delete"}[changes.Deleting]; r.lock != nil && (!changes.Deleting || changes.Record.Exists()) {
-		e.set = journal.New(r.store, command, changes.Next)
+		caches: observe.NewCaches(r.clock.root, r.api, r.observed, changes.Stage(change.Main).Plan, changes.Stage(change.OnFailure).Plan, changes.Stage(change.Prune).Plan)}
+	if r.lock != nil && (changes.Command == change.Apply || changes.Record.Exists()) {
+		e.set = journal.New(r.store, string(changes.Command), changes.Next)
 		e.journal = e.set
 	}
-	sender := e.unblocker.Sender
-	e.prober = &webhooks.Prober{Sender: sender, Caches: e.caches}
-	e.applier = &objectops.Applier{Sender: sender, Caches: e.caches, Journal: e.journal, Replacer: r.newReplacer(changes), Webhooks: e.unblocker}
-	e.waiter = &objectops.Waiter{API: r.api, Caches: e.caches, Definitions: sender.Definitions, Journal: e.journal, Webhooks: e.unblocker, Namespace: r.options.Namespace,
-		Replacer: e.applier.Replacer, Reporter: r.reporter, Observed: changes.Cluster, FailFast: r.options.FailFast}
+	e.prober = &webhooks.Prober{Sender: e.unblocker.Sender, Caches: e.caches}
+	e.applier = &objectops.Applier{Sender: e.unblocker.Sender, Caches: e.caches, Journal: e.journal, Replacer: r.newReplacer(changes), Webhooks: e.unblocker}
+	e.waiter = &objectops.Waiter{Applier: e.applier, FailFast: r.options.FailFast}
 	e.deleter = &objectops.Deleter{API: r.api, Caches: e.caches, Journal: e.journal, Webhooks: e.unblocker, Permits: e.unblocker.Permits,
-		Scope: scopeOf(changes.Request, changes.Removal.Targets())}
+		Scope: cascadeOf(changes.Command == change.Delete, e.reads(), changes.Removal.Targets())}
 	return e
 }
 
-// begin writes the record and the Namespaces that come before every stage, and shows the plan.
+// reads lists the objects that a removal looks at.
+func (e *execution) reads() observe.Reads {
+	return observe.Reads{Manifests: e.changes.Manifests, Members: e.changes.Leaving, Set: e.changes.Set}
+}
+
+// execute carries out a ChangeSet whose lock is held.
+func (e *execution) execute() (*run.Result, error) {
+	ctx, cancel := e.clock.runContext()
+	defer cancel()
+	defer e.caches.Close()
+	if err := e.checkSuccessors(ctx); err != nil {
+		return nil, err
+	}
+	if err := e.begin(ctx); err != nil {
+		return nil, err
+	}
+	stages := e.apply
+	if e.changes.Command == change.Delete {
+		stages = e.delete
+	}
+	err := stages(ctx)
+	e.result.Started, e.result.Elapsed = e.clock.start, time.Since(e.clock.start)
+	return new(e.reporter.Result(e.result)), err
+}
+
+// begin writes the record, so that a killed run leaves nothing untracked, and shows the plan.
 func (e *execution) begin(ctx context.Context) error {
 	var err error
 	switch {
 	case e.set == nil:
-	case !e.changes.Deleting:
+	case e.changes.Command == change.Apply:
+		e.set.Edit(func(r *record.Record) {
+			if pending := r.Pending(); pending != nil {
+				pending.Message = e.message()
+			}
+		})
 		err = e.unblocker.PastDeadWebhook(ctx, func() error { return e.set.Save(ctx, record.Running) })
 	default:
 		// A delete adds little to the record, and may be what removes the webhook.
@@ -80,40 +107,55 @@ func (e *execution) begin(ctx context.Context) error {
 			err = nil
 		}
 	}
-	if err == nil {
-		err = parallel.Try(e.changes.Namespaces, func(name string) error { return createNamespace(ctx, e.api, name) })
-	}
 	if err != nil {
 		return err
 	}
-	plan := e.reporter.Plan(e.changes.Plan())
-	if plan.Deadline = e.clock.deadline(); e.options.OnPlan != nil {
+	plan := e.reporter.Plan(e.changes.Plan)
+	plan.Deadline = e.clock.deadline()
+	if e.options.OnPlan != nil {
 		e.options.OnPlan(plan)
 	}
 	for _, f := range plan.Findings {
 		if f.Severity == planner.Warning {
-			e.reporter.Warn(f.Object, "%s", manifest.Fault{Source: f.Source, Message: f.Message})
+			e.reporter.Warn(f.Object, "%s", object.Fault{Source: f.Source, Message: f.Message})
 		}
 	}
 	return nil
 }
 
-// runStage runs a plan, which may be nil, and adds its outcomes to the result.
-func (e *execution) runStage(ctx context.Context, plan *planner.Plan) {
-	if plan == nil {
+// runStage runs a stage, which may have no plan, and adds its outcomes to the result.
+func (e *execution) runStage(ctx context.Context, stage change.Stage) {
+	if stage.Plan == nil {
 		return
 	}
-	stage := task.NewStage(plan, e.options.ByLevel, e.reporter)
-	stage.FailFast = e.options.FailFast && plan == e.changes.Main && !e.changes.Deleting
-	outcomes, path := stage.Run(ctx, e.clock.start, e.step)
-	e.result.Outcomes, e.result.CriticalPath = append(e.result.Outcomes, outcomes...), append(e.result.CriticalPath, path...)
-	e.cleanUpHooks(stage)
+	tasks := task.NewStage(stage.Plan, e.options.Schedule == run.Levels, e.reporter)
+	tasks.FailFast = e.options.FailFast && stage.Kind == change.Main && e.changes.Command == change.Apply
+	outcomes, path := tasks.Run(ctx, e.clock.start, e.step)
+	for _, side := range stage.Side {
+		o := run.Outcome{ID: side.ID, Level: tasks.Find(side.Of).Level, Action: planner.ActionUnchanged, State: run.Ready}
+		if _, done := e.applier.SideDone.Load(side.ID); done {
+			o.Action = side.Action
+		}
+		outcomes = append(outcomes, o)
+		e.reporter.Emit(run.Event{Type: run.Settled, ID: o.ID, Action: o.Action, State: o.State})
+	}
+	e.result.Outcomes = append(e.result.Outcomes, outcomes...)
+	if stage.Kind != change.OnFailure {
+		e.result.CriticalPath = append(e.result.CriticalPath, path...)
+	}
+	e.cleanUpHooks(tasks)
 }
 
-// runAside is runStage for a plan that has no part in the critical path.
-func (e *execution) runAside(ctx context.Context, plan *planner.Plan) {
+// postpone reports each object that a stage would remove as kept, for a reason. It makes no request.
+func (e *execution) postpone(ctx context.Context, stage change.Stage, reason string) {
+	stage.Plan = change.Postponed(stage.Plan, reason)
+	for i, step := range stage.Steps {
+		if e.unblocker.Removed(step.ID) {
+			stage.Steps[i].Action, stage.Steps[i].Reason = planner.ActionUnchanged, "was pruned first"
+		}
+	}
 	path := e.result.CriticalPath
-	e.runStage(ctx, plan)
+	e.runStage(context.WithoutCancel(ctx), stage)
 	e.result.CriticalPath = path
 }
 
@@ -122,23 +164,32 @@ func (e *execution) step(ctx context.Context, t *task.Task) error {
 	switch t.Action {
 	case planner.ActionGroup:
 		return e.afterGroup(ctx, t)
+	case planner.ActionCreate: // a Namespace that belongs to no set
+		if !e.wroteEarly(t.ID) {
+			if err := createNamespace(ctx, e.api, t.ID.Name); err != nil {
+				return err
+			}
+		}
+		t.Written(t.Action)
+		return nil
 	case planner.ActionKeep:
-		if t.State, t.Message = progress.Kept, t.Reason; e.changes.Removal.Unreadable[t.ID] {
+		t.State, t.Message = run.Kept, t.Reason
+		if e.changes.Removal.Unreadable[t.ID] {
 			return errors.New(t.Reason)
 		}
 		return nil
 	case planner.ActionUnchanged:
-		t.State, t.Message = progress.Gone, t.Reason
+		t.State, t.Message = run.Gone, t.Reason
 		return nil
 	}
-	e.reporter.Emit(progress.Event{Type: progress.Started, ID: t.ID, Action: t.Action})
+	e.reporter.Emit(run.Event{Type: run.Started, ID: t.ID, Action: t.Action})
 	if t.Handling.Timeout > 0 {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeout(ctx, t.Handling.Timeout)
 		defer cancel()
 	}
 	ctx = client.WithListener(ctx, client.Listener{
-		Retrying: func(err error) { t.Waiting(progress.Retrying, "retrying: "+err.Error()) },
+		Retrying: func(err error) { t.Waiting(run.ReasonRetrying, "retrying: "+err.Error()) },
 		Warned: func(text string) {
 			// An old API's warning is the same for each of hundreds of objects.
 			if _, said := e.deprecations.LoadOrStore(text, true); !said || !strings.Contains(text, " is deprecated in ") {
@@ -201,33 +252,10 @@ func (e *execution) cleanUpHooks(stage *task.Stage) {
 // verdict is the run's error, given its outcomes so far.
 func (e *execution) verdict() error {
 	switch {
-	case !slices.ContainsFunc(e.result.Outcomes, func(o progress.Outcome) bool { return !o.State.OK() }):
+	case !slices.ContainsFunc(e.result.Outcomes, func(o run.Outcome) bool { return !o.State.OK() }):
 		return nil
 	case e.clock.root.Err() != nil:
 		return context.Cause(e.clock.root)
 	}
-	return ErrFailed
-}
-
-// commit writes how the run ended, unless the lock was lost, and returns the error to end it with.
-func (e *execution) commit(err error, write func(ctx context.Context, outcome string) error) error {
-	if cause := context.Cause(e.clock.root); errors.Is(cause, setstore.ErrLockLost) {
-		return cause
-	}
-	if e.set == nil {
-		return err
-	}
-	outcome := record.Succeeded
-	if errors.Is(err, context.Canceled) {
-		outcome = record.Interrupted
-	} else if err != nil {
-		outcome = record.Failed
-	}
-	ctx, cancel := e.clock.finalizeContext()
-	defer cancel()
-	saved := write(ctx, outcome)
-	if saved != nil && err != nil {
-		e.reporter.WarnQuoting(manifest.ID{}, "the run was not recorded", saved.Error())
-	}
-	return cmp.Or(err, saved)
+	return run.ErrFailed
 }

@@ -6,15 +6,17 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
-	"kdag.dev/kdag/internal/model/fieldowner"
-
+	"kdag.dev/kdag/internal/engine/change"
 	"kdag.dev/kdag/internal/engine/journal"
 	"kdag.dev/kdag/internal/engine/observe"
 	"kdag.dev/kdag/internal/kube/apierr"
 	"kdag.dev/kdag/internal/kube/client"
 	"kdag.dev/kdag/internal/kube/parallel"
+	"kdag.dev/kdag/internal/model/fieldowner"
 	"kdag.dev/kdag/internal/model/live"
 	"kdag.dev/kdag/internal/model/record"
+	"kdag.dev/kdag/object"
+	"kdag.dev/kdag/planner"
 )
 
 // Forget takes the set's label off its members, and then removes its record. It returns how many members it had.
@@ -36,24 +38,28 @@ func (r *Runner) Forget() (members int, err error) {
 	if err != nil {
 		return 0, err
 	}
-	if err := parallel.Try(found.Members, func(m record.Member) error { return r.unlabel(ctx, m, cluster) }); err != nil {
+	changes := change.DecideForget(r.store.Name, found, cluster)
+	if r.options.OnPlan != nil {
+		r.options.OnPlan(changes.Plan)
+	}
+	if err := parallel.Try(changes.Plan.Steps, func(step planner.Step) error { return r.unlabel(ctx, step.Object, cluster) }); err != nil {
 		return 0, fmt.Errorf("%w; the record stays, so run forget again", err)
 	}
-	set := journal.New(r.store, "forget", *found)
+	set := journal.New(r.store, string(changes.Command), changes.Next)
 	if err := set.DropHistory(ctx); err != nil {
 		return 0, err
 	}
 	return len(found.Members), set.Remove(ctx)
 }
 
-func (r *Runner) unlabel(ctx context.Context, m record.Member, cluster *live.Observation) error {
+func (r *Runner) unlabel(ctx context.Context, m *object.Object, cluster *live.Observation) error {
 	current, err := cluster.Objects[m.ID], cluster.Errors[m.ID]
-	if current != nil && current.Labels[record.PartOfLabel] == r.store.Name.ID() {
+	if current != nil {
 		var resource client.Resource
 		resource, err = r.api.ResolveNear(current.GroupVersionKind())
 		ref := resource.At(m.ID.Namespace, m.ID.Name)
 		// The label goes last, since it is what a second forget goes by.
-		if err == nil && m.Release.To != nil && m.Release.To.Namespace != "" {
+		if err == nil && m.Release != nil && !m.Release.Prerendered() {
 			err = r.handToHelm(ctx, ref, current)
 		}
 		if err == nil {

@@ -1,9 +1,9 @@
 package runner
 
 import (
+	"kdag.dev/kdag/executor/run"
 	"kdag.dev/kdag/internal/engine/change"
-	"kdag.dev/kdag/internal/model/record"
-	"kdag.dev/kdag/manifest"
+	"kdag.dev/kdag/object"
 )
 
 // messageLimit is the most characters of a revision's message that are kept.
@@ -11,31 +11,32 @@ const messageLimit = 500
 
 // message may be called once the run knows its Secret values, the old ones too.
 func (r *Runner) message() string {
-	message := []rune(r.reporter.Quote(r.options.Message))
+	message := []rune(r.reporter.Redact(r.options.Message))
 	return string(message[:min(len(message), messageLimit)])
 }
 
-func (r *Runner) provenance() record.Provenance {
-	p := record.Provenance{User: r.options.User, Commit: r.options.Commit}
-	if r.rollback != nil {
-		p.RollbackTo = r.rollback.To
-	}
-	return p
-}
-
 // History returns the set's revisions, oldest first.
-func (r *Runner) History() ([]record.Revision, error) {
+func (r *Runner) History() (revisions []run.Revision, err error) {
 	ctx, cancel := r.clock.runContext()
 	defer cancel()
 	found, err := r.loadSet(ctx)
 	if err != nil {
 		return nil, err
 	}
-	return found.Revisions, nil
+	for _, stored := range found.Revisions {
+		revision := run.Revision{Number: stored.Number, Time: stored.Time, Outcome: run.Ending(stored.Outcome), User: stored.User,
+			Message: stored.Message, Commit: stored.Commit, RollbackTo: stored.RollbackTo, Stored: stored.Stored()}
+		for _, s := range stored.Releases {
+			revision.Releases = append(revision.Releases,
+				run.Release{Name: s.Name, Namespace: s.Namespace, Chart: s.Chart, Version: s.Version, AppVersion: s.AppVersion, Outcome: run.Ending(s.Outcome)})
+		}
+		revisions = append(revisions, revision)
+	}
+	return revisions, nil
 }
 
 // Stored returns the objects of a revision, or with 0 of the latest.
-func (r *Runner) Stored(number int) ([]*manifest.Object, error) {
+func (r *Runner) Stored(number int) ([]*object.Object, error) {
 	ctx, cancel := r.clock.runContext()
 	defer cancel()
 	found, err := r.loadSet(ctx)
@@ -47,9 +48,10 @@ func (r *Runner) Stored(number int) ([]*manifest.Object, error) {
 		return nil, err
 	}
 	stored, err := r.store.ReadRevision(ctx, found, revision)
-	objects := make([]*manifest.Object, len(stored))
+	objects := make([]*object.Object, len(stored))
 	for i, m := range stored {
-		if objects[i] = m.Object(); m.Redacted && err == nil {
+		objects[i] = m.Object()
+		if m.Redacted && err == nil {
 			// Printed as it is and then applied, it would empty the object.
 			return nil, change.LacksContent(revision.Number, m.ID)
 		}

@@ -1,110 +1,116 @@
 package runner
 
 import (
+	"cmp"
 	"errors"
 	"time"
 
 	"k8s.io/apimachinery/pkg/types"
 
+	"kdag.dev/kdag/executor/run"
 	"kdag.dev/kdag/internal/engine/change"
-	"kdag.dev/kdag/internal/engine/progress"
+	"kdag.dev/kdag/internal/model/record"
 )
 
 // staleAfter is how long a prompt and the lock may take before the cluster is observed again.
 const staleAfter = time.Second
 
 // Apply brings the objects to the cluster, and prunes what has left the set. With no result, no stage was started.
-func (r *Runner) Apply() (*progress.Result, error) {
-	if r.options.RollbackOnFailure && (!r.store.Name.Given() || r.options.History == 0) {
-		return nil, &change.Refusal{Reason: "--rollback-on-failure needs a set with a history: give --name, and not --history 0"}
+func (r *Runner) Apply() (*run.Result, error) {
+	if r.options.RollbackOnFailure && (!r.store.Name.Given() || change.HistoryLimit(r.options) == 0) {
+		return nil, &run.RefusedError{Reason: "--rollback-on-failure needs a set with a history: give --name, and not --history 0"}
 	}
-	return r.run(false)
+	return r.pipeline(false)
 }
 
 // Delete removes the objects, and the set's members.
-func (r *Runner) Delete() (*progress.Result, error) { return r.run(true) }
+func (r *Runner) Delete() (*run.Result, error) { return r.pipeline(true) }
 
-func (r *Runner) run(deleting bool) (*progress.Result, error) {
-	changes, err := r.decideConfirmAndLock(deleting)
+// pipeline confirms before it locks, so that a refusal writes nothing.
+func (r *Runner) pipeline(deleting bool) (*run.Result, error) {
+	changes, err := r.renderAndDecide(deleting)
+	if err != nil {
+		return nil, err
+	}
+	decided := time.Now()
+	confirmed, err := r.confirm(changes)
+	if err != nil {
+		return nil, err
+	}
+	recordChanged, err := r.lockAndCompare(changes)
+	if err == nil && (recordChanged || time.Since(decided) >= staleAfter) {
+		changes, err = r.decideAgain(deleting, recordChanged, confirmed)
+	}
 	if err != nil {
 		return nil, err
 	}
 	e := r.newExecution(changes)
 	result, err := e.execute()
-	if e.applyFailed && errors.Is(err, ErrFailed) && r.options.RollbackOnFailure && r.rollback == nil {
+	if e.applyFailed && errors.Is(err, run.ErrFailed) && r.options.RollbackOnFailure && r.rollback == nil {
 		r.rollBackFailure(changes, result)
 	}
 	return result, err
 }
 
-// execute carries out a ChangeSet whose lock is held.
-func (e *execution) execute() (*progress.Result, error) {
-	ctx, cancel := e.clock.runContext()
-	defer cancel()
-	defer e.caches.Close()
-	if err := e.checkSuccessors(ctx); err != nil {
+// confirm checks that a ChangeSet may be carried out, and asks the user. It returns all that may then be removed, or nil for no limit.
+func (r *Runner) confirm(changes *change.ChangeSet) (map[types.UID]bool, error) {
+	var err error
+	if r.options.Review != nil {
+		err = r.review(changes)
+	} else {
+		err = r.checkApproved(changes)
+	}
+	if err := cmp.Or(err, changes.Refused()); err != nil {
 		return nil, err
 	}
-	if err := e.begin(ctx); err != nil {
-		return nil, err
-	}
-	stages := e.apply
-	if e.changes.Deleting {
-		stages = e.delete
-	}
-	err := stages(ctx)
-	e.result.Started, e.result.Elapsed = e.clock.start, time.Since(e.clock.start)
-	return new(e.reporter.Result(e.result)), err
-}
-
-// decideChecked returns a ChangeSet that may be carried out.
-func (r *Runner) decideChecked(deleting bool, confirmed map[types.UID]bool) (*change.ChangeSet, error) {
-	changes, err := r.decide(deleting, confirmed)
-	if err != nil {
-		return nil, err
-	}
-	if r.approved != nil {
-		if err := r.checkApproved(changes); err != nil {
-			return nil, err
-		}
-	}
-	return changes, changes.Refused()
-}
-
-// decideConfirmAndLock goes in that order, so that a refusal writes nothing. It decides
-// again if the cluster may have changed meanwhile, and what was confirmed may then only shrink.
-func (r *Runner) decideConfirmAndLock(deleting bool) (*change.ChangeSet, error) {
-	changes, err := r.decideChecked(deleting, nil)
-	if err != nil {
-		return nil, err
-	}
-	decided := time.Now()
-	if !deleting && (r.options.RollbackOnFailure || r.rollback != nil) {
+	if changes.Command == change.Apply && (r.options.RollbackOnFailure || r.rollback != nil) {
 		if err := r.preflight(changes); err != nil {
 			return nil, err
 		}
 	}
-	var confirmed map[types.UID]bool
-	if r.approved != nil {
-		confirmed = changes.Losses()
-	} else if r.options.Confirm != nil {
-		asked := time.Now()
-		if confirmed = changes.Losses(); len(confirmed) > 0 {
-			err = r.options.Confirm(r.reporter.Plan(changes.Plan()))
-			r.clock.start = r.clock.start.Add(time.Since(asked))
-		}
+	switch {
+	case r.approved == nil && r.options.Confirm == nil:
+		return nil, nil
+	case r.approved == nil && len(changes.Losses) > 0:
+		defer r.clock.pause()()
+		err = r.options.Confirm(r.reporter.Plan(changes.Plan))
 	}
+	return changes.Losses, err
+}
+
+// review shows the plan with its diffs. If the user approves it, the run is held to it as to a saved plan.
+func (r *Runner) review(changes *change.ChangeSet) error {
+	plan, err := r.describe(changes)
 	if err != nil {
-		return nil, err
+		return err
 	}
+	defer r.clock.pause()()
+	approved, err := r.options.Review(plan.Actions())
+	if approved {
+		r.approved = plan
+	}
+	return err
+}
+
+// decideAgain is for a cluster that may have changed since the first decision. What was confirmed can only shrink.
+// If another run has written the record, the input is rendered again, so that the passwords of that run are kept.
+func (r *Runner) decideAgain(deleting, recordChanged bool, confirmed map[types.UID]bool) (*change.ChangeSet, error) {
 	ctx, cancel := r.clock.runContext()
 	defer cancel()
-	changed, err := r.lockAndCompare(ctx, changes)
-	if err != nil || !changed && time.Since(decided) < staleAfter {
-		return changes, err
-	}
 	if err := r.api.Discover(ctx, time.Now()); err != nil {
 		return nil, err
 	}
-	return r.decideChecked(deleting, confirmed)
+	load := func() (*record.Record, error) { return r.loadRecord(ctx) }
+	if recordChanged {
+		load = func() (*record.Record, error) { return r.render(deleting) }
+	}
+	from, err := load()
+	if err != nil {
+		return nil, err
+	}
+	changes, err := r.decide(deleting, from, confirmed)
+	if err != nil {
+		return nil, err
+	}
+	return changes, cmp.Or(r.checkApproved(changes), changes.Refused())
 }

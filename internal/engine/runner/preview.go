@@ -6,31 +6,30 @@ import (
 	"slices"
 	"strings"
 
-	"kdag.dev/kdag/internal/engine/change"
-
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
+	"kdag.dev/kdag/executor/run"
+	"kdag.dev/kdag/internal/engine/change"
 	"kdag.dev/kdag/internal/engine/objectops"
-	"kdag.dev/kdag/internal/engine/progress"
 	"kdag.dev/kdag/internal/kube/apierr"
 	"kdag.dev/kdag/internal/kube/client"
 	"kdag.dev/kdag/internal/kube/parallel"
-	"kdag.dev/kdag/manifest"
+	"kdag.dev/kdag/object"
 	"kdag.dev/kdag/planner"
 )
 
 // PlanDelete returns what Delete would do, and writes nothing.
 func (r *Runner) PlanDelete() (*planner.Plan, error) {
-	changes, err := r.decide(true, nil)
+	changes, err := r.renderAndDecide(true)
 	if err != nil {
 		return nil, err
 	}
-	return r.reporter.Plan(changes.Plan()), nil
+	return r.reporter.Plan(changes.Plan), nil
 }
 
 // PlanApply returns what Apply would do, and writes nothing.
 func (r *Runner) PlanApply() (*planner.Plan, error) {
-	changes, err := r.decide(false, nil)
+	changes, err := r.renderAndDecide(false)
 	if err != nil {
 		return nil, err
 	}
@@ -39,15 +38,16 @@ func (r *Runner) PlanApply() (*planner.Plan, error) {
 
 // preview asks the server, with dry runs, what a ChangeSet would come to.
 func (r *Runner) preview(changes *change.ChangeSet, withDiffs bool) (*planner.Plan, error) {
-	plan := changes.Plan()
-	if changes.Deleting {
+	plan := new(*changes.Plan)
+	plan.Steps = slices.Clone(plan.Steps)
+	if changes.Command == change.Delete {
 		return r.reporter.Plan(plan), nil
 	}
 	ctx, cancel := r.clock.runContext()
 	defer cancel()
 	var findings []planner.Finding
-	previewer := &objectops.Previewer{Sender: r.newSender(changes), Replacer: r.newReplacer(changes), Members: changes.Record.ByID(), Diff: withDiffs}
-	previewer.Reporter = r.reporter.Aside(func(e progress.Event) {
+	previewer := &objectops.Previewer{Sender: r.newSender(changes), Replacer: r.newReplacer(changes), Diff: withDiffs}
+	previewer.Reporter = r.reporter.WithSink(func(e run.Event) {
 		findings = append(findings, planner.Finding{Severity: planner.Warning, Code: "reverts", Object: e.ID, Message: e.Message})
 	})
 	refusals := make([]error, len(plan.Steps))
@@ -59,13 +59,14 @@ func (r *Runner) preview(changes *change.ChangeSet, withDiffs bool) (*planner.Pl
 	for i, err := range refusals {
 		if err != nil {
 			step := plan.Steps[i]
-			f := planner.Finding{Severity: planner.Error, Code: "refused", Object: step.ID, Source: step.Object.Source, Message: step.ID.Short() + ": " + r.reporter.Quote(err.Error())}
+			f := planner.Finding{Severity: planner.Error, Code: "refused", Object: step.ID, Source: step.Object.Source, Message: step.ID.Short() + ": " + r.reporter.Redact(err.Error())}
 			if mayPassInTheRun(err, previewer.Definitions.InInput(step.ID.GroupKind()), plan) {
 				f.Severity, f.Code = planner.Warning, "not-previewed"
 			}
 			findings = append(findings, f)
 		}
 	}
+	plan.Steps = withoutNeedlessSideSteps(plan.Steps, changes.Stage(change.Main).Side)
 	findings = append(findings, r.findMissing(changes)...)
 	slices.SortStableFunc(findings, func(a, b planner.Finding) int { return a.Object.Compare(b.Object) })
 	plan.Findings = slices.Concat(plan.Findings, findings)
@@ -81,7 +82,7 @@ func (r *Runner) preflight(changes *change.ChangeSet) error {
 	var refused []string
 	for _, f := range plan.Findings {
 		if f.Severity == planner.Error {
-			refused = append(refused, "\n  "+manifest.Fault{Source: f.Source, Message: f.Message}.String())
+			refused = append(refused, "\n  "+object.Fault{Source: f.Source, Message: f.Message}.String())
 		}
 	}
 	if len(refused) > 0 {
@@ -91,8 +92,19 @@ func (r *Runner) preflight(changes *change.ChangeSet) error {
 }
 
 // mayPassInTheRun reports whether the rest of the run could change the server's answer. The CRD is nil unless it is in the input.
-func mayPassInTheRun(err error, crd *manifest.Object, plan *planner.Plan) bool {
+func mayPassInTheRun(err error, crd *object.Object, plan *planner.Plan) bool {
 	schemaMayChange := crd != nil && slices.ContainsFunc(plan.Steps, func(s planner.Step) bool { return s.ID == crd.ID && s.Action != planner.ActionUnchanged })
 	return apierr.TemporaryRefusal(err) || apierrors.IsForbidden(err) || apierr.Denied(err) || errors.Is(err, client.ErrGroupDown) ||
 		errors.Is(err, client.ErrUnknownKind) || schemaMayChange && (apierr.UndeclaredField(err) || apierrors.IsInvalid(err))
+}
+
+// withoutNeedlessSideSteps drops the side steps that the previewed action of their own step rules out.
+func withoutNeedlessSideSteps(steps []planner.Step, sides []change.SideStep) []planner.Step {
+	for _, side := range sides {
+		needs := func(s planner.Step) bool { return s.ID == side.Of && slices.Contains(side.When, s.Action) }
+		if side.When != nil && !slices.ContainsFunc(steps, needs) {
+			steps = slices.DeleteFunc(steps, func(s planner.Step) bool { return s.ID == side.ID })
+		}
+	}
+	return steps
 }

@@ -1,55 +1,36 @@
-// Package runner is the pipeline of every run: observe, decide, confirm, lock, execute, commit.
+// Package runner is the pipeline of every run: render, observe, decide, confirm, lock, execute, commit.
 package runner
 
 import (
 	"cmp"
 	"context"
-	"errors"
-	"time"
+	"sync"
 
-	"kdag.dev/kdag/internal/engine/saved"
-
+	"kdag.dev/kdag/executor/run"
 	"kdag.dev/kdag/internal/engine/change"
 	"kdag.dev/kdag/internal/engine/progress"
+	"kdag.dev/kdag/internal/engine/saved"
 	"kdag.dev/kdag/internal/kube/client"
 	"kdag.dev/kdag/internal/kube/setstore"
 	"kdag.dev/kdag/internal/kube/watch"
 	"kdag.dev/kdag/internal/model/record"
 	"kdag.dev/kdag/internal/model/redact"
-	"kdag.dev/kdag/manifest"
-	"kdag.dev/kdag/planner"
+	"kdag.dev/kdag/object"
 )
 
 const defaultParallel = 32
 
-// ErrFailed is the error of a run in which some step failed or timed out.
-var ErrFailed = errors.New("not every object reached its state")
-
-// Options tune a run. The executor package documents them.
-type Options struct {
-	change.Options
-	Name, Namespace       string
-	Parallel              int
-	ByLevel, FailFast     bool
-	Timeout, LockTimeout  time.Duration
-	ForceConflicts, Diff  bool
-	Hidden                []string
-	Message, Commit, User string
-	RollbackOnFailure     bool
-
-	Confirm    func(*planner.Plan) error
-	OnPlan     func(*planner.Plan)
-	OnEvent    func(progress.Event)
-	OnRollback func(failed *progress.Result, revision int)
-}
-
 // A Runner carries one command through the pipeline. Close must follow.
 type Runner struct {
-	options  Options
-	objects  []*manifest.Object
-	api      *client.Client
-	clock    *clock
-	reporter *progress.Reporter
+	options run.Options
+	input   Input
+	// objects are those of the last render, or of a stored revision.
+	objects []*object.Object
+	// discovered waits until the client's discovery is up to date.
+	discovered func() error
+	api        client.API
+	clock      *clock
+	reporter   *progress.Reporter
 	// store has a zero Name for a run with no name.
 	store setstore.Store
 
@@ -60,27 +41,41 @@ type Runner struct {
 	// These are set as the pipeline goes on.
 	lock     *setstore.Lock
 	observed *watch.Cache
+	// early holds the ID of each object that was written ahead of its stage, in order to take the lock.
+	early sync.Map
 }
 
-// New starts a run's clock. discover must bring the client's discovery up to date.
-func New(ctx context.Context, api *client.Client, discover func(context.Context) error, objects []*manifest.Object, o Options) (*Runner, error) {
+// An Input renders what a run applies or deletes. With bad input the Bundle has what could be read.
+type Input func(context.Context, object.Cluster) (*object.Bundle, error)
+
+// New starts a run's clock, and calls discover in the background. That must bring the client's discovery up to date.
+// The input is nil for a command that takes none.
+func New(ctx context.Context, api client.API, discover func(context.Context) error, input Input, o run.Options) (*Runner, error) {
 	o.Namespace = cmp.Or(o.Namespace, "default")
-	r := &Runner{options: o, objects: objects, api: api.Limited(cmp.Or(o.Parallel, defaultParallel)),
-		reporter: &progress.Reporter{Hider: redact.New(objects, o.Hidden), OnEvent: o.OnEvent}}
-	if r.store.Client = r.api; o.Name != "" {
-		var err error
-		if r.store.Name, err = record.ParseName(o.Name, o.Namespace); err != nil {
-			return nil, &change.Refusal{Reason: err.Error()}
-		}
+	r := &Runner{options: o, input: input, api: api.Limited(cmp.Or(o.Parallel, defaultParallel)),
+		reporter: &progress.Reporter{Hider: redact.New(nil, o.Hidden), OnEvent: o.OnEvent}}
+	var err error
+	r.store, err = storeOf(r.api, o)
+	if err != nil {
+		return nil, err
 	}
 	r.clock = newClock(ctx, o.Timeout)
 	ctx, cancel := r.clock.runContext()
-	defer cancel()
-	if err := discover(ctx); err != nil {
-		r.clock.abort(nil)
-		return nil, err
-	}
+	r.discovered = sync.OnceValue(func() error { defer cancel(); return discover(ctx) })
+	go r.discovered() //nolint:errcheck // each caller gets the error
 	return r, nil
+}
+
+func storeOf(api client.API, o run.Options) (store setstore.Store, err error) {
+	store.Client = api
+	if o.Name == "" {
+		return store, nil
+	}
+	store.Name, err = record.ParseName(o.Name, cmp.Or(o.Namespace, "default"))
+	if err != nil {
+		return store, &run.RefusedError{Reason: err.Error()}
+	}
+	return store, nil
 }
 
 // Close ends the watches, and releases the lock.
@@ -94,6 +89,7 @@ func (r *Runner) Close() {
 		_ = r.lock.Release(ctx) // it expires anyway
 	}
 	r.clock.abort(nil)
+	_ = r.discovered() // so that it does not outlive the run
 }
 
 // Hide returns an error, which may be nil, with Secret values hidden.
@@ -101,7 +97,7 @@ func (r *Runner) Hide(err error) error { return r.reporter.Error(err) }
 
 func (r *Runner) takeLock(ctx context.Context) (err error) {
 	waiting := func(holder string) {
-		r.reporter.Warn(manifest.ID{}, "waiting for the lock of set %s, held by %s", r.store.Name, holder)
+		r.reporter.Warn(object.ID{}, "waiting for the lock of set %s, held by %s", r.store.Name, holder)
 	}
 	r.lock, err = r.store.Lock(ctx, r.options.LockTimeout, waiting, r.clock.abort)
 	return err

@@ -10,44 +10,39 @@ import (
 	"kdag.dev/kdag/internal/kube/parallel"
 	"kdag.dev/kdag/internal/model/kinds"
 	"kdag.dev/kdag/internal/model/record"
-	"kdag.dev/kdag/manifest"
+	"kdag.dev/kdag/object"
 	"kdag.dev/kdag/planner"
 )
 
 // learnSecrets tells the reporter the values that are not in the input, which the cluster may repeat.
 // Those that the run will overwrite or remove are read now, and the rest only if there is text to check.
 func (r *Runner) learnSecrets(ctx context.Context, changes *change.ChangeSet) {
-	members := changes.Record.ByID()
-	runsHooks := slices.ContainsFunc(changes.Main.Steps, func(s planner.Step) bool { return s.Handling.Hook != nil })
-	var now, later []manifest.ID
-	for id, current := range changes.Cluster.Objects {
-		m, member := members[id]
+	deleting := changes.Command == change.Delete
+	runsHooks := slices.ContainsFunc(changes.Stage(change.Main).Steps, func(s planner.Step) bool { return s.Handling.Hook != nil })
+	var now, later []object.ID
+	for id := range changes.Cluster.Objects {
+		_, member := changes.Policy.Members[id]
 		_, removed := changes.Removal.Permits[id]
-		switch given := changes.Revision.Has(id); {
-		case id.GroupKind() != kinds.Secret || !given && !member:
-		case removed && (runsHooks || !changes.Deleting),
-			given && !changes.Deleting && (m.Digest == "" || m.Digest != changes.Revision.ObjectDigest(id) || !m.Matches(current)):
+		switch {
+		case id.GroupKind() != kinds.Secret || changes.Policy.Manifests[id] == nil && !member:
+		case removed && (runsHooks || !deleting):
 			now = append(now, id)
-		default:
+		case !slices.ContainsFunc(changes.Cluster.Secrets, func(read *object.Object) bool { return read.ID == id }):
 			later = append(later, id)
 		}
 	}
 	r.reporter.Hider.AddNames(maps.Keys(changes.Cluster.Objects))
-	secrets := observe.Secrets(ctx, r.api, now)
-	r.reporter.Hider.Add(secrets)
-	if !changes.Deleting {
-		changes.WarnOfSecretChanges(secrets)
-	}
+	r.reporter.Hider.Add(append(observe.Secrets(ctx, r.api, now), changes.Cluster.Secrets...))
 	r.learnLater(changes.Record, later)
 	// A delete removes the blobs with their namespaces, before a post-delete hook's log is read.
-	if changes.Deleting && runsHooks {
+	if deleting && runsHooks {
 		r.reporter.Learn()
 		r.reporter.Learn = nil
 	}
 }
 
 // learnLater has the reporter read some live Secrets, and those of every stored revision, when it first needs them.
-func (r *Runner) learnLater(from *record.Record, secrets []manifest.ID) {
+func (r *Runner) learnLater(from *record.Record, secrets []object.ID) {
 	r.reporter.Learn = func() {
 		ctx, cancel := r.clock.finalizeContext()
 		defer cancel()
@@ -62,7 +57,7 @@ func (r *Runner) learnLater(from *record.Record, secrets []manifest.ID) {
 }
 
 func (r *Runner) hideStored(stored []record.Manifest) {
-	var secrets []*manifest.Object
+	var secrets []*object.Object
 	for _, m := range stored {
 		if m.ID.GroupKind() == kinds.Secret {
 			secrets = append(secrets, m.Object())

@@ -3,47 +3,51 @@ package runner
 import (
 	"context"
 
+	"kdag.dev/kdag/executor/run"
 	"kdag.dev/kdag/internal/engine/change"
 	"kdag.dev/kdag/internal/engine/objectops"
 	"kdag.dev/kdag/internal/engine/observe"
-	"kdag.dev/kdag/internal/engine/progress"
 	"kdag.dev/kdag/internal/kube/client"
 	"kdag.dev/kdag/internal/kube/diagnose"
 	"kdag.dev/kdag/internal/model/guard"
 	"kdag.dev/kdag/internal/model/live"
 	"kdag.dev/kdag/internal/model/record"
-	"kdag.dev/kdag/manifest"
+	"kdag.dev/kdag/object"
 	"kdag.dev/kdag/planner"
 	"kdag.dev/kdag/readiness"
 )
 
 // A statusJudge says what state each member is in.
 type statusJudge struct {
-	api         *client.Client
+	api         client.API
 	policy      guard.Policy
 	cluster     *live.Observation
-	handling    map[manifest.ID]planner.Handling
+	handling    map[object.ID]planner.Handling
 	definitions *observe.Definitions
-	stored      map[manifest.ID]record.Manifest
+	stored      map[object.ID]record.Manifest
 }
 
-func (j statusJudge) statusOf(ctx context.Context, m record.Member) MemberStatus {
-	status := MemberStatus{ID: m.ID, State: string(readiness.Ready)}
+func (j statusJudge) statusOf(ctx context.Context, m record.Member) run.Member {
+	status := run.Member{ID: m.ID, State: run.MemberReady}
 	switch current, handling := j.cluster.Objects[m.ID], j.handling[m.ID]; {
 	case j.cluster.Errors[m.ID] != nil:
-		status.State, status.Reason = "unknown", j.cluster.Errors[m.ID].Error()
+		status.State, status.Reason = run.MemberUnknown, j.cluster.Errors[m.ID].Error()
 	case current == nil && m.Completed:
 		status.Reason = "completed, and was removed by its TTL"
 	case current == nil:
-		status.State = "missing"
-	case !handling.CreateOnly && j.policy.Lost(current, record.Sets{}) != "":
-		status.State, status.Reason = "taken", "is no longer this set's"
+		status.State = run.MemberMissing
+	case !handling.CreateOnly && j.policy.NotOwnedReason(current, record.Sets{}) != "":
+		status.State, status.Reason = run.MemberTaken, "is no longer this set's"
 	default:
 		if !handling.CreateOnly && m.Digest != "" {
-			status.Drifted, status.Fields = change.DriftOf(m, j.stored[m.ID], j.policy.Set, handling, current)
+			drifted, fields := change.DriftOf(m, j.stored[m.ID], j.policy.Set, handling, current)
+			status.Drifted = drifted
+			for _, f := range fields {
+				status.Edits = append(status.Edits, run.EditedField{Path: f.Path, Manager: f.Manager, Change: string(f.Change)})
+			}
 		}
 		if current.Terminating() {
-			status.State, status.Reason = string(readiness.InProgress), "is being deleted"
+			status.State, status.Reason = run.MemberInProgress, "is being deleted"
 		} else if current.Content != nil && !handling.NoWait {
 			status.State, status.Reason = j.readinessOf(ctx, handling, current)
 		}
@@ -51,15 +55,15 @@ func (j statusJudge) statusOf(ctx context.Context, m record.Member) MemberStatus
 	return status
 }
 
-func (j statusJudge) readinessOf(ctx context.Context, handling planner.Handling, current *live.Object) (state, reason string) {
+func (j statusJudge) readinessOf(ctx context.Context, handling planner.Handling, current *live.Object) (state run.MemberState, reason string) {
 	verdict, kind := objectops.Judge(ctx, j.definitions, handling, current), current.GroupVersionKind()
 	switch {
 	case verdict.State == readiness.Ready:
-		return string(verdict.State), verdict.Reason
+		return run.MemberState(verdict.State), verdict.Reason
 	case verdict.State == readiness.Silent && readiness.Expected(kind, j.definitions.Of(ctx, kind.GroupKind())) != readiness.NoStatus:
-		return string(progress.Unverified), verdict.Reason
+		return run.MemberUnverified, verdict.Reason
 	case verdict.State == readiness.Silent:
-		return string(readiness.Ready), ""
+		return run.MemberReady, ""
 	}
 	found := diagnose.NotReady(ctx, j.api, current)
 	if verdict.Stuck || found.Severity == diagnose.Looping { // a workload that breaks after its rollout has no deadline to pass
@@ -68,5 +72,5 @@ func (j statusJudge) readinessOf(ctx context.Context, handling planner.Handling,
 	if found.Cause != "" {
 		verdict.Reason += "; " + found.Cause
 	}
-	return string(verdict.State), verdict.Reason
+	return run.MemberState(verdict.State), verdict.Reason
 }

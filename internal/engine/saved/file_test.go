@@ -13,16 +13,16 @@ import (
 	"testing"
 
 	"kdag.dev/kdag/internal/testing/fixture"
-	"kdag.dev/kdag/manifest"
+	"kdag.dev/kdag/object"
 	"kdag.dev/kdag/planner"
 )
 
 func encoded(t *testing.T) []byte {
-	object := fixture.Manifest("shop/configmap/a", "")
-	object.Release = &manifest.Release{Name: "a", Namespace: "shop", Notes: "hello"}
-	plan := &Plan{Options: Options{Name: "set"}, Basis: Basis{Objects: map[manifest.ID]State{object.ID: {UID: "1"}}}}
-	plan.SetInput([]*manifest.Object{object})
-	plan.SetActions(&planner.Plan{Steps: []planner.Step{{ID: object.ID, Object: object, Action: planner.ActionUpdate}}, Findings: []planner.Finding{{Message: "about nothing"}}})
+	obj := fixture.Manifest("shop/configmap/a", "")
+	obj.Release = &object.Release{Name: "a", Namespace: "shop", Notes: "hello"}
+	plan := &Plan{Options: Options{Name: "set"}, Basis: Basis{Objects: map[object.ID]State{obj.ID: {UID: "1"}}}}
+	plan.SetInput([]*object.Object{obj})
+	plan.SetActions(&planner.Plan{Steps: []planner.Step{{ID: obj.ID, Object: obj, Action: planner.ActionUpdate}}, Findings: []planner.Finding{{Message: "about nothing"}}})
 	file, err := plan.Encode()
 	if err != nil {
 		t.Fatal(err)
@@ -35,8 +35,8 @@ func TestAPlanIsReadBackWhole(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	object, step := plan.Input()[0], plan.Actions().Steps[0]
-	if object.Release.Notes != "hello" || step.Action != planner.ActionUpdate || plan.Basis.Objects[object.ID].UID != "1" || step.Object.Release.Notes != "" {
+	obj, step := plan.Input()[0], plan.Actions().Steps[0]
+	if obj.Release.Notes != "hello" || step.Action != planner.ActionUpdate || plan.Basis.Objects[obj.ID].UID != "1" || step.Object.Release.Notes != "" {
 		t.Errorf("got %+v", plan)
 	}
 }

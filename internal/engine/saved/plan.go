@@ -2,13 +2,15 @@
 package saved
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
 	"k8s.io/apimachinery/pkg/types"
 
+	"kdag.dev/kdag/executor/run"
 	"kdag.dev/kdag/internal/model/record"
-	"kdag.dev/kdag/manifest"
+	"kdag.dev/kdag/object"
 	"kdag.dev/kdag/planner"
 )
 
@@ -19,12 +21,14 @@ type Plan struct {
 	Options  Options   `json:"options"`
 	Basis    Basis     `json:"basis"`
 
-	Objects  []record.Manifest   `json:"objects"`
-	Releases []*manifest.Release `json:"releases,omitempty"`
+	Objects  []record.Manifest `json:"objects"`
+	Releases []*object.Release `json:"releases,omitempty"`
 
-	Steps    []Step    `json:"steps"`
-	Edges    []Edge    `json:"edges,omitempty"`
-	Findings []Finding `json:"findings,omitempty"`
+	// HasSideSteps is false in a plan from a release that did not list them. Its side steps are made as that release made them.
+	HasSideSteps bool      `json:"hasSideSteps,omitempty"`
+	Steps        []Step    `json:"steps"`
+	Edges        []Edge    `json:"edges,omitempty"`
+	Findings     []Finding `json:"findings,omitempty"`
 	// Losses are the UIDs of all that the run may remove.
 	Losses []types.UID `json:"losses,omitempty"`
 }
@@ -52,13 +56,15 @@ type Options struct {
 
 // A Step is one object's action. Its texts hold no Secret value.
 type Step struct {
-	ID     manifest.ID `json:"id"`
-	Level  int         `json:"level"`
-	Action string      `json:"action"`
-	Reason string      `json:"reason,omitempty"`
-	Diff   string      `json:"diff,omitempty"`
-	Hook   string      `json:"hook,omitempty"`
-	Source Source      `json:"source,omitzero"`
+	ID     object.ID `json:"id"`
+	Level  int       `json:"level"`
+	Action string    `json:"action"`
+	Reason string    `json:"reason,omitempty"`
+	Diff   string    `json:"diff,omitempty"`
+	Hook   string    `json:"hook,omitempty"`
+	Source Source    `json:"source,omitzero"`
+	// Side is set on a write that another step needs, to an object that is not in the input.
+	Side bool `json:"side,omitempty"`
 	// Release is NAMESPACE/NAME.
 	Release record.ReleaseRef `json:"release,omitzero"`
 }
@@ -69,9 +75,9 @@ type Source struct {
 	Line int `json:"line,omitempty"`
 }
 
-func sourceOf(s manifest.Source) Source { return Source{record.OriginOf(s), s.Line} }
+func sourceOf(s object.Source) Source { return Source{record.OriginOf(s), s.Line} }
 
-func (s Source) source() manifest.Source {
+func (s Source) source() object.Source {
 	source := s.Source()
 	source.Line = s.Line
 	return source
@@ -79,28 +85,28 @@ func (s Source) source() manifest.Source {
 
 // An Edge is kept only to be shown.
 type Edge struct {
-	From   manifest.ID `json:"from"`
-	To     manifest.ID `json:"to"`
-	Holds  string      `json:"holds,omitempty"`
-	Until  string      `json:"until,omitempty"`
-	Rule   string      `json:"rule"`
-	Hard   bool        `json:"hard,omitempty"`
-	Reason string      `json:"reason,omitempty"`
-	Source Source      `json:"source,omitzero"`
+	From   object.ID `json:"from"`
+	To     object.ID `json:"to"`
+	Holds  string    `json:"holds,omitempty"`
+	Until  string    `json:"until,omitempty"`
+	Rule   string    `json:"rule"`
+	Hard   bool      `json:"hard,omitempty"`
+	Reason string    `json:"reason,omitempty"`
+	Source Source    `json:"source,omitzero"`
 }
 
 // A Finding is one that the plan had.
 type Finding struct {
-	Severity string      `json:"severity"`
-	Code     string      `json:"code"`
-	Object   manifest.ID `json:"object,omitzero"`
-	Source   Source      `json:"source,omitzero"`
-	Message  string      `json:"message"`
-	Remedy   string      `json:"remedy,omitempty"`
+	Severity string    `json:"severity"`
+	Code     string    `json:"code"`
+	Object   object.ID `json:"object,omitzero"`
+	Source   Source    `json:"source,omitzero"`
+	Message  string    `json:"message"`
+	Remedy   string    `json:"remedy,omitempty"`
 }
 
 // SetInput stores objects, and each of their releases once.
-func (p *Plan) SetInput(objects []*manifest.Object) {
+func (p *Plan) SetInput(objects []*object.Object) {
 	for _, o := range objects {
 		if p.Objects = append(p.Objects, record.ManifestOf(o)); o.Release != nil && !slices.Contains(p.Releases, o.Release) {
 			p.Releases = append(p.Releases, o.Release)
@@ -109,8 +115,8 @@ func (p *Plan) SetInput(objects []*manifest.Object) {
 }
 
 // Input is the reverse of SetInput.
-func (p *Plan) Input() []*manifest.Object {
-	objects := make([]*manifest.Object, len(p.Objects))
+func (p *Plan) Input() []*object.Object {
+	objects := make([]*object.Object, len(p.Objects))
 	for i, m := range p.Objects {
 		m.Release.To = p.release(m.Release)
 		objects[i] = m.Object()
@@ -118,8 +124,8 @@ func (p *Plan) Input() []*manifest.Object {
 	return objects
 }
 
-func (p *Plan) release(ref record.ReleaseRef) *manifest.Release {
-	if i := slices.IndexFunc(p.Releases, func(r *manifest.Release) bool { return r.String() == ref.String() }); i >= 0 {
+func (p *Plan) release(ref record.ReleaseRef) *object.Release {
+	if i := slices.IndexFunc(p.Releases, func(r *object.Release) bool { return r.String() == ref.String() }); i >= 0 {
 		return p.Releases[i]
 	}
 	return ref.To
@@ -127,8 +133,10 @@ func (p *Plan) release(ref record.ReleaseRef) *manifest.Release {
 
 // SetActions stores a previewed plan.
 func (p *Plan) SetActions(plan *planner.Plan) {
+	p.HasSideSteps = true
 	for _, s := range plan.Steps {
 		step := Step{ID: s.ID, Level: s.Level, Action: string(s.Action), Reason: s.Reason, Diff: s.Diff}
+		step.Side = s.Object == nil && acts(step) && !s.Action.Removes()
 		if s.Object != nil {
 			step.Source, step.Release.To = sourceOf(s.Object.Source), s.Object.Release
 		}
@@ -151,7 +159,7 @@ func (p *Plan) Actions() *planner.Plan {
 	for _, s := range p.Steps {
 		step := planner.Step{ID: s.ID, Level: s.Level, Action: planner.Action(s.Action), Reason: s.Reason, Diff: s.Diff}
 		if s.Source != (Source{}) || s.Release.To != nil {
-			step.Object = &manifest.Object{ID: s.ID, Source: s.Source.source()}
+			step.Object = &object.Object{ID: s.ID, Source: s.Source.source()}
 		}
 		if s.Release.To != nil {
 			step.Object.Release = record.SummaryOf(p.release(s.Release), "").Header()
@@ -170,4 +178,20 @@ func (p *Plan) Actions() *planner.Plan {
 			Source: f.Source.source(), Message: f.Message, Remedy: f.Remedy})
 	}
 	return plan
+}
+
+// OptionsOf picks the options that a plan settles.
+func OptionsOf(o run.Options, history int) Options {
+	return Options{Name: o.Name, Namespace: o.Namespace, Hooks: string(o.Hooks), Order: string(o.Order), Only: o.Only,
+		DeleteData: o.DeleteData, DeleteForeign: o.DeleteForeign, Adopt: o.Adopt, CreateNamespace: o.CreateNamespace, ForceConflicts: o.ForceConflicts,
+		NoPrune: o.NoPrune, MaxPrune: o.MaxPrune, History: history, Timeout: o.Timeout, Hidden: o.Hidden, Message: o.Message, Commit: o.Commit}
+}
+
+// Over returns a run's options with all that the plan has settled.
+func (s Options) Over(o run.Options) run.Options {
+	o.Name, o.Namespace, o.Hooks, o.Order, o.Only = s.Name, s.Namespace, planner.Hooks(s.Hooks), planner.Order(s.Order), s.Only
+	o.DeleteData, o.DeleteForeign, o.Adopt, o.CreateNamespace, o.ForceConflicts = s.DeleteData, s.DeleteForeign, s.Adopt, s.CreateNamespace, s.ForceConflicts
+	o.NoPrune, o.MaxPrune, o.History, o.Hidden, o.Commit, o.Review = s.NoPrune, s.MaxPrune, &s.History, s.Hidden, s.Commit, nil
+	o.Timeout, o.Message = cmp.Or(o.Timeout, s.Timeout), cmp.Or(o.Message, s.Message)
+	return o
 }

@@ -11,7 +11,7 @@ import (
 	"kdag.dev/kdag/internal/model/fieldowner"
 	"kdag.dev/kdag/internal/model/kinds"
 	"kdag.dev/kdag/internal/model/live"
-	"kdag.dev/kdag/manifest"
+	"kdag.dev/kdag/object"
 	"kdag.dev/kdag/planner"
 )
 
@@ -24,7 +24,7 @@ type Basis struct {
 	Record   types.UID `json:"record,omitempty"`
 	Revision int       `json:"revision,omitempty"`
 	// Objects has each that exists, and that the plan has a step for.
-	Objects map[manifest.ID]State `json:"objects,omitempty"`
+	Objects map[object.ID]State `json:"objects,omitempty"`
 }
 
 // A State is an object without its status, and without what controllers do to it.
@@ -56,19 +56,21 @@ func (p *Plan) Elsewhere(now Basis) string {
 }
 
 // Changes lists what has happened to the objects since, given the same input planned again.
-func (p *Plan) Changes(now *Plan) (changes []string) {
-	steps := map[manifest.ID]Step{}
+// It passes over the objects that the run itself has written already, in order to take its lock.
+func (p *Plan) Changes(now *Plan, written func(object.ID) bool) (changes []string) {
+	steps := map[object.ID]Step{}
 	for _, s := range now.Steps {
 		steps[s.ID] = s
 	}
 	for _, then := range p.Steps {
-		if change := describe(then, steps[then.ID], p.Basis.Objects[then.ID], now.Basis.Objects[then.ID]); change != "" {
+		change := describe(then, steps[then.ID], p.Basis.Objects[then.ID], now.Basis.Objects[then.ID])
+		if change != "" && !then.Side && !written(then.ID) {
 			changes = append(changes, then.ID.Short()+" "+change)
 		}
 		delete(steps, then.ID)
 	}
 	for _, s := range now.Steps {
-		if _, added := steps[s.ID]; added && acts(s) {
+		if _, added := steps[s.ID]; added && acts(s) && (p.HasSideSteps || !s.Side) {
 			changes = append(changes, fmt.Sprintf("%s is not in the plan, and now has the action %s", s.ID.Short(), s.Action))
 		}
 	}
@@ -85,7 +87,9 @@ func acts(s Step) bool {
 func describe(then, now Step, before, after State) string {
 	switch {
 	// A hook's object comes and goes, and so does a Job that its TTL removes.
-	case then.Hook != "" && now.Hook != "" && (after.UID == "" || after.UID == before.UID), then.Action == string(planner.ActionAwait), !acts(then) && !acts(now) && after.UID == "" && then.ID.GroupKind() == kinds.Job:
+	case then.Hook != "" && now.Hook != "" && (after.UID == "" || after.UID == before.UID):
+	case !acts(then) && !acts(now) && after.UID == "" && then.ID.GroupKind() == kinds.Job:
+	case then.Action == string(planner.ActionAwait):
 	case before.UID == "" && after.UID != "":
 		return "has been created"
 	case before.UID != "" && after.UID == "":

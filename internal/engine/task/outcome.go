@@ -6,15 +6,15 @@ import (
 	"errors"
 	"time"
 
-	"kdag.dev/kdag/internal/engine/progress"
+	"kdag.dev/kdag/executor/run"
 	"kdag.dev/kdag/internal/engine/schedule"
 	"kdag.dev/kdag/internal/kube/apierr"
-	"kdag.dev/kdag/manifest"
+	"kdag.dev/kdag/object"
 	"kdag.dev/kdag/planner"
 )
 
 // stoppedBy is why FailFast ended a stage.
-type stoppedBy struct{ failed manifest.ID }
+type stoppedBy struct{ failed object.ID }
 
 func (s stoppedBy) Error() string { return "stopped, since " + s.failed.Short() + " failed" }
 
@@ -22,7 +22,7 @@ func (s stoppedBy) Error() string { return "stopped, since " + s.failed.Short() 
 func (stoppedBy) Is(target error) bool { return target == context.Canceled }
 
 // outcome sums up a task that has ended. ctx is the stage's.
-func (s *Stage) outcome(ctx context.Context, t *Task, start time.Time) progress.Outcome {
+func (s *Stage) outcome(ctx context.Context, t *Task, start time.Time) run.Outcome {
 	interrupted := errors.Is(ctx.Err(), context.Canceled)
 	stop, stopped := errors.AsType[stoppedBy](context.Cause(ctx))
 	since := func(at time.Time) time.Duration {
@@ -32,7 +32,7 @@ func (s *Stage) outcome(ctx context.Context, t *Task, start time.Time) progress.
 		return at.Sub(start)
 	}
 	ran := t.scheduled
-	o := progress.Outcome{ID: t.ID, Level: t.Level, Action: cmp.Or(t.Did(), t.Action), Message: t.Message, Details: t.Details,
+	o := run.Outcome{ID: t.ID, Level: t.Level, Action: cmp.Or(t.Did(), t.Action), Message: t.Message, Details: t.Details,
 		Started: since(ran.Started), Written: since(ran.Written), Ended: since(ran.Finished)}
 	if t.Object != nil {
 		o.Source = t.Object.Source
@@ -40,30 +40,30 @@ func (s *Stage) outcome(ctx context.Context, t *Task, start time.Time) progress.
 	if t.Handling.Hook != nil {
 		o.Hook = t.Handling.Hook.Phase
 	}
-	unlessWritten := func(state progress.State) progress.State {
+	unlessWritten := func(state run.State) run.State {
 		if ran.Written.IsZero() {
 			return state
 		}
-		return progress.Unfinished
+		return run.Unfinished
 	}
 	switch heldBack := errors.Is(ran.Err, schedule.ErrHeldBack); {
-	case ran.Err == nil && t.State == progress.Kept:
+	case ran.Err == nil && t.State == run.Kept:
 		o.State, o.Action = t.State, planner.ActionKeep
 	case ran.Err == nil && t.Action.Removes():
-		o.State = progress.Gone
+		o.State = run.Gone
 	case ran.Err == nil:
-		o.State = cmp.Or(t.State, progress.Ready)
+		o.State = cmp.Or(t.State, run.Ready)
 	case stopped && (heldBack || errors.Is(ran.Err, context.Canceled)):
-		o.State, o.Cause, o.Message = unlessWritten(progress.Skipped), stop.failed, ""
+		o.State, o.Cause, o.Message = unlessWritten(run.Skipped), stop.failed, ""
 	case interrupted && (heldBack || errors.Is(ran.Err, context.Canceled)):
-		o.State, o.Message = unlessWritten(progress.Pending), t.reason
+		o.State, o.Message = unlessWritten(run.Pending), t.reason
 	case heldBack:
-		o.State, o.Cause, o.Message = unlessWritten(progress.Skipped), s.Tasks[ran.Cause.Index].ID, ""
+		o.State, o.Cause, o.Message = unlessWritten(run.Skipped), s.Tasks[ran.Cause.Index].ID, ""
 	// A lack of rights is reported once, and not for each of 600 objects.
-	case apierr.MissingRights(ran.Err) && s.firstForbidden != manifest.ID{}:
-		o.State, o.Cause, o.Message = progress.Skipped, s.firstForbidden, t.failure()
+	case apierr.MissingRights(ran.Err) && s.firstForbidden != object.ID{}:
+		o.State, o.Cause, o.Message = run.Skipped, s.firstForbidden, t.failure()
 	default:
-		if o.State, o.Message = progress.Failed, t.failure(); apierr.MissingRights(ran.Err) {
+		if o.State, o.Message = run.Failed, t.failure(); apierr.MissingRights(ran.Err) {
 			s.firstForbidden = t.ID
 		}
 	}

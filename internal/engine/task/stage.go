@@ -5,12 +5,13 @@ import (
 	"fmt"
 	"time"
 
+	"kdag.dev/kdag/executor/run"
 	"kdag.dev/kdag/internal/engine/progress"
 	"kdag.dev/kdag/internal/engine/schedule"
 	"kdag.dev/kdag/internal/kube/client"
 	"kdag.dev/kdag/internal/model/kinds"
 	"kdag.dev/kdag/internal/moment"
-	"kdag.dev/kdag/manifest"
+	"kdag.dev/kdag/object"
 	"kdag.dev/kdag/planner"
 )
 
@@ -22,17 +23,17 @@ type Stage struct {
 	FailFast bool
 
 	plan      *planner.Plan
-	byID      map[manifest.ID]*Task
+	byID      map[object.ID]*Task
 	scheduler *schedule.Scheduler
 	reporter  *progress.Reporter
 	// firstForbidden is the first step that was refused for want of rights.
-	firstForbidden manifest.ID
+	firstForbidden object.ID
 }
 
 // NewStage prepares a plan to be run.
 func NewStage(plan *planner.Plan, byLevel bool, reporter *progress.Reporter) *Stage {
-	s := &Stage{plan: plan, byID: make(map[manifest.ID]*Task, len(plan.Steps)), reporter: reporter}
-	g, indexes := schedule.Graph{ByLevel: byLevel}, make(map[manifest.ID]int, len(plan.Steps))
+	s := &Stage{plan: plan, byID: make(map[object.ID]*Task, len(plan.Steps)), reporter: reporter}
+	g, indexes := schedule.Graph{ByLevel: byLevel}, make(map[object.ID]int, len(plan.Steps))
 	for i := range plan.Steps {
 		t := &Task{Step: &plan.Steps[i], stage: s}
 		s.Tasks, s.byID[t.ID], indexes[t.ID] = append(s.Tasks, t), t, i
@@ -61,9 +62,9 @@ func strengthOf(e *planner.Edge) schedule.Strength {
 	switch {
 	case e.Hard:
 		return schedule.Hard
-	case e.Release == planner.Never:
+	case e.GiveUp == planner.Never:
 		return schedule.Firm
-	case e.Release == planner.OnStall:
+	case e.GiveUp == planner.OnStall:
 		return schedule.UntilStall
 	}
 	return schedule.Weak
@@ -81,13 +82,13 @@ func (s *Stage) weight(m moment.Moment) int {
 }
 
 // Find returns the task for an object, or nil.
-func (s *Stage) Find(id manifest.ID) *Task { return s.byID[id] }
+func (s *Stage) Find(id object.ID) *Task { return s.byID[id] }
 
 // Run does the work of each step as its edges are met. It returns an outcome for
 // each but the groups, with times that count from the start of the run.
-func (s *Stage) Run(ctx context.Context, start time.Time, work func(context.Context, *Task) error) (outcomes []progress.Outcome, path []progress.Link) {
+func (s *Stage) Run(ctx context.Context, start time.Time, work func(context.Context, *Task) error) (outcomes []run.Outcome, path []run.Link) {
 	counts := func(i int) bool { return s.Tasks[i].Action != planner.ActionGroup }
-	all := make([]progress.Outcome, len(s.Tasks))
+	all := make([]run.Outcome, len(s.Tasks))
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
 	s.scheduler.Run(ctx, schedule.Callbacks{
@@ -103,7 +104,7 @@ func (s *Stage) Run(ctx context.Context, start time.Time, work func(context.Cont
 			if i := scheduled.Index; counts(i) {
 				o := s.outcome(ctx, s.Tasks[i], start)
 				all[i] = o
-				s.reporter.Emit(progress.Event{Type: progress.Settled, ID: o.ID, Action: o.Action, State: o.State, Message: o.Message})
+				s.reporter.Emit(run.Event{Type: run.Settled, ID: o.ID, Action: o.Action, State: o.State, Message: o.Message})
 			}
 		},
 		GaveUp: s.warnOfGivenUp,
@@ -114,7 +115,7 @@ func (s *Stage) Run(ctx context.Context, start time.Time, work func(context.Cont
 		}
 	}
 	for _, link := range s.scheduler.CriticalPath(counts) {
-		path = append(path, progress.Link{ID: s.Tasks[link.Task].ID, Took: link.Took})
+		path = append(path, run.Link{ID: s.Tasks[link.Task].ID, Took: link.Took})
 	}
 	return outcomes, path
 }

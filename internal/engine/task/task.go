@@ -9,10 +9,10 @@ import (
 	"sync"
 	"time"
 
-	"kdag.dev/kdag/internal/engine/progress"
+	"kdag.dev/kdag/executor/run"
 	"kdag.dev/kdag/internal/engine/schedule"
 	"kdag.dev/kdag/internal/model/live"
-	"kdag.dev/kdag/manifest"
+	"kdag.dev/kdag/object"
 	"kdag.dev/kdag/planner"
 )
 
@@ -25,7 +25,7 @@ type Task struct {
 	// Current is the object as last seen.
 	Current *live.Object
 	// State is set where a good end is not plain Ready or Gone.
-	State   progress.State
+	State   run.State
 	Message string
 	Details []string
 
@@ -56,7 +56,7 @@ func (e Edge) Met() bool { return e.Waiter.stage.scheduler.Met(e.index) }
 func (t *Task) Stage() *Stage { return t.stage }
 
 // Waiting says why the task waits. A reason that it has never given counts as progress.
-func (t *Task) Waiting(code progress.Reason, reason string, details ...string) {
+func (t *Task) Waiting(code run.Reason, reason string, details ...string) {
 	t.mu.Lock()
 	repeated, known := reason == t.reason, t.reasons[reason]
 	if t.reasons == nil {
@@ -73,17 +73,17 @@ func (t *Task) Waiting(code progress.Reason, reason string, details ...string) {
 }
 
 // Tell is Waiting for a wait that is another task's doing, and so says nothing of this one.
-func (t *Task) Tell(code progress.Reason, reason string, details ...string) {
-	t.stage.reporter.Emit(progress.Event{Type: progress.Waiting, ID: t.ID, Action: cmp.Or(t.Did(), t.Action), Reason: code, Message: reason, Details: details})
+func (t *Task) Tell(code run.Reason, reason string, details ...string) {
+	t.stage.reporter.Emit(run.Event{Type: run.Waiting, ID: t.ID, Action: cmp.Or(t.Did(), t.Action), Reason: code, Message: reason, Details: details})
 }
 
 // Warn is [progress.Reporter.Warn], about no one object.
 func (t *Task) Warn(format string, args ...any) {
-	t.stage.reporter.Warn(manifest.ID{}, format, args...)
+	t.stage.reporter.Warn(object.ID{}, format, args...)
 }
 
-// Quote is [progress.Reporter.Quote].
-func (t *Task) Quote(text string) string { return t.stage.reporter.Quote(text) }
+// Redact is [progress.Reporter.Redact].
+func (t *Task) Redact(text string) string { return t.stage.reporter.Redact(text) }
 
 // Written says that the server accepted the write, or that none was needed.
 func (t *Task) Written(did planner.Action) {
@@ -97,7 +97,7 @@ func (t *Task) Written(did planner.Action) {
 	}
 	t.mu.Unlock()
 	if first {
-		t.stage.reporter.Emit(progress.Event{Type: progress.Written, ID: t.ID, Action: did})
+		t.stage.reporter.Emit(run.Event{Type: run.Written, ID: t.ID, Action: did})
 		t.scheduled.Reach(schedule.Written)
 	}
 }

@@ -12,12 +12,12 @@ import (
 	"kdag.dev/kdag/internal/model/admission"
 	"kdag.dev/kdag/internal/model/field"
 	"kdag.dev/kdag/internal/model/kinds"
-	"kdag.dev/kdag/manifest"
+	"kdag.dev/kdag/object"
 )
 
 // Dangling describes the webhooks and APIServices that call one of
 // the removed Services. They were made at run time, or kept, and now only get in the way.
-func Dangling(ctx context.Context, api *client.Client, removed map[manifest.ID]bool) []string {
+func Dangling(ctx context.Context, api client.API, removed map[object.ID]bool) []string {
 	var mu sync.Mutex
 	var found []string
 	parallel.Each([]schema.GroupKind{kinds.MutatingWebhooks, kinds.ValidatingWebhooks, kinds.APIService}, func(_ int, kind schema.GroupKind) {
@@ -29,11 +29,11 @@ func Dangling(ctx context.Context, api *client.Client, removed map[manifest.ID]b
 		mu.Lock()
 		defer mu.Unlock()
 		for _, caller := range callers {
-			services := []manifest.ID{admission.ServiceAt(caller.Content.Object, "spec", "service")}
+			services := []object.ID{admission.ServiceAt(caller.Content.Object, "spec", "service")}
 			for _, webhook := range field.Maps(caller.Content.Object, "webhooks") {
 				services = append(services, admission.ServiceAt(webhook, "clientConfig", "service"))
 			}
-			if i := slices.IndexFunc(services, func(id manifest.ID) bool { return removed[id] }); i >= 0 {
+			if i := slices.IndexFunc(services, func(id object.ID) bool { return removed[id] }); i >= 0 {
 				found = append(found, caller.ID().Short()+" still calls "+services[i].Short()+", which is gone; it may refuse writes or hold up namespaces until it is deleted")
 			}
 		}

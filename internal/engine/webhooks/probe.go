@@ -9,9 +9,9 @@ import (
 
 	"k8s.io/apimachinery/pkg/runtime"
 
+	"kdag.dev/kdag/executor/run"
 	"kdag.dev/kdag/internal/engine/objectops"
 	"kdag.dev/kdag/internal/engine/observe"
-	"kdag.dev/kdag/internal/engine/progress"
 	"kdag.dev/kdag/internal/engine/task"
 	"kdag.dev/kdag/internal/kube/apierr"
 	"kdag.dev/kdag/internal/kube/client"
@@ -53,7 +53,7 @@ type Probe struct {
 
 // Start must be called before a task's object is written.
 func (prober *Prober) Start(ctx context.Context, t *task.Task) *Probe {
-	injects := func(e task.Edge) bool { return e.Rule == rules.Admission && e.Release == planner.OnStall }
+	injects := func(e task.Edge) bool { return e.Rule == rules.Admission && e.GiveUp == planner.OnStall }
 	p := &Probe{Prober: prober, task: t, injector: slices.ContainsFunc(t.Dependants, injects) &&
 		slices.ContainsFunc(admission.Webhooks(t.Object), func(w admission.Webhook) bool { return w.Mutating && !w.FailClosed })}
 	if !p.injector {
@@ -109,7 +109,7 @@ func edgesMet(t *task.Task, of ...string) bool {
 func (p *Probe) AwaitBackend(ctx context.Context) error {
 	t := p.task
 	if i := slices.IndexFunc(t.Dependencies, func(e task.Edge) bool { return e.Holds == planner.Ready }); i >= 0 && !task.Closed(t.GatesMet()) {
-		t.Tell(progress.Backend, "its backend "+t.Dependencies[i].To.Short()+" is not ready")
+		t.Tell(run.ReasonBackend, "its backend "+t.Dependencies[i].To.Short()+" is not ready")
 	}
 	for tries := 0; p.subject != nil && p.baseline == nil && tries < 3; tries++ {
 		select {
@@ -125,7 +125,7 @@ func (p *Probe) AwaitBackend(ctx context.Context) error {
 	probing, cancel := context.WithTimeout(ctx, probePatience)
 	defer cancel()
 	if len(t.Dependants) > 0 {
-		t.Waiting(progress.Backend, "its backend is up, and has yet to answer")
+		t.Waiting(run.ReasonBackend, "its backend is up, and has yet to answer")
 		p.awaitCA(probing)
 		if p.injector {
 			p.awaitInjection(probing)

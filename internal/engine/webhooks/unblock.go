@@ -7,6 +7,7 @@ import (
 	"slices"
 	"sync"
 
+	"kdag.dev/kdag/internal/engine/change"
 	"kdag.dev/kdag/internal/engine/objectops"
 	"kdag.dev/kdag/internal/engine/task"
 	"kdag.dev/kdag/internal/kube/client"
@@ -15,7 +16,7 @@ import (
 	"kdag.dev/kdag/internal/model/kinds"
 	"kdag.dev/kdag/internal/model/live"
 	"kdag.dev/kdag/internal/model/rules"
-	"kdag.dev/kdag/manifest"
+	"kdag.dev/kdag/object"
 	"kdag.dev/kdag/planner"
 )
 
@@ -23,6 +24,9 @@ import (
 type Unblocker struct {
 	Sender  *objectops.Sender
 	Permits *objectops.Permits
+
+	// Early holds the ID of each object that was written or deleted ahead of its stage.
+	Early *sync.Map
 
 	listOnce sync.Once
 	// configurations are all in the cluster, by their metadata.
@@ -40,7 +44,7 @@ func (u *Unblocker) Unblock(ctx context.Context, refused *task.Task, webhookName
 			return removalAdvice(t.ID)
 		}
 	}
-	if !u.Sender.Changes.Deleting && u.remove(ctx, webhookName) {
+	if u.Sender.Changes.Command != change.Delete && u.remove(ctx, webhookName) {
 		return ""
 	}
 	if id, found := u.find(ctx, webhookName); found {
@@ -49,7 +53,7 @@ func (u *Unblocker) Unblock(ctx context.Context, refused *task.Task, webhookName
 	return ""
 }
 
-func removalAdvice(configuration manifest.ID) string {
+func removalAdvice(configuration object.ID) string {
 	return "; if that webhook's backend cannot start, remove " + configuration.Short() + " and apply again"
 }
 
@@ -65,7 +69,7 @@ func definesWebhook(step *planner.Step, current *live.Object, name string) bool 
 
 // find looks for a webhook's configuration in the cluster. The server's error
 // names only the webhook, which kubectl cannot remove by that name.
-func (u *Unblocker) find(ctx context.Context, webhookName string) (manifest.ID, bool) {
+func (u *Unblocker) find(ctx context.Context, webhookName string) (object.ID, bool) {
 	u.listOnce.Do(func() {
 		for kind, resource := range u.Sender.API.Served() {
 			if kinds.IsWebhooks(kind) {
@@ -79,7 +83,7 @@ func (u *Unblocker) find(ctx context.Context, webhookName string) (manifest.ID, 
 			return configuration.ID(), true
 		}
 	}
-	return manifest.ID{}, false
+	return object.ID{}, false
 }
 
 // remove deletes the configurations with that webhook that the run has a permit for, and reports whether there were any.
@@ -95,6 +99,7 @@ func (u *Unblocker) remove(ctx context.Context, webhookName string) (removed boo
 		if _, permitted, err := u.Permits.Delete(ctx, u.Sender.API, step.ID); permitted && err == nil {
 			u.Sender.Reporter.Warn(step.ID, "%s is removed first, because its webhook %s does not answer", step.ID.Short(), webhookName)
 			u.removed.Store(step.ID, true)
+			u.Early.Store(step.ID, true)
 			removed = true
 		}
 	}
@@ -102,7 +107,7 @@ func (u *Unblocker) remove(ctx context.Context, webhookName string) (removed boo
 }
 
 // Removed reports whether a configuration was deleted ahead of its turn.
-func (u *Unblocker) Removed(id manifest.ID) bool {
+func (u *Unblocker) Removed(id object.ID) bool {
 	_, removed := u.removed.Load(id)
 	return removed
 }

@@ -69,7 +69,7 @@ const bulkyInFlight = 1
 
 // Limited returns a client for the same cluster with at most n requests in
 // flight, or with no bound if n is 0. Watches do not count.
-func (c *Client) Limited(n int) *Client {
+func (c *Client) Limited(n int) API {
 	if n == 0 {
 		return &Client{connection: c.connection}
 	}

@@ -29,7 +29,7 @@ type Diagnosis struct {
 }
 
 // ListPods reads the pods that a workload selects, or gives a pod itself. It is empty if they cannot be read.
-func ListPods(ctx context.Context, api *client.Client, workload *live.Object) []*live.Object {
+func ListPods(ctx context.Context, api client.API, workload *live.Object) []*live.Object {
 	if workload.Kind == kinds.Pod.Kind {
 		return []*live.Object{workload}
 	}
@@ -38,7 +38,7 @@ func ListPods(ctx context.Context, api *client.Client, workload *live.Object) []
 }
 
 // NotReady looks into an object that was read whole. Whatever cannot be read is left out.
-func NotReady(ctx context.Context, api *client.Client, object *live.Object) Diagnosis {
+func NotReady(ctx context.Context, api client.API, object *live.Object) Diagnosis {
 	t, severity := trouble{}, Passing
 	if RunsPods(object) {
 		running := ListPods(ctx, api, object)
@@ -66,7 +66,7 @@ func NotReady(ctx context.Context, api *client.Client, object *live.Object) Diag
 }
 
 // missing finds something that a pod needs and the cluster lacks, which a pod's status does not show for a volume.
-func missing(ctx context.Context, api *client.Client, t trouble) string {
+func missing(ctx context.Context, api client.API, t trouble) string {
 	spec, err := runtime.DefaultUnstructuredConverter.ToUnstructured(&t.pod.Spec)
 	if err != nil {
 		return ""
@@ -84,7 +84,7 @@ func missing(ctx context.Context, api *client.Client, t trouble) string {
 }
 
 // warnings gives the latest distinct warning events of one object.
-func warnings(ctx context.Context, api *client.Client, namespace, uid string, isNews func(message string) bool) []string {
+func warnings(ctx context.Context, api client.API, namespace, uid string, isNews func(message string) bool) []string {
 	events, _ := api.List(ctx, client.Query{Resource: client.Events, Namespace: namespace, Fields: "type=Warning,involvedObject.uid=" + uid, Depth: client.Whole})
 	when := func(e *live.Object) string {
 		return cmp.Or(field.String(e.Content.Object, "lastTimestamp"), field.String(e.Content.Object, "eventTime"))
@@ -101,7 +101,7 @@ func warnings(ctx context.Context, api *client.Client, namespace, uid string, is
 }
 
 // JobCompleted reports whether a Job that is gone left an event to say that it completed.
-func JobCompleted(ctx context.Context, api *client.Client, job *live.Object) bool {
+func JobCompleted(ctx context.Context, api client.API, job *live.Object) bool {
 	events, err := api.List(ctx, client.Query{Resource: client.Events, Namespace: job.Namespace, Fields: "reason=Completed,involvedObject.uid=" + string(job.UID)})
 	return err == nil && len(events) > 0
 }

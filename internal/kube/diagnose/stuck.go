@@ -58,7 +58,7 @@ func finalizerManager(object *live.Object, name string) string {
 }
 
 // NotGone gives the conditions in which a Namespace says what it is waiting for.
-func NotGone(ctx context.Context, api *client.Client, object *live.Object) Diagnosis {
+func NotGone(ctx context.Context, api client.API, object *live.Object) Diagnosis {
 	if object.ID().GroupKind() != kinds.Namespace {
 		return Diagnosis{Details: warnings(ctx, api, object.Namespace, string(object.UID), func(string) bool { return true })}
 	}

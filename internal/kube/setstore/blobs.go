@@ -9,7 +9,7 @@ import (
 	"strings"
 	"sync"
 
-	"kdag.dev/kdag/manifest"
+	"kdag.dev/kdag/object"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -142,7 +142,7 @@ func (s Store) readBlob(ctx context.Context, r *record.Record, b record.Blob) ([
 }
 
 // ReadRelease returns a release as a revision stored it, or nil if its blob cannot be had.
-func (s Store) ReadRelease(ctx context.Context, r *record.Record, revision *record.Revision, own record.Blob) (*manifest.Release, error) {
+func (s Store) ReadRelease(ctx context.Context, r *record.Record, revision *record.Revision, own record.Blob) (*object.Release, error) {
 	objects, err := s.ReadBlobs(ctx, r, []record.Blob{own})
 	if err != nil || len(objects) == 0 {
 		return nil, err

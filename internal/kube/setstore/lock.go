@@ -44,7 +44,7 @@ func (e *HeldError) Error() string {
 // A Lock keeps two runs of one set apart. client-go's leader election does not
 // serve: it watches a Lease for a whole span before it takes an expired one.
 type Lock struct {
-	api    *client.Client
+	api    client.API
 	ref    client.Ref
 	holder string
 	lease  *coordinationv1.Lease

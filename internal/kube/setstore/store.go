@@ -21,7 +21,7 @@ const secretType = "kdag.dev/set" //nolint:gosec // a type, and no credential
 
 // A Store reads and writes one set's record.
 type Store struct {
-	Client *client.Client
+	Client client.API
 	Name   record.Name
 }
 
@@ -71,8 +71,9 @@ func (s Store) load(ctx context.Context) (*record.Record, error) {
 	if err != nil {
 		return nil, damaged(s.Name, name, err)
 	}
+	body.Migrate(format)
 	return &record.Record{Head: head.Head, Body: body,
-		Location: record.Location{Secret: name, Format: format, UID: parent.UID, ResourceVersion: parent.ResourceVersion, Parts: head.Parts}}, nil
+		Location: record.Location{Secret: name, UID: parent.UID, ResourceVersion: parent.ResourceVersion, Parts: head.Parts}}, nil
 }
 
 // findHead returns the Secret with the head, or for a new set only the name that is free for it.
@@ -150,7 +151,7 @@ type Summary struct {
 }
 
 // List finds the sets in a namespace, or in all if that is empty.
-func List(ctx context.Context, api *client.Client, namespace string) ([]Summary, error) {
+func List(ctx context.Context, api client.API, namespace string) ([]Summary, error) {
 	parents, err := api.List(ctx, client.Query{Resource: client.Secrets, Namespace: namespace, Labels: record.IDLabel, Fields: "type=" + secretType, Depth: client.Whole})
 	if err != nil {
 		return nil, err

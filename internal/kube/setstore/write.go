@@ -60,7 +60,7 @@ func (s Store) save(ctx context.Context, r *record.Record) error {
 		}
 	}
 	if err == nil {
-		r.Location = record.Location{Secret: parent.Name, Format: record.Format, UID: stored.UID, ResourceVersion: stored.ResourceVersion, Parts: head.Parts}
+		r.Location = record.Location{Secret: parent.Name, UID: stored.UID, ResourceVersion: stored.ResourceVersion, Parts: head.Parts}
 	}
 	return err
 }
@@ -106,7 +106,7 @@ func (s Store) write(ctx context.Context, secret *corev1.Secret) (*live.Object, 
 const settlingTries = 5
 
 // put creates or updates one of the set's own objects.
-func put(ctx context.Context, api *client.Client, ref client.Ref, object metav1.Object, exists bool) (*live.Object, error) {
+func put(ctx context.Context, api client.API, ref client.Ref, object metav1.Object, exists bool) (*live.Object, error) {
 	body, err := json.Marshal(object)
 	if err != nil {
 		return nil, err

@@ -16,13 +16,13 @@ import (
 	"kdag.dev/kdag/internal/kube/apierr"
 	"kdag.dev/kdag/internal/kube/client"
 	"kdag.dev/kdag/internal/model/live"
-	"kdag.dev/kdag/manifest"
+	"kdag.dev/kdag/object"
 )
 
 // A Cache serves a run's objects from one list and one watch for each kind.
 // With few namespaces, or few rights, it has one for each namespace; with fewer rights still it polls.
 type Cache struct {
-	api     *client.Client
+	api     client.API
 	ctx     context.Context // bounds the watches
 	stop    context.CancelFunc
 	watches sync.WaitGroup
@@ -36,7 +36,7 @@ type Cache struct {
 
 // A Want is an object to track.
 type Want struct {
-	ID      manifest.ID
+	ID      object.ID
 	Version string // may be empty
 	Depth   client.Depth
 }
@@ -54,7 +54,7 @@ type tracked struct {
 }
 
 // NewCache starts a cache for those objects. It reads nothing yet.
-func NewCache(ctx context.Context, api *client.Client, wants []Want) *Cache {
+func NewCache(ctx context.Context, api client.API, wants []Want) *Cache {
 	cache := &Cache{api: api, kinds: map[schema.GroupKind]*tracked{}, pods: map[string]*feed{}, small: len(wants) <= fewObjects}
 	cache.ctx, cache.stop = context.WithCancel(ctx)
 	for _, w := range wants {
@@ -136,7 +136,7 @@ func (c *Cache) load(ctx context.Context, t *tracked, resource client.Resource) 
 }
 
 // feedOf returns nil for an object that must be read on its own.
-func (c *Cache) feedOf(id manifest.ID) *feed {
+func (c *Cache) feedOf(id object.ID) *feed {
 	t := c.kinds[id.GroupKind()]
 	if t == nil {
 		return nil
@@ -153,13 +153,13 @@ func (c *Cache) feedOf(id manifest.ID) *feed {
 }
 
 // Tracks reports whether an object is one of those wanted.
-func (c *Cache) Tracks(id manifest.ID) bool {
+func (c *Cache) Tracks(id object.ID) bool {
 	t := c.kinds[id.GroupKind()]
 	return t != nil && t.names[key{id.Namespace, id.Name}]
 }
 
 // Get returns an object as it was last seen, or nil if it or its kind does not exist.
-func (c *Cache) Get(ctx context.Context, id manifest.ID) (*live.Object, error) {
+func (c *Cache) Get(ctx context.Context, id object.ID) (*live.Object, error) {
 	if c.feedOf(id) == nil {
 		return c.Fetch(ctx, id)
 	}
@@ -167,7 +167,7 @@ func (c *Cache) Get(ctx context.Context, id manifest.ID) (*live.Object, error) {
 }
 
 // Peek is Get with no request. It gives nil for an object that is not listed.
-func (c *Cache) Peek(id manifest.ID) *live.Object {
+func (c *Cache) Peek(id object.ID) *live.Object {
 	f := c.feedOf(id)
 	if f == nil {
 		return nil
@@ -178,7 +178,7 @@ func (c *Cache) Peek(id manifest.ID) *live.Object {
 }
 
 // Fetch is Get, from the server.
-func (c *Cache) Fetch(ctx context.Context, id manifest.ID) (*live.Object, error) {
+func (c *Cache) Fetch(ctx context.Context, id object.ID) (*live.Object, error) {
 	kind, depth := id.GroupKind().WithVersion(""), client.Metadata
 	if t := c.kinds[id.GroupKind()]; t != nil {
 		kind, depth = t.kind, t.depth
@@ -191,13 +191,13 @@ func (c *Cache) Fetch(ctx context.Context, id manifest.ID) (*live.Object, error)
 		return nil, err
 	}
 	started := time.Now()
-	object, err := c.api.Get(ctx, resource.At(id.Namespace, id.Name), depth)
+	obj, err := c.api.Get(ctx, resource.At(id.Namespace, id.Name), depth)
 	if apierr.NoRoute(err) && c.api.Discover(ctx, started) == nil {
 		if _, err := c.api.Resolve(id.GroupKind().WithVersion("")); errors.Is(err, client.ErrUnknownKind) {
 			return nil, nil
 		}
 	}
-	return object, err
+	return obj, err
 }
 
 // A State is the latest that is known of one object, by its UID.
@@ -227,11 +227,11 @@ func (c *Cache) Follow(ctx context.Context, from *live.Object) (State, error) {
 }
 
 // GetAndWatch is Get, with a channel that closes when it is worth looking again.
-func (c *Cache) GetAndWatch(ctx context.Context, id manifest.ID) (*live.Object, <-chan struct{}, error) {
+func (c *Cache) GetAndWatch(ctx context.Context, id object.ID) (*live.Object, <-chan struct{}, error) {
 	f := c.watched(ctx, id)
 	if f == nil {
-		object, err := c.Fetch(ctx, id)
-		return object, after(pollInterval), err
+		obj, err := c.Fetch(ctx, id)
+		return obj, after(pollInterval), err
 	}
 	f.mu.Lock()
 	defer f.mu.Unlock()
@@ -239,11 +239,11 @@ func (c *Cache) GetAndWatch(ctx context.Context, id manifest.ID) (*live.Object, 
 }
 
 // Watch opens the watch of an object's kind ahead of a write.
-func (c *Cache) Watch(ctx context.Context, id manifest.ID) { c.watched(ctx, id) }
+func (c *Cache) Watch(ctx context.Context, id object.ID) { c.watched(ctx, id) }
 
 // watched gives nil for an object that must be polled. That goes for one whose
 // feed is broken too, so that whoever waits on it meets the error and can report it.
-func (c *Cache) watched(ctx context.Context, id manifest.ID) *feed {
+func (c *Cache) watched(ctx context.Context, id object.ID) *feed {
 	if t := c.kinds[id.GroupKind()]; t != nil {
 		if resource, err := c.api.ResolveNear(t.kind); err == nil {
 			c.load(ctx, t, resource)

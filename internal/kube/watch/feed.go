@@ -36,7 +36,7 @@ func newFeed(q client.Query, wanted map[key]bool) *feed {
 // anyChange is the key of those who wait for a change to any object.
 var anyChange = key{}
 
-func (f *feed) load(ctx context.Context, api *client.Client) error {
+func (f *feed) load(ctx context.Context, api client.API) error {
 	objects, version, err := api.ListWanted(ctx, f.query, f.wants)
 	if err == nil {
 		f.replace(objects, version)

@@ -24,7 +24,7 @@ const (
 // follow keeps a feed current until ctx ends, from the list that gave version,
 // or from a list of its own if that is empty. It is not a client-go reflector
 // because that can neither start from an earlier list nor fall back to polling.
-func (f *feed) follow(ctx context.Context, api *client.Client, version string) {
+func (f *feed) follow(ctx context.Context, api client.API, version string) {
 	q := f.query
 	var backoff retry.Backoff
 	failures := 0

@@ -13,7 +13,7 @@ import (
 	"kdag.dev/kdag/internal/kube/client"
 	"kdag.dev/kdag/internal/model/live"
 	"kdag.dev/kdag/internal/testing/transport"
-	"kdag.dev/kdag/manifest"
+	"kdag.dev/kdag/object"
 )
 
 // Whoever waits on a watch that cannot be had must learn why, and not take the object for slow.
@@ -38,7 +38,7 @@ func TestLostWatchGivesItsCause(t *testing.T) {
 					t.Fatal(err)
 				}
 				api.Define([]client.Resource{client.Namespaces})
-				id := manifest.ID{Kind: "Namespace", Name: "a"}
+				id := object.ID{Kind: "Namespace", Name: "a"}
 				cache := NewCache(t.Context(), api, []Want{{ID: id}})
 				defer cache.Close()
 				cache.Load(t.Context())
@@ -52,9 +52,9 @@ func TestLostWatchGivesItsCause(t *testing.T) {
 	}
 }
 
-func followUntilError(ctx context.Context, cache *Cache, object *live.Object) error {
+func followUntilError(ctx context.Context, cache *Cache, obj *live.Object) error {
 	for {
-		seen, err := cache.Follow(ctx, object)
+		seen, err := cache.Follow(ctx, obj)
 		if err != nil {
 			return err
 		}

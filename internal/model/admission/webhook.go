@@ -10,20 +10,20 @@ import (
 	"kdag.dev/kdag/internal/model/expression"
 	"kdag.dev/kdag/internal/model/field"
 	"kdag.dev/kdag/internal/model/kinds"
-	"kdag.dev/kdag/manifest"
+	"kdag.dev/kdag/object"
 )
 
 // A Webhook is one entry of a webhook configuration.
 type Webhook struct {
 	Matcher
 	Name       string
-	Service    manifest.ID // zero when the webhook has a URL
+	Service    object.ID // zero when the webhook has a URL
 	Mutating   bool
 	FailClosed bool
 }
 
 // Webhooks reads the webhooks of a configuration.
-func Webhooks(configuration *manifest.Object) []Webhook {
+func Webhooks(configuration *object.Object) []Webhook {
 	// The default changed from Ignore to Fail with v1.
 	legacy := configuration.GroupVersionKind().Version == "v1beta1"
 	var webhooks []Webhook
@@ -41,17 +41,17 @@ func Webhooks(configuration *manifest.Object) []Webhook {
 }
 
 // Policy reads what an admission policy applies to.
-func Policy(policy *manifest.Object) Matcher {
+func Policy(policy *object.Object) Matcher {
 	return newMatcher(field.Map(policy.Object, "spec", "matchConstraints"), field.Map(policy.Object, "spec"))
 }
 
 // ServiceAt reads a reference to a Service, and is zero if there is none.
-func ServiceAt(object map[string]any, path ...string) manifest.ID {
-	service := field.Map(object, path...)
+func ServiceAt(obj map[string]any, path ...string) object.ID {
+	service := field.Map(obj, path...)
 	if field.String(service, "name") == "" {
-		return manifest.ID{}
+		return object.ID{}
 	}
-	return manifest.ID{Kind: kinds.Service.Kind, Namespace: field.String(service, "namespace"), Name: field.String(service, "name")}
+	return object.ID{Kind: kinds.Service.Kind, Namespace: field.String(service, "namespace"), Name: field.String(service, "name")}
 }
 
 func newMatcher(constraints, conditions map[string]any) Matcher {

@@ -11,7 +11,7 @@ import (
 
 	"kdag.dev/kdag/internal/model/field"
 	"kdag.dev/kdag/internal/model/selector"
-	"kdag.dev/kdag/manifest"
+	"kdag.dev/kdag/object"
 	"kdag.dev/kdag/readiness"
 )
 
@@ -34,18 +34,18 @@ type Declaration struct {
 	Ready      *readiness.Rule
 	// IgnoreFields are paths to leave to any other manager that owns them.
 	IgnoreFields [][]string
-	// KeepOnDelete and KeepOnPrune quote the mark that keeps the object.
-	KeepOnDelete, KeepOnPrune string
-	// KeepOnReplace quotes a mark that forbids recreating the object, though not deleting it.
-	KeepOnReplace string
+	// KeepOnDelete and KeepOnPrune are the marks that keep the object.
+	KeepOnDelete, KeepOnPrune Mark
+	// KeepOnReplace is a mark that forbids recreating the object, though not deleting it.
+	KeepOnReplace Mark
 
-	Faults, Warnings []manifest.Fault
+	Faults, Warnings []object.Fault
 }
 
 // A Dependency is something that an object says it comes after.
 type Dependency struct {
 	// Either ID is exact, or Like must be looked up in the input.
-	ID   manifest.ID
+	ID   object.ID
 	Like selector.Selector
 	// Applied means that the target need not be ready.
 	Applied    bool
@@ -64,12 +64,12 @@ var dialects = []func(*reader){readKpt, readArgo, readHelm, readKapp, readWerf, 
 var nothing = &Declaration{}
 
 // Read reads one object. The result must not be changed.
-func Read(object *manifest.Object) *Declaration {
-	annotations := field.StringMap(object.Object, "metadata", "annotations")
-	if annotations == nil && !hasFluxLabel(object) && !object.FromCRDs {
+func Read(obj *object.Object) *Declaration {
+	annotations := field.StringMap(obj.Object, "metadata", "annotations")
+	if annotations == nil && !hasFluxLabel(obj) && !obj.FromCRDs {
 		return nothing
 	}
-	r := reader{&Declaration{}, object, annotations}
+	r := reader{&Declaration{}, obj, annotations}
 	if r.inChart() {
 		r.annotations = forHelm(annotations)
 	}
@@ -87,13 +87,13 @@ func Read(object *manifest.Object) *Declaration {
 }
 
 // SourceOf gives the place of one of an object's annotations.
-func SourceOf(object *manifest.Object, annotation string) manifest.Source {
-	return object.SourceOf("metadata", "annotations", annotation)
+func SourceOf(obj *object.Object, annotation string) object.Source {
+	return obj.SourceOf("metadata", "annotations", annotation)
 }
 
 type reader struct {
 	*Declaration
-	object      *manifest.Object
+	object      *object.Object
 	annotations map[string]string
 }
 
@@ -128,12 +128,12 @@ func (r *reader) keys(match func(key string) bool) []string {
 	return keys
 }
 
-func (r *reader) about(key, format string, args ...any) manifest.Fault {
+func (r *reader) about(key, format string, args ...any) object.Fault {
 	source := SourceOf(r.object, key)
 	if !r.has(key) {
 		source = r.object.SourceOf("metadata", "labels", key)
 	}
-	return manifest.Fault{Source: source, Message: fmt.Sprintf("%s: %s: ", r.object.ID.Short(), key) + fmt.Sprintf(format, args...)}
+	return object.Fault{Source: source, Message: fmt.Sprintf("%s: %s: ", r.object.ID.Short(), key) + fmt.Sprintf(format, args...)}
 }
 
 func (r *reader) fault(key, format string, args ...any) {
@@ -167,8 +167,8 @@ func (r *reader) wave(key string) {
 
 func (r *reader) keepIf(key, value string) {
 	if r.is(key, value) {
-		r.keep(key + ": " + value)
+		r.keep(MarkOf(key, value))
 	}
 }
 
-func (r *reader) keep(mark string) { r.KeepOnDelete, r.KeepOnPrune = mark, mark }
+func (r *reader) keep(mark Mark) { r.KeepOnDelete, r.KeepOnPrune = mark, mark }

@@ -22,9 +22,9 @@ func readArgo(r *reader) {
 		switch option {
 		// kdag cannot give Argo CD's approval, so what needs it stays.
 		case "Prune=false", "Prune=confirm":
-			r.KeepOnPrune = options + ": " + option
+			r.KeepOnPrune = MarkOf(options, option)
 		case "Delete=false", "Delete=confirm":
-			r.KeepOnDelete = options + ": " + option
+			r.KeepOnDelete = MarkOf(options, option)
 		case "Replace=true", "Force=true":
 			r.warn(options, "kdag does not honour %s; kdag.dev/replace recreates an object when a field is immutable", option)
 		}

@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"kdag.dev/kdag/internal/model/field"
-	"kdag.dev/kdag/manifest"
+	"kdag.dev/kdag/object"
 )
 
 const (
@@ -17,14 +17,14 @@ const (
 
 func readFlux(r *reader) {
 	if r.flux(fluxPrune, "disabled") {
-		r.keep(fluxPrune + ": disabled")
+		r.keep(MarkOf(fluxPrune, "disabled"))
 	}
 	if r.flux(fluxReconcile, "disabled") {
-		r.keep(fluxReconcile + ": disabled")
+		r.keep(MarkOf(fluxReconcile, "disabled"))
 		r.warn(fluxReconcile, "kdag never deletes the object, but does apply it")
 	}
 	if r.flux(fluxSSA, "Ignore") {
-		r.keep(fluxSSA + ": Ignore")
+		r.keep(MarkOf(fluxSSA, "Ignore"))
 		r.CreateOnly = true
 	}
 	r.CreateOnly = r.CreateOnly || r.flux(fluxSSA, "IfNotPresent")
@@ -36,7 +36,7 @@ func (r *reader) flux(key, value string) bool {
 	return r.is(key, value) || strings.EqualFold(field.String(r.object.Object, "metadata", "labels", key), value)
 }
 
-func hasFluxLabel(object *manifest.Object) bool {
-	labels := field.Map(object.Object, "metadata", "labels")
+func hasFluxLabel(obj *object.Object) bool {
+	labels := field.Map(obj.Object, "metadata", "labels")
 	return slices.ContainsFunc([]string{fluxPrune, fluxReconcile, fluxSSA, fluxForce}, func(key string) bool { return labels[key] != nil })
 }

@@ -5,6 +5,9 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"kdag.dev/kdag/internal/model/field"
+	"kdag.dev/kdag/object"
 )
 
 var helmPhases = map[string][]Phase{
@@ -20,9 +23,6 @@ var helmPhases = map[string][]Phase{
 	"test-success":  nil,
 	"test-failure":  nil,
 }
-
-// InChartCRDs is the keep mark of what a chart has in its crds folder. Records hold this text, so it must not change.
-const InChartCRDs = "as part of a chart's crds folder"
 
 // The annotations by which Helm knows the objects of a release.
 const (
@@ -94,4 +94,23 @@ func (r *reader) tolerateAsHelm() {
 	}
 	policies := slices.DeleteFunc(r.list(helmPolicy), func(name string) bool { return !slices.Contains(helmPolicies, strings.ToLower(name)) })
 	r.annotations[helmPolicy] = strings.ToLower(strings.Join(policies, ","))
+}
+
+// HelmHook is the annotation that makes an object a Helm hook.
+const HelmHook = "helm.sh/hook"
+
+// IsHook reports whether an object is annotated as a hook of Helm or of Argo CD, whatever its phases.
+func IsHook(o *object.Object) bool {
+	return o.HasAnnotation(HelmHook) || o.HasAnnotation("argocd.argoproj.io/hook")
+}
+
+// HelmPhases gives the phases of a Helm hook as they are written, in lower case.
+func HelmPhases(o *object.Object) []string {
+	return strings.Fields(strings.ToLower(strings.ReplaceAll(field.String(o.Object, "metadata", "annotations", HelmHook), ",", " ")))
+}
+
+// IsHelmTest reports a hook that only helm test runs. kdag never applies it.
+func IsHelmTest(o *object.Object) bool {
+	phases := HelmPhases(o)
+	return len(phases) > 0 && !slices.ContainsFunc(phases, func(phase string) bool { return !strings.HasPrefix(phase, "test") })
 }

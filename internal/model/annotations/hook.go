@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"kdag.dev/kdag/internal/model/payload"
-	"kdag.dev/kdag/manifest"
+	"kdag.dev/kdag/object"
 )
 
 // A Phase is a point in a run at which hooks are applied.
@@ -84,8 +84,8 @@ func (r *reader) hook(key string, phases map[string][]Phase, policyKey, before, 
 }
 
 // WithoutHook returns an object's content without the annotation that makes it a hook.
-func WithoutHook(object *manifest.Object) map[string]any {
-	bare := *object
+func WithoutHook(obj *object.Object) map[string]any {
+	bare := *obj
 	for hook := Read(&bare).Hook; hook != nil; hook = Read(&bare).Hook {
 		bare.Object = payload.Without(bare.Object, "metadata", "annotations", hook.Annotation)
 	}

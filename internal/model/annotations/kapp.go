@@ -9,7 +9,7 @@ import (
 
 	"kdag.dev/kdag/internal/model/field"
 	"kdag.dev/kdag/internal/model/kinds"
-	"kdag.dev/kdag/manifest"
+	"kdag.dev/kdag/object"
 )
 
 // A ChangeRule orders an object's apply or delete against those of a group.
@@ -68,13 +68,13 @@ func readKapp(r *reader) {
 }
 
 // expand fills in kapp's placeholders.
-func expand(object *manifest.Object, name string) string {
+func expand(obj *object.Object, name string) string {
 	if !strings.Contains(name, "{") {
 		return name
 	}
-	id := object.ID
+	id := obj.ID
 	return strings.NewReplacer("{api-group}", id.Group, "{kind}", id.Kind, "{name}", id.Name, "{namespace}", id.Namespace,
-		"{crd-group}", field.String(object.Object, "spec", "group"), "{crd-kind}", field.String(object.Object, "spec", "names", "kind")).Replace(name)
+		"{crd-group}", field.String(obj.Object, "spec", "group"), "{crd-kind}", field.String(obj.Object, "spec", "names", "kind")).Replace(name)
 }
 
 // builtInGroupPrefix starts the name of each group that kapp defines itself.
@@ -96,12 +96,17 @@ var builtInGroups = map[string][]schema.GroupKind{
 }
 
 // BuiltInGroups returns the groups that kapp puts an object in by its kind.
-func BuiltInGroups(object *manifest.Object) []string {
+func BuiltInGroups(obj *object.Object) []string {
 	var groups []string
 	for name, members := range builtInGroups {
-		if slices.Contains(members, object.ID.GroupKind()) {
-			groups = append(groups, builtInGroupPrefix+expand(object, name))
+		if slices.Contains(members, obj.ID.GroupKind()) {
+			groups = append(groups, builtInGroupPrefix+expand(obj, name))
 		}
 	}
 	return groups
+}
+
+// IsReference reports whether an object only points at one that something else makes, so that it may lack required fields.
+func IsReference(o *object.Object) bool {
+	return o.HasAnnotation("kapp.k14s.io/exists") || o.HasAnnotation("kapp.k14s.io/noop")
 }

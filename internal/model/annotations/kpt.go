@@ -1,11 +1,11 @@
 package annotations
 
-import "kdag.dev/kdag/manifest"
+import "kdag.dev/kdag/object"
 
 func readKpt(r *reader) {
 	const dependsOn = "config.kubernetes.io/depends-on"
 	for _, item := range r.list(dependsOn) {
-		id, err := manifest.ParseID(item)
+		id, err := object.ParseID(item)
 		if err != nil {
 			r.fault(dependsOn, "%v", err)
 			continue

@@ -7,7 +7,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"kdag.dev/kdag/internal/model/annotations"
-	"kdag.dev/kdag/manifest"
+	"kdag.dev/kdag/object"
 )
 
 const flux = "kustomize.toolkit.fluxcd.io/"
@@ -20,15 +20,16 @@ type effect struct {
 
 func effectOf(t *testing.T, metadata string) effect {
 	t.Helper()
-	object := &manifest.Object{ID: manifest.ID{Kind: "ConfigMap", Name: "a"}}
-	if err := yaml.Unmarshal([]byte("metadata: {"+metadata+"}"), &object.Object); err != nil {
+	obj := &object.Object{ID: object.ID{Kind: "ConfigMap", Name: "a"}}
+	if err := yaml.Unmarshal([]byte("metadata: {"+metadata+"}"), &obj.Object); err != nil {
 		t.Fatal(err)
 	}
-	d := annotations.Read(object)
+	d := annotations.Read(obj)
 	if len(d.Faults) > 0 || d.KeepOnDelete != d.KeepOnPrune {
 		t.Errorf("%s: faults %v, kept on delete by %q and on prune by %q", metadata, d.Faults, d.KeepOnDelete, d.KeepOnPrune)
 	}
-	return effect{d.KeepOnDelete, d.KeepOnReplace, d.CreateOnly, d.Replace, d.Hook != nil && d.Hook.DeleteBefore, len(d.Warnings) > 0}
+	written := func(m annotations.Mark) string { return strings.TrimPrefix(m.Reason(), "marked ") }
+	return effect{written(d.KeepOnDelete), written(d.KeepOnReplace), d.CreateOnly, d.Replace, d.Hook != nil && d.Hook.DeleteBefore, len(d.Warnings) > 0}
 }
 
 func TestFluxMarksAreLabelsOrAnnotationsInAnyCase(t *testing.T) {

@@ -14,7 +14,7 @@ import (
 
 	"kdag.dev/kdag/internal/model/annotations"
 	"kdag.dev/kdag/internal/model/selector"
-	"kdag.dev/kdag/manifest"
+	"kdag.dev/kdag/object"
 	"kdag.dev/kdag/readiness"
 )
 
@@ -36,7 +36,7 @@ type Config struct {
 // A Selector knows where it was written.
 type Selector struct {
 	selector.Selector
-	At manifest.Source `json:"-"`
+	At object.Source `json:"-"`
 }
 
 // An Edge makes Objects wait for After. In Disable, either may be empty.
@@ -87,22 +87,22 @@ type document struct {
 }
 
 // Add checks one Config object and merges it in.
-func (c *Config) Add(object *manifest.Object) manifest.Faults {
-	if faults := validate(object); faults != nil {
+func (c *Config) Add(obj *object.Object) object.Faults {
+	if faults := validate(obj); faults != nil {
 		return faults
 	}
 	var d document
-	text, err := json.Marshal(object.Object)
+	text, err := json.Marshal(obj.Object)
 	if err == nil {
 		err = json.Unmarshal(text, &d)
 	}
 	if err != nil {
-		return manifest.Faults{faultAt(object, nil, err.Error())}
+		return object.Faults{faultAt(obj, nil, err.Error())}
 	}
 	place := func(s *Selector, list string, i int, path ...string) {
-		s.At = object.SourceOf(append([]string{list, strconv.Itoa(i)}, path...)...)
+		s.At = obj.SourceOf(append([]string{list, strconv.Itoa(i)}, path...)...)
 		if s.Source != "" && !filepath.IsAbs(s.Source) {
-			s.Source = filepath.Join(filepath.Dir(object.Source.File), s.Source)
+			s.Source = filepath.Join(filepath.Dir(obj.Source.File), s.Source)
 		}
 	}
 	for list, edges := range map[string][]Edge{"edges": d.Edges, "deleteEdges": d.DeleteEdges, "disable": d.Disable} {
@@ -119,13 +119,13 @@ func (c *Config) Add(object *manifest.Object) manifest.Faults {
 	for i := range d.Timeouts {
 		place(&d.Timeouts[i].Objects, "timeouts", i, "objects")
 	}
-	var faults manifest.Faults
+	var faults object.Faults
 	for i, entry := range d.IgnoreFields {
 		place(&entry.Objects, "ignoreFields", i, "objects")
 		for j, written := range entry.Fields {
 			path, err := annotations.ParseFieldPath(written)
 			if err != nil {
-				faults = append(faults, faultAt(object, []string{"ignoreFields", strconv.Itoa(i), "fields", strconv.Itoa(j)}, err.Error()))
+				faults = append(faults, faultAt(obj, []string{"ignoreFields", strconv.Itoa(i), "fields", strconv.Itoa(j)}, err.Error()))
 				continue
 			}
 			entry.Paths = append(entry.Paths, path)
@@ -138,7 +138,7 @@ func (c *Config) Add(object *manifest.Object) manifest.Faults {
 		place(&entry.Objects, "readiness", i)
 		if written.Current != "applied" {
 			if entry.Rule, err = readiness.Compile(written.Expressions); err != nil {
-				faults = append(faults, faultAt(object, []string{"readiness", strconv.Itoa(i), brokenField(written.Expressions)}, err.Error()))
+				faults = append(faults, faultAt(obj, []string{"readiness", strconv.Itoa(i), brokenField(written.Expressions)}, err.Error()))
 			}
 		}
 		c.Readiness = append(c.Readiness, entry)

@@ -14,7 +14,7 @@ import (
 	"golang.org/x/text/language"
 	"golang.org/x/text/message"
 
-	"kdag.dev/kdag/manifest"
+	"kdag.dev/kdag/object"
 )
 
 // Schema is the JSON Schema of a Config. Editors and kdag check against the same text.
@@ -34,27 +34,27 @@ var compiled = sync.OnceValues(func() (*jsonschema.Schema, error) {
 	return compiler.Compile("config.schema.json")
 })
 
-func validate(object *manifest.Object) manifest.Faults {
+func validate(obj *object.Object) object.Faults {
 	schema, err := compiled()
 	if err == nil {
-		err = schema.Validate(object.Object)
+		err = schema.Validate(obj.Object)
 	}
 	if invalid, ok := errors.AsType[*jsonschema.ValidationError](err); ok {
-		faults := leaves(object, invalid)
-		slices.SortFunc(faults, func(a, b manifest.Fault) int {
+		faults := leaves(obj, invalid)
+		slices.SortFunc(faults, func(a, b object.Fault) int {
 			return cmp.Or(cmp.Compare(a.Source.Line, b.Source.Line), strings.Compare(a.Message, b.Message))
 		})
 		return faults
 	}
 	if err != nil {
-		return manifest.Faults{faultAt(object, nil, err.Error())}
+		return object.Faults{faultAt(obj, nil, err.Error())}
 	}
 	return nil
 }
 
-func leaves(object *manifest.Object, invalid *jsonschema.ValidationError) (faults manifest.Faults) {
+func leaves(obj *object.Object, invalid *jsonschema.ValidationError) (faults object.Faults) {
 	for _, cause := range invalid.Causes {
-		faults = append(faults, leaves(object, cause)...)
+		faults = append(faults, leaves(obj, cause)...)
 	}
 	if faults != nil {
 		return faults
@@ -62,15 +62,15 @@ func leaves(object *manifest.Object, invalid *jsonschema.ValidationError) (fault
 	switch problem := invalid.ErrorKind.(type) {
 	case *kind.AdditionalProperties:
 		for _, name := range problem.Properties {
-			faults = append(faults, faultAt(object, append(slices.Clone(invalid.InstanceLocation), name), "unknown field"))
+			faults = append(faults, faultAt(obj, append(slices.Clone(invalid.InstanceLocation), name), "unknown field"))
 		}
 		return faults
 	case *kind.Pattern:
-		return manifest.Faults{faultAt(object, invalid.InstanceLocation, fmt.Sprintf("%q is not a duration, such as 90s or 15m", problem.Got))}
+		return object.Faults{faultAt(obj, invalid.InstanceLocation, fmt.Sprintf("%q is not a duration, such as 90s or 15m", problem.Got))}
 	}
-	return manifest.Faults{faultAt(object, invalid.InstanceLocation, invalid.ErrorKind.LocalizedString(message.NewPrinter(language.English)))}
+	return object.Faults{faultAt(obj, invalid.InstanceLocation, invalid.ErrorKind.LocalizedString(message.NewPrinter(language.English)))}
 }
 
-func faultAt(object *manifest.Object, path []string, problem string) manifest.Fault {
-	return manifest.Fault{Source: object.SourceOf(path...), Message: strings.Join(append([]string{"Config"}, path...), ".") + ": " + problem}
+func faultAt(obj *object.Object, path []string, problem string) object.Fault {
+	return object.Fault{Source: obj.SourceOf(path...), Message: strings.Join(append([]string{"Config"}, path...), ".") + ": " + problem}
 }

@@ -16,25 +16,25 @@ import (
 	"kdag.dev/kdag/internal/model/kinds"
 	"kdag.dev/kdag/internal/model/payload"
 	"kdag.dev/kdag/internal/model/redact"
-	"kdag.dev/kdag/manifest"
+	"kdag.dev/kdag/object"
 )
 
 // Other tools keep a copy of the whole object in these, a Secret's values included.
 var copies = []string{"kubectl.kubernetes.io/last-applied-configuration", "kapp.k14s.io/original", "kapp.k14s.io/original-diff", "kapp.k14s.io/original-diff-full"}
 
 // Comparable returns an object without what changes by itself, or only records other changes.
-func Comparable(object map[string]any) map[string]any {
-	object = payload.Without(object, "status")
+func Comparable(obj map[string]any) map[string]any {
+	obj = payload.Without(obj, "status")
 	for _, name := range []string{"managedFields", "resourceVersion", "generation", "uid", "creationTimestamp"} {
-		object = payload.Without(object, "metadata", name)
+		obj = payload.Without(obj, "metadata", name)
 	}
 	for _, name := range copies {
-		object = payload.Without(object, "metadata", "annotations", name)
+		obj = payload.Without(obj, "metadata", "annotations", name)
 	}
-	if len(field.Map(object, "metadata", "annotations")) == 0 {
-		object = payload.Without(object, "metadata", "annotations")
+	if len(field.Map(obj, "metadata", "annotations")) == 0 {
+		obj = payload.Without(obj, "metadata", "annotations")
 	}
-	return object
+	return obj
 }
 
 // Overlay guesses at the result of an apply that the server would not try.
@@ -50,7 +50,7 @@ func Overlay(live, applied map[string]any) map[string]any {
 }
 
 // Between gives a unified diff. Before is nil for an object that is new.
-func Between(id manifest.ID, before, after map[string]any, hider *redact.Hider) string {
+func Between(id object.ID, before, after map[string]any, hider *redact.Hider) string {
 	before, after = withoutSetLabel(Comparable(before)), withoutSetLabel(Comparable(after))
 	if id.GroupKind() == kinds.Secret {
 		before, after = masked(before, after, " before"), masked(after, before, " after")
@@ -58,11 +58,11 @@ func Between(id manifest.ID, before, after map[string]any, hider *redact.Hider) 
 	return udiff.Unified("live "+id.Short(), "planned "+id.Short(), text(before, after, hider, " before"), text(after, before, hider, " after"))
 }
 
-func withoutSetLabel(object map[string]any) map[string]any {
-	if object = payload.Without(object, "metadata", "labels", record.PartOfLabel); len(field.Map(object, "metadata", "labels")) == 0 {
-		return payload.Without(object, "metadata", "labels")
+func withoutSetLabel(obj map[string]any) map[string]any {
+	if obj = payload.Without(obj, "metadata", "labels", record.PartOfLabel); len(field.Map(obj, "metadata", "labels")) == 0 {
+		return payload.Without(obj, "metadata", "labels")
 	}
-	return object
+	return obj
 }
 
 // masked hides a Secret's values, in a way that still shows which keys change.
@@ -77,11 +77,11 @@ func masked(secret, other map[string]any, side string) map[string]any {
 	return secret
 }
 
-func text(object, other map[string]any, hider *redact.Hider, side string) string {
-	if object == nil {
+func text(obj, other map[string]any, hider *redact.Hider, side string) string {
+	if obj == nil {
 		return ""
 	}
-	encoded, err := yaml.Marshal(hidden(object, other, hider, side))
+	encoded, err := yaml.Marshal(hidden(obj, other, hider, side))
 	if err != nil {
 		return err.Error() + "\n"
 	}

@@ -9,19 +9,19 @@ import (
 	"kdag.dev/kdag/internal/model/field"
 	"kdag.dev/kdag/internal/model/kinds"
 	"kdag.dev/kdag/internal/model/payload"
-	"kdag.dev/kdag/manifest"
+	"kdag.dev/kdag/object"
 )
 
 // Of names each such thing that an object has or asks for, such as "node port 30080".
-func Of(object *manifest.Object) (held []string) {
-	spec := field.Map(object.Object, "spec")
-	switch kind := object.ID.GroupKind(); {
+func Of(obj *object.Object) (held []string) {
+	spec := field.Map(obj.Object, "spec")
+	switch kind := obj.ID.GroupKind(); {
 	case kind == kinds.Service:
 		held = ofService(spec)
 	case kind == kinds.Ingress:
-		held = ofIngress(object)
+		held = ofIngress(obj)
 	case kinds.IsWorkload(kind) && kind != kinds.Job && kind != kinds.CronJob:
-		held = hostPorts(podSpec(object))
+		held = hostPorts(podSpec(obj))
 	}
 	slices.Sort(held)
 	return slices.Compact(held)
@@ -45,7 +45,7 @@ func ofService(spec map[string]any) (held []string) {
 	return held
 }
 
-func ofIngress(ingress *manifest.Object) (held []string) {
+func ofIngress(ingress *object.Object) (held []string) {
 	// A canary shares its host and path on purpose.
 	if ingress.GetAnnotations()["nginx.ingress.kubernetes.io/canary"] == "true" {
 		return nil
@@ -58,7 +58,7 @@ func ofIngress(ingress *manifest.Object) (held []string) {
 	return held
 }
 
-func podSpec(workload *manifest.Object) map[string]any {
+func podSpec(workload *object.Object) map[string]any {
 	if workload.ID.GroupKind() == kinds.Pod {
 		return field.Map(workload.Object, "spec")
 	}
@@ -81,8 +81,8 @@ func hostPorts(pod map[string]any) (held []string) {
 }
 
 // Apart reports two objects that can have the same thing: Ingresses of different classes, or workloads for different nodes.
-func Apart(a, b *manifest.Object) bool {
-	class := func(o *manifest.Object) string {
+func Apart(a, b *object.Object) bool {
+	class := func(o *object.Object) string {
 		return cmp.Or(field.String(o.Object, "spec", "ingressClassName"), o.GetAnnotations()["kubernetes.io/ingress.class"])
 	}
 	if class(a) != "" && class(b) != "" && class(a) != class(b) {

@@ -69,3 +69,22 @@ func items[T any](object map[string]any, path []string) []T {
 	}
 	return typed
 }
+
+// Copy copies the maps and lists of an unstructured value, whatever the types of the leaves.
+func Copy[T any](value T) T {
+	switch original := any(value).(type) {
+	case map[string]any:
+		fields := make(map[string]any, len(original))
+		for key, field := range original {
+			fields[key] = Copy(field)
+		}
+		return any(fields).(T)
+	case []any:
+		items := make([]any, len(original))
+		for i, item := range original {
+			items[i] = Copy(item)
+		}
+		return any(items).(T)
+	}
+	return value
+}

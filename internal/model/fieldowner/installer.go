@@ -12,8 +12,8 @@ import (
 
 // A tool is another deployer, known by a label or an annotation that it puts on its objects.
 type tool struct {
-	// unit is what the mark's value names, as in "Helm release".
-	unit, key string
+	// code starts an InstallerID. Records store it, so it never changes.
+	code, key string
 	managers  []string
 }
 
@@ -28,17 +28,17 @@ const (
 
 var (
 	// Flux's helm-controller is Helm inside.
-	helm = tool{"Helm release", "meta.helm.sh/release-name", []string{"helm", "Helm", "helm-controller"}}
-	kapp = tool{"kapp app", kappApp, []string{"kapp"}}
+	helm = tool{"helm", "meta.helm.sh/release-name", []string{"helm", "Helm", "helm-controller"}}
+	kapp = tool{"kapp", kappApp, []string{"kapp"}}
 
 	argoManagers = []string{"argocd-controller", "argocd-application-controller"}
 	tools        = []tool{
 		helm, kapp,
-		{"Argo CD application", argoTrackingID, argoManagers},
-		{"Argo CD application", "argocd.argoproj.io/instance", argoManagers},
-		{"Argo CD application", instanceLabel, argoManagers},
-		{"Flux Kustomization", "kustomize.toolkit.fluxcd.io/name", []string{"kustomize-controller"}},
-		{"Flux HelmRelease", "helm.toolkit.fluxcd.io/name", []string{"helm-controller"}},
+		{"argocd", argoTrackingID, argoManagers},
+		{"argocd", "argocd.argoproj.io/instance", argoManagers},
+		{"argocd", instanceLabel, argoManagers},
+		{"flux-kustomization", "kustomize.toolkit.fluxcd.io/name", []string{"kustomize-controller"}},
+		{"flux-helmrelease", "helm.toolkit.fluxcd.io/name", []string{"helm-controller"}},
 	}
 )
 
@@ -56,10 +56,21 @@ func deployer(e metav1.ManagedFieldsEntry) bool {
 		slices.ContainsFunc(tools, func(t tool) bool { return t.key != instanceLabel && mentions(e, t.key) })
 }
 
+// An InstallerID names what a deployer has installed, as TOOL/NAME, such as helm/shop. The zero value is none.
+type InstallerID string
+
+var unitNames = map[string]string{"helm": "Helm release", "kapp": "kapp app", "argocd": "Argo CD application",
+	"flux-kustomization": "Flux Kustomization", "flux-helmrelease": "Flux HelmRelease"}
+
+// Describe gives words such as "Helm release shop", or "" for none.
+func (id InstallerID) Describe() string {
+	code, name, _ := strings.Cut(string(id), "/")
+	return strings.TrimSpace(unitNames[code] + " " + name)
+}
+
 // An Installer is another deployer's hold on an object. The zero value is none.
 type Installer struct {
-	// Name is such as "Helm release shop".
-	Name string
+	ID InstallerID
 	// Key is the label or annotation that shows the hold.
 	Key string
 	// Wrote is set when the tool owns fields of the object. Without it, a
@@ -81,7 +92,7 @@ func InstallerOf(current *live.Object) Installer {
 		wrote := slices.ContainsFunc(current.ManagedFields, t.writes)
 		applied := slices.ContainsFunc(current.ManagedFields, func(e metav1.ManagedFieldsEntry) bool { return ours(e) && mentions(e, t.key) })
 		if wrote || !applied {
-			return Installer{t.unit + " " + name, t.key, wrote}
+			return Installer{InstallerID(t.code + "/" + name), t.key, wrote}
 		}
 	}
 	return Installer{}

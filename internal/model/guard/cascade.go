@@ -10,27 +10,27 @@ import (
 	"kdag.dev/kdag/internal/model/field"
 	"kdag.dev/kdag/internal/model/kinds"
 	"kdag.dev/kdag/internal/model/live"
-	"kdag.dev/kdag/manifest"
+	"kdag.dev/kdag/object"
 )
 
 // A cascade is what the cluster removes along with the targets, less what stays.
 type cascade struct {
 	cluster   *live.Observation
-	manifests map[manifest.ID]*manifest.Object
-	needs     func(manifest.ID) []Need
+	manifests map[object.ID]*object.Object
+	needs     func(object.ID) []Need
 	owners    live.Owners
 	// crds gives the CRD of each kind that the manifests define.
-	crds map[schema.GroupKind]manifest.ID
+	crds map[schema.GroupKind]object.ID
 
-	targets map[manifest.ID]bool
+	targets map[object.ID]bool
 	// stays holds every protected object, and kept the reasons of the targets among them.
-	stays map[manifest.ID]bool
-	kept  map[manifest.ID]string
+	stays map[object.ID]bool
+	kept  map[object.ID]string
 }
 
 func newCascade(r Request) *cascade {
 	c := &cascade{cluster: r.Cluster, manifests: r.Manifests, needs: r.Needs, owners: live.IndexOwners(r.Cluster.Objects),
-		crds: map[schema.GroupKind]manifest.ID{}, targets: map[manifest.ID]bool{}, stays: map[manifest.ID]bool{}, kept: map[manifest.ID]string{}}
+		crds: map[schema.GroupKind]object.ID{}, targets: map[object.ID]bool{}, stays: map[object.ID]bool{}, kept: map[object.ID]string{}}
 	for _, id := range r.Targets {
 		if c.targets[id] = true; id.GroupKind() == kinds.CRD {
 			c.crds[kinds.DefinedBy(c.content(id))] = id
@@ -40,31 +40,31 @@ func newCascade(r Request) *cascade {
 }
 
 // content returns an object as the cluster has it, or else as its manifest does, or nil.
-func (c *cascade) content(id manifest.ID) map[string]any {
+func (c *cascade) content(id object.ID) map[string]any {
 	if current := c.cluster.Objects[id]; current != nil && current.Content != nil {
 		return current.Content.Object
 	}
-	if object := c.manifests[id]; object != nil {
-		return object.Object
+	if obj := c.manifests[id]; obj != nil {
+		return obj.Object
 	}
 	return nil
 }
 
-func (c *cascade) removed(id manifest.ID) bool { return c.targets[id] && c.kept[id] == "" }
+func (c *cascade) removed(id object.ID) bool { return c.targets[id] && c.kept[id] == "" }
 
 // Stays reports whether an object, a target or not, is protected.
-func (c *cascade) Stays(id manifest.ID) bool { return c.stays[id] }
+func (c *cascade) Stays(id object.ID) bool { return c.stays[id] }
 
 // Ancestors lists an object's owners, and theirs.
-func (c *cascade) Ancestors(id manifest.ID) []manifest.ID { return c.owners.Ancestors(id) }
+func (c *cascade) Ancestors(id object.ID) []object.ID { return c.owners.Ancestors(id) }
 
 // ownerDepth stops a loop of owner references.
 const ownerDepth = 32
 
 // Goes reports whether an object is deleted, or is garbage collected once its owners are.
-func (c *cascade) Goes(id manifest.ID) bool { return c.goes(id, 0) }
+func (c *cascade) Goes(id object.ID) bool { return c.goes(id, 0) }
 
-func (c *cascade) goes(id manifest.ID, depth int) bool {
+func (c *cascade) goes(id object.ID, depth int) bool {
 	current := c.cluster.Objects[id]
 	switch {
 	case c.removed(id), current.Terminating():
@@ -72,16 +72,16 @@ func (c *cascade) goes(id manifest.ID, depth int) bool {
 	case current == nil || depth == ownerDepth || len(current.OwnerReferences) == 0:
 		return false
 	}
-	return !slices.ContainsFunc(c.owners.Of(id), func(owner manifest.ID) bool { return !c.goes(owner, depth+1) })
+	return !slices.ContainsFunc(c.owners.Of(id), func(owner object.ID) bool { return !c.goes(owner, depth+1) })
 }
 
 // dependsOn lists the objects whose deletion removes or breaks an object.
-func (c *cascade) dependsOn(id manifest.ID) []Need {
+func (c *cascade) dependsOn(id object.ID) []Need {
 	kind := id.GroupKind()
 	needs := []Need{{live.NamespaceID(id.Namespace), "holds"}, {cmp.Or(c.crds[kind], c.cluster.CRDID(kind)), "defines"}}
 	// The garbage collector spares an object while any one of its owners is there.
 	owners := c.owners.Of(id)
-	if i := slices.IndexFunc(owners, func(owner manifest.ID) bool { return !c.Goes(owner) }); i >= 0 {
+	if i := slices.IndexFunc(owners, func(owner object.ID) bool { return !c.Goes(owner) }); i >= 0 {
 		owners = owners[i : i+1]
 	}
 	for _, owner := range owners {
@@ -89,13 +89,13 @@ func (c *cascade) dependsOn(id manifest.ID) []Need {
 	}
 	switch spec := field.Map(c.content(id), "spec"); kind {
 	case kinds.Secret:
-		needs = append(needs, Need{manifest.ID{Kind: kinds.ServiceAccount.Kind, Namespace: id.Namespace, Name: c.tokenAccount(id)}, "has the token"})
+		needs = append(needs, Need{object.ID{Kind: kinds.ServiceAccount.Kind, Namespace: id.Namespace, Name: c.tokenAccount(id)}, "has the token"})
 	case kinds.PVC:
-		needs = append(needs, Need{manifest.ID{Kind: kinds.PV.Kind, Name: field.String(spec, "volumeName")}, "is bound to"})
+		needs = append(needs, Need{object.ID{Kind: kinds.PV.Kind, Name: field.String(spec, "volumeName")}, "is bound to"})
 	case kinds.PV:
 		// The volume is destroyed when its claim goes, unless it is retained.
 		if policy := field.String(spec, "persistentVolumeReclaimPolicy"); policy != "" && policy != "Retain" {
-			pvc := manifest.ID{Kind: kinds.PVC.Kind, Namespace: field.String(spec, "claimRef", "namespace"), Name: field.String(spec, "claimRef", "name")}
+			pvc := object.ID{Kind: kinds.PVC.Kind, Namespace: field.String(spec, "claimRef", "namespace"), Name: field.String(spec, "claimRef", "name")}
 			needs = append(needs, Need{pvc, "is bound to"})
 		}
 	}
@@ -103,7 +103,7 @@ func (c *cascade) dependsOn(id manifest.ID) []Need {
 }
 
 // tokenAccount names the ServiceAccount whose deletion makes the token controller delete a Secret.
-func (c *cascade) tokenAccount(secret manifest.ID) string {
+func (c *cascade) tokenAccount(secret object.ID) string {
 	if current := c.cluster.Objects[secret]; current != nil {
 		return current.Annotations[corev1.ServiceAccountNameKey]
 	}
@@ -117,7 +117,7 @@ type reason struct{ text, clause string }
 func because(phrase string) reason { return reason{phrase, "which " + phrase} }
 
 type protection struct {
-	id manifest.ID
+	id object.ID
 	reason
 }
 
@@ -150,9 +150,9 @@ func (c *cascade) protect(p protection) {
 }
 
 // takenBy finds the target whose deletion removes an object.
-func (c *cascade) takenBy(id manifest.ID) (target manifest.ID, found bool) {
-	seen := map[manifest.ID]bool{}
-	for queue := []manifest.ID{id}; len(queue) > 0; queue = queue[1:] {
+func (c *cascade) takenBy(id object.ID) (target object.ID, found bool) {
+	seen := map[object.ID]bool{}
+	for queue := []object.ID{id}; len(queue) > 0; queue = queue[1:] {
 		if c.removed(queue[0]) {
 			return queue[0], true
 		}
@@ -162,5 +162,5 @@ func (c *cascade) takenBy(id manifest.ID) (target manifest.ID, found bool) {
 			}
 		}
 	}
-	return manifest.ID{}, false
+	return object.ID{}, false
 }

@@ -8,14 +8,14 @@ import (
 	"kdag.dev/kdag/internal/model/kinds"
 	"kdag.dev/kdag/internal/model/live"
 	"kdag.dev/kdag/internal/model/record"
-	"kdag.dev/kdag/manifest"
+	"kdag.dev/kdag/object"
 )
 
 // A check gives the reason why one object must stay, or the zero reason. The
 // object is a target, or is Present and might go with one.
 type check struct {
 	name     string
-	protects func(*decision, manifest.ID) reason
+	protects func(*decision, object.ID) reason
 }
 
 // checks run in this order, and the first reason is the one that is shown.
@@ -36,7 +36,7 @@ var checks = []check{
 	{"confirmed", checkConfirmed},
 }
 
-func checkUnknown(d *decision, id manifest.ID) reason {
+func checkUnknown(d *decision, id object.ID) reason {
 	if d.offline || d.Cluster.Presence(id) != live.Unknown {
 		return reason{}
 	}
@@ -44,7 +44,7 @@ func checkUnknown(d *decision, id manifest.ID) reason {
 }
 
 // Unreadable says why an Unknown object stays.
-func Unreadable(cluster *live.Observation, id manifest.ID) string {
+func Unreadable(cluster *live.Observation, id object.ID) string {
 	text := "it could not be read, and so is not known to be gone"
 	if err := cluster.Errors[id]; err != nil {
 		text += ": " + err.Error()
@@ -52,35 +52,35 @@ func Unreadable(cluster *live.Observation, id manifest.ID) string {
 	return text
 }
 
-func checkRecord(d *decision, id manifest.ID) reason {
+func checkRecord(d *decision, id object.ID) reason {
 	if current := d.Cluster.Objects[id]; d.targets[id] && current != nil && record.IsStorage(current, id.GroupKind()) {
 		return because("is part of a set's record")
 	}
 	return reason{}
 }
 
-func checkGiven(d *decision, id manifest.ID) reason {
+func checkGiven(d *decision, id object.ID) reason {
 	if !d.targets[id] {
 		return reason{}
 	}
 	return reason{d.Keep[id], "which stays"}
 }
 
-func checkRemaining(d *decision, id manifest.ID) reason {
+func checkRemaining(d *decision, id object.ID) reason {
 	if !d.Remaining[id] || d.targets[id] {
 		return reason{}
 	}
 	return reason{"is in the input", "which is in the input and still needs it"}
 }
 
-func checkData(d *decision, id manifest.ID) reason {
+func checkData(d *decision, id object.ID) reason {
 	if d.DeleteData || !d.holdsData(id) {
 		return reason{}
 	}
 	return because("holds data; --delete-data removes it")
 }
 
-func (d *decision) holdsData(id manifest.ID) bool {
+func (d *decision) holdsData(id object.ID) bool {
 	if !kinds.IsData(id.GroupKind()) || d.targets[id] {
 		return kinds.IsData(id.GroupKind())
 	}
@@ -92,7 +92,7 @@ func (d *decision) holdsData(id manifest.ID) bool {
 	return len(owners) == 0 || slices.ContainsFunc(owners, func(owner metav1.OwnerReference) bool { return owner.Kind != kinds.Pod.Kind })
 }
 
-func checkSystemNamespace(_ *decision, id manifest.ID) reason {
+func checkSystemNamespace(_ *decision, id object.ID) reason {
 	if id.GroupKind() != kinds.Namespace || !slices.Contains(kinds.SystemNamespaces, id.Name) {
 		return reason{}
 	}
@@ -100,7 +100,7 @@ func checkSystemNamespace(_ *decision, id manifest.ID) reason {
 }
 
 // checkUnlisted gives way to no flag, since what was not seen may be marked keep.
-func checkUnlisted(d *decision, id manifest.ID) reason {
+func checkUnlisted(d *decision, id object.ID) reason {
 	if d.Cluster.Unlisted[id] == "" {
 		return reason{}
 	}
@@ -108,13 +108,13 @@ func checkUnlisted(d *decision, id manifest.ID) reason {
 }
 
 // checkConfirmed stops a run from removing more than the user was shown.
-func checkConfirmed(d *decision, id manifest.ID) reason {
+func checkConfirmed(d *decision, id object.ID) reason {
 	current := d.Cluster.Objects[id]
 	if d.Confirmed == nil || current == nil || d.Confirmed[current.UID] {
 		return reason{}
 	}
 	// A workload that was shown may have made new pods since.
-	shownOwner := slices.ContainsFunc(d.Ancestors(id), func(owner manifest.ID) bool { return d.Confirmed[d.Cluster.Objects[owner].UID] })
+	shownOwner := slices.ContainsFunc(d.Ancestors(id), func(owner object.ID) bool { return d.Confirmed[d.Cluster.Objects[owner].UID] })
 	if d.targets[id] || d.holdsData(id) || d.isForeign(id) && !shownOwner {
 		return because("was not in the plan that was confirmed")
 	}

@@ -15,7 +15,7 @@ import (
 	"kdag.dev/kdag/internal/model/live"
 	"kdag.dev/kdag/internal/model/record"
 	"kdag.dev/kdag/internal/model/selector"
-	"kdag.dev/kdag/manifest"
+	"kdag.dev/kdag/object"
 )
 
 // A Purpose is why objects are to be deleted.
@@ -36,11 +36,11 @@ const (
 type Policy struct {
 	// Set is zero for a run with no name, which has no Members.
 	Set     record.Name
-	Members map[manifest.ID]record.Member
+	Members map[object.ID]record.Member
 	// Manifests are the objects of the input, and the recorded hooks of a delete.
-	Manifests map[manifest.ID]*manifest.Object
+	Manifests map[object.ID]*object.Object
 	// Remaining holds the objects that an apply wants in the cluster.
-	Remaining map[manifest.ID]bool
+	Remaining map[object.ID]bool
 	// Selectors are the keep entries of the input's Configs and of the recorded ones.
 	Selectors []selector.Selector
 	// FormerSelectors are those of earlier Configs. They do not apply to members.
@@ -55,23 +55,23 @@ type Policy struct {
 type Request struct {
 	Policy
 	Purpose Purpose
-	Targets []manifest.ID
+	Targets []object.ID
 	// Cluster must have the cascade of the targets. It is nil for an offline plan, which gives no Permit.
 	Cluster *live.Observation
 	// Keep gives more targets to leave, each with its reason.
-	Keep map[manifest.ID]string
+	Keep map[object.ID]string
 	// Needed are objects that must stay for the sake of others.
 	Needed []Need
 	// Needs, which may be nil, lists what an object that stays needs in order to work.
-	Needs func(manifest.ID) []Need
+	Needs func(object.ID) []Need
 	// Updating holds the workloads that will have new pods before any target goes.
-	Updating map[manifest.ID]bool
+	Updating map[object.ID]bool
 }
 
 // A Need is an object that must stay. In Needed its reason is a whole phrase,
 // and from Needs the start of one, such as "is needed to serve".
 type Need struct {
-	ID     manifest.ID
+	ID     object.ID
 	Reason string
 }
 
@@ -88,17 +88,17 @@ func (p Permit) Covers(current *live.Object) bool { return p.object.SameMarks(cu
 // A Verdict is the guard's answer.
 type Verdict struct {
 	// Kept gives the reason for each target that stays.
-	Kept map[manifest.ID]string
+	Kept map[object.ID]string
 	// Permits has one for each other target that is Present.
-	Permits map[manifest.ID]Permit
+	Permits map[object.ID]Permit
 	// Takes lists, for a target, the data and the objects of others that a flag lets go with it.
-	Takes map[manifest.ID][]manifest.ID
+	Takes map[object.ID][]object.ID
 
 	*cascade
 }
 
 // PermitInCascade allows the deletion of an object that is no target, and that would go with the targets anyway.
-func (v Verdict) PermitInCascade(id manifest.ID) (Permit, bool) {
+func (v Verdict) PermitInCascade(id object.ID) (Permit, bool) {
 	_, taken := v.takenBy(id)
 	if current := v.cluster.Objects[id]; current != nil && !v.stays[id] && (taken || v.Goes(id)) {
 		return Permit{current}, true
@@ -121,7 +121,7 @@ func Decide(r Request) Verdict {
 		d.protect(protection{need.ID, reason{need.Reason, "which is still needed"}})
 	}
 	// To keep an owner is to keep its children, which may then hold a Namespace or use a target.
-	all := slices.SortedFunc(maps.Keys(d.Cluster.Objects), manifest.ID.Compare)
+	all := slices.SortedFunc(maps.Keys(d.Cluster.Objects), object.ID.Compare)
 	for before := -1; before != len(d.kept); {
 		before = len(d.kept)
 		for _, p := range d.findProtected(all) {
@@ -138,9 +138,9 @@ type decision struct {
 	offline bool
 	sets    record.Sets
 	// users gives the pods, Jobs and StatefulSets that name each object.
-	users map[manifest.ID][]manifest.ID
+	users map[object.ID][]object.ID
 	// setsIn gives another set that has members in each Namespace.
-	setsIn map[manifest.ID]record.Name
+	setsIn map[object.ID]record.Name
 }
 
 func newDecision(r Request) *decision {
@@ -154,7 +154,7 @@ func newDecision(r Request) *decision {
 }
 
 // findProtected gives the first check's reason for each object that has one and does not stay yet.
-func (d *decision) findProtected(ids []manifest.ID) []protection {
+func (d *decision) findProtected(ids []object.ID) []protection {
 	var found []protection
 	for _, id := range ids {
 		if d.stays[id] || !d.targets[id] && d.Cluster.Objects[id].Terminating() {
@@ -170,8 +170,8 @@ func (d *decision) findProtected(ids []manifest.ID) []protection {
 	return found
 }
 
-func (d *decision) verdict(all []manifest.ID) Verdict {
-	v := Verdict{Kept: d.kept, Permits: map[manifest.ID]Permit{}, Takes: map[manifest.ID][]manifest.ID{}, cascade: d.cascade}
+func (d *decision) verdict(all []object.ID) Verdict {
+	v := Verdict{Kept: d.kept, Permits: map[object.ID]Permit{}, Takes: map[object.ID][]object.ID{}, cascade: d.cascade}
 	for _, id := range all {
 		switch current := d.Cluster.Objects[id]; {
 		case d.removed(id):

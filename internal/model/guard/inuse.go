@@ -5,18 +5,18 @@ import (
 
 	"kdag.dev/kdag/internal/model/kinds"
 	"kdag.dev/kdag/internal/model/pods"
-	"kdag.dev/kdag/manifest"
+	"kdag.dev/kdag/object"
 )
 
 // checkInUse leaves, on a prune, what a live pod or an unfinished Job names. A
 // PVC is left on a delete too, where it would only hang until its user had gone.
-func checkInUse(d *decision, id manifest.ID) reason {
+func checkInUse(d *decision, id object.ID) reason {
 	if d.Purpose != Prune && (d.Purpose != Delete || id.GroupKind() != kinds.PVC) {
 		return reason{}
 	}
 	for _, user := range d.users[id] {
 		// A StatefulSet's new pods have the PVCs of the old.
-		updating := user.GroupKind() != kinds.StatefulSet && slices.ContainsFunc(append(d.Ancestors(user), user), func(workload manifest.ID) bool {
+		updating := user.GroupKind() != kinds.StatefulSet && slices.ContainsFunc(append(d.Ancestors(user), user), func(workload object.ID) bool {
 			return d.Updating[workload] && workload.GroupKind() != kinds.CronJob // which leaves its running Jobs as they are
 		})
 		if _, goes := d.takenBy(user); !goes && !d.Goes(user) && !updating {
@@ -26,9 +26,9 @@ func checkInUse(d *decision, id manifest.ID) reason {
 	return reason{}
 }
 
-func (d *decision) indexUsers() map[manifest.ID][]manifest.ID {
-	users := map[manifest.ID][]manifest.ID{}
-	statefulSets, pvcs := map[string][]manifest.ID{}, []manifest.ID{}
+func (d *decision) indexUsers() map[object.ID][]object.ID {
+	users := map[object.ID][]object.ID{}
+	statefulSets, pvcs := map[string][]object.ID{}, []object.ID{}
 	for id, current := range d.Cluster.Objects {
 		switch kind := id.GroupKind(); {
 		case kind == kinds.PVC:
@@ -55,7 +55,7 @@ func (d *decision) indexUsers() map[manifest.ID][]manifest.ID {
 		}
 	}
 	for _, ids := range users {
-		slices.SortFunc(ids, manifest.ID.Compare)
+		slices.SortFunc(ids, object.ID.Compare)
 	}
 	return users
 }

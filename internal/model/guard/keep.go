@@ -3,7 +3,6 @@ package guard
 import (
 	"cmp"
 	"slices"
-	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -14,41 +13,30 @@ import (
 	"kdag.dev/kdag/internal/model/live"
 	"kdag.dev/kdag/internal/model/record"
 	"kdag.dev/kdag/internal/model/selector"
-	"kdag.dev/kdag/manifest"
+	"kdag.dev/kdag/object"
 )
 
-// KeptByConfig is the reason for an object that a Config's keep selects.
-const KeptByConfig = "the Config keeps it"
-
 // KeepOf reads an object's own keep marks, and the keep selectors of Configs.
-func KeepOf(object *manifest.Object, selectors []selector.Selector) record.Keep {
-	marked := func(mark string) string {
-		if mark == "" {
-			return ""
-		}
-		return markedPrefix + mark
-	}
-	declared := annotations.Read(object)
-	keep := record.Keep{OnDelete: marked(declared.KeepOnDelete), OnPrune: marked(declared.KeepOnPrune)}
-	if Selects(selectors, object) {
-		return keep.Or(record.Keep{OnDelete: KeptByConfig, OnPrune: KeptByConfig})
+func KeepOf(obj *object.Object, selectors []selector.Selector) record.Keep {
+	declared := annotations.Read(obj)
+	keep := record.Keep{OnDelete: declared.KeepOnDelete, OnPrune: declared.KeepOnPrune}
+	if Selects(selectors, obj) {
+		return keep.Or(record.Keep{OnDelete: annotations.InConfig, OnPrune: annotations.InConfig})
 	}
 	return keep
 }
 
 // Selects reports whether any of some selectors matches an object.
-func Selects(selectors []selector.Selector, object *manifest.Object) bool {
-	return slices.ContainsFunc(selectors, func(s selector.Selector) bool { return s.Matches(object) })
+func Selects(selectors []selector.Selector, obj *object.Object) bool {
+	return slices.ContainsFunc(selectors, func(s selector.Selector) bool { return s.Matches(obj) })
 }
 
-const markedPrefix = "marked "
-
 // checkKeep gives way to no flag. A mark counts in the manifest, in the record and on the live object.
-func checkKeep(d *decision, id manifest.ID) reason {
+func checkKeep(d *decision, id object.ID) reason {
 	member, isMember := d.Members[id]
 	keep := member.Keep
-	if object := d.Manifests[id]; object != nil {
-		keep = KeepOf(object, d.Selectors).Or(keep)
+	if obj := d.Manifests[id]; obj != nil {
+		keep = KeepOf(obj, d.Selectors).Or(keep)
 	}
 	if current := d.Cluster.Objects[id]; current != nil && (d.targets[id] || !madeByCluster(current)) {
 		selectors := d.Selectors
@@ -57,28 +45,28 @@ func checkKeep(d *decision, id manifest.ID) reason {
 		}
 		keep = keep.Or(liveKeep(current, member.Source(), selectors, d.targets[id]))
 	}
-	text := keep.OnDelete
+	mark := keep.OnDelete
 	if d.Purpose == Prune || d.Purpose == ScaleDown {
-		text = keep.OnPrune
+		mark = keep.OnPrune
 	}
-	if text == KeptByConfig {
-		return reason{text, "which the Config keeps"}
+	if mark == annotations.InConfig {
+		return reason{mark.Reason(), "which the Config keeps"}
 	}
-	return reason{text, "which is " + text}
+	return reason{mark.Reason(), "which is " + mark.Reason()}
 }
 
 // copiedKinds are those whose labels and annotations a built-in controller copies from their owner.
 var copiedKinds = []schema.GroupKind{kinds.ReplicaSet, kinds.Pod, kinds.Job, {Group: "apps", Kind: "ControllerRevision"}}
 
-func liveKeep(current *live.Object, source manifest.Source, selectors []selector.Selector, target bool) record.Keep {
-	object := current.Manifest()
-	object.Source = source
-	if target || metav1.GetControllerOfNoCopy(current) == nil || !slices.Contains(copiedKinds, object.ID.GroupKind()) {
-		return KeepOf(object, selectors)
+func liveKeep(current *live.Object, source object.Source, selectors []selector.Selector, target bool) record.Keep {
+	obj := current.Manifest()
+	obj.Source = source
+	if target || metav1.GetControllerOfNoCopy(current) == nil || !slices.Contains(copiedKinds, obj.ID.GroupKind()) {
+		return KeepOf(obj, selectors)
 	}
 	// A copy outlives the owner's own mark, so on these only one that was added later counts.
-	keep := KeepOf(object, nil)
-	key, _, _ := strings.Cut(strings.TrimPrefix(cmp.Or(keep.OnDelete, keep.OnPrune), markedPrefix), ": ")
+	keep := KeepOf(obj, nil)
+	key := cmp.Or(keep.OnDelete, keep.OnPrune).Key()
 	if key == "" || !fieldowner.SetByOtherThan(current, "kube-controller-manager", key) {
 		return record.Keep{}
 	}

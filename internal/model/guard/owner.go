@@ -9,17 +9,17 @@ import (
 	"kdag.dev/kdag/internal/model/kinds"
 	"kdag.dev/kdag/internal/model/live"
 	"kdag.dev/kdag/internal/model/record"
-	"kdag.dev/kdag/manifest"
+	"kdag.dev/kdag/object"
 )
 
 // checkOwner leaves a target that someone else has taken.
-func checkOwner(d *decision, id manifest.ID) reason {
+func checkOwner(d *decision, id object.ID) reason {
 	current := d.Cluster.Objects[id]
 	if !d.targets[id] || current == nil {
 		return reason{}
 	}
 	if d.Set.Given() && d.Purpose != Replace && d.Purpose != ScaleDown {
-		if text := d.Lost(current, d.sets); text != "" {
+		if text := d.NotOwnedReason(current, d.sets); text != "" {
 			return because(text)
 		}
 		return reason{}
@@ -34,8 +34,8 @@ func checkOwner(d *decision, id manifest.ID) reason {
 	}
 }
 
-// Lost says why a live object is not the set's to remove, or is empty.
-func (p Policy) Lost(current *live.Object, sets record.Sets) string {
+// NotOwnedReason says why a live object is not the set's to remove, or is empty.
+func (p Policy) NotOwnedReason(current *live.Object, sets record.Sets) string {
 	const lost = "is no longer this set's: "
 	switch owner := p.otherOwner(current, sets); {
 	case owner != "":
@@ -46,8 +46,8 @@ func (p Policy) Lost(current *live.Object, sets record.Sets) string {
 	return ""
 }
 
-// Elsewhere reports a member that another set or tool has taken.
-func (p Policy) Elsewhere(current *live.Object, sets record.Sets) bool {
+// OwnedByOther reports a member that another set or tool has taken.
+func (p Policy) OwnedByOther(current *live.Object, sets record.Sets) bool {
 	return p.otherOwner(current, sets) != ""
 }
 
@@ -61,24 +61,24 @@ func (p Policy) otherOwner(current *live.Object, sets record.Sets) string {
 		return set
 	}
 	switch {
-	case member.Inherited && installer.Name == member.AdoptedFrom:
+	case member.Inherited && installer.ID == member.AdoptedFrom:
 		return ""
 	case installer.Wrote && installer.HelmOrKapp(): // adoption took their fields, so they have written since
-	case installer.Name == member.AdoptedFrom, copied && !installer.Wrote:
+	case installer.ID == member.AdoptedFrom, copied && !installer.Wrote:
 		return ""
 	case !installer.Wrote && HasMark(p.Manifests[id], installer.Key):
 		return ""
 	}
-	return installer.Name
+	return installer.ID.Describe()
 }
 
 // HasMark reports whether a manifest, which may be nil, has that label or annotation itself.
-func HasMark(object *manifest.Object, key string) bool {
-	return object != nil && (field.String(object.Object, "metadata", "annotations", key) != "" || field.String(object.Object, "metadata", "labels", key) != "")
+func HasMark(obj *object.Object, key string) bool {
+	return obj != nil && (field.String(obj.Object, "metadata", "annotations", key) != "" || field.String(obj.Object, "metadata", "labels", key) != "")
 }
 
 // checkForeign protects what is someone else's, and so the Namespace or CRD that would take it.
-func checkForeign(d *decision, id manifest.ID) reason {
+func checkForeign(d *decision, id object.ID) reason {
 	if d.DeleteForeign || !d.isForeign(id) {
 		return reason{}
 	}
@@ -86,7 +86,7 @@ func checkForeign(d *decision, id manifest.ID) reason {
 }
 
 // isForeign reports a workload, a custom resource, a set or another tool's object that is not the run's.
-func (d *decision) isForeign(id manifest.ID) bool {
+func (d *decision) isForeign(id object.ID) bool {
 	current, kind := d.Cluster.Objects[id], id.GroupKind()
 	if d.targets[id] || d.isOurs(current) {
 		return false
@@ -105,7 +105,7 @@ func (d *decision) isForeign(id manifest.ID) bool {
 }
 
 // isDeleteHook reports an object of the run's own that nothing wants in the cluster, though it is no target.
-func (d *decision) isDeleteHook(id manifest.ID) bool {
+func (d *decision) isDeleteHook(id object.ID) bool {
 	return d.Purpose == Delete && !d.targets[id] && !d.stays[id] && d.isOurs(d.Cluster.Objects[id])
 }
 
@@ -116,7 +116,7 @@ func (d *decision) isOurs(current *live.Object) bool {
 }
 
 // checkOtherSets keeps a Namespace in which another set's record says that it has members.
-func checkOtherSets(d *decision, id manifest.ID) reason {
+func checkOtherSets(d *decision, id object.ID) reason {
 	set, found := d.setsIn[id]
 	if !found || d.DeleteForeign {
 		return reason{}
@@ -124,8 +124,8 @@ func checkOtherSets(d *decision, id manifest.ID) reason {
 	return because("holds objects of set " + set.String() + "; --delete-foreign removes them")
 }
 
-func (d *decision) indexOtherSets() map[manifest.ID]record.Name {
-	found := map[manifest.ID]record.Name{}
+func (d *decision) indexOtherSets() map[object.ID]record.Name {
+	found := map[object.ID]record.Name{}
 	for _, parent := range d.Cluster.Objects {
 		if id := parent.Labels[record.IDLabel]; id == "" || id == d.Set.ID() {
 			continue

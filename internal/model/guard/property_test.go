@@ -9,18 +9,19 @@ import (
 	"slices"
 	"testing"
 
+	"kdag.dev/kdag/executor/run"
 	"kdag.dev/kdag/internal/engine/change"
 	"kdag.dev/kdag/internal/model/guard"
 	"kdag.dev/kdag/internal/model/kinds"
 	"kdag.dev/kdag/internal/model/live"
 	"kdag.dev/kdag/internal/testing/fixture"
-	"kdag.dev/kdag/manifest"
+	"kdag.dev/kdag/object"
 	"kdag.dev/kdag/planner"
 )
 
 var seeds = flag.Uint64("seeds", 1000, "how many random worlds to try")
 
-type ids = map[manifest.ID]bool
+type ids = map[object.ID]bool
 
 // destroyed plays the cluster: it returns all that is gone after some deletes, and among that, what went with its owners.
 func (w *world) destroyed(deletes ids) (gone, withOwners ids) {
@@ -34,7 +35,7 @@ func (w *world) destroyed(deletes ids) (gone, withOwners ids) {
 			if len(t.owners) > 0 && !slices.ContainsFunc(t.owners, func(owner *thing) bool { return !gone[owner.ID] }) {
 				gone[t.ID], withOwners[t.ID] = true, true
 			}
-			if gone[live.NamespaceID(t.ID.Namespace)] || slices.ContainsFunc(t.goesWith, func(id manifest.ID) bool { return gone[id] }) {
+			if gone[live.NamespaceID(t.ID.Namespace)] || slices.ContainsFunc(t.goesWith, func(id object.ID) bool { return gone[id] }) {
 				gone[t.ID] = true
 			}
 		}
@@ -52,13 +53,13 @@ func (t *thing) isForeign(withOwners ids) bool {
 }
 
 // judge returns an error if some deletes destroy what must stay. It shares no code with the guard.
-func (w *world) judge(deletes ids, flags change.Options, pruning bool) error {
+func (w *world) judge(deletes ids, flags run.Options, pruning bool) error {
 	gone, withOwners := w.destroyed(deletes)
 	for _, t := range w.things {
 		var why string
 		switch {
 		case !gone[t.ID] || t.absent:
-			if i := slices.IndexFunc(t.uses, func(id manifest.ID) bool { return deletes[id] }); pruning && !t.absent && !t.inInput && i >= 0 && !w.isUpdated(t) {
+			if i := slices.IndexFunc(t.uses, func(id object.ID) bool { return deletes[id] }); pruning && !t.absent && !t.inInput && i >= 0 && !w.isUpdated(t) {
 				return fmt.Errorf("%s is pruned, and %s runs and names it", t.uses[i], t.ID)
 			}
 			continue
@@ -129,14 +130,14 @@ func (w *world) judgeReplacements(changes *change.ChangeSet) error {
 		if !t.inInput || w.request.Deleting || t.absent {
 			continue
 		}
-		if permit, _ := changes.PermitToReplace(t.ID, w.cluster); permit.Object() == nil {
+		if permit, _ := change.PermitToReplace(changes.Policy, t.ID, w.cluster); permit.Object() == nil {
 			continue
 		}
 		if slices.Contains(w.backends, t.ID) {
 			return fmt.Errorf("%s is replaced, and its own webhook would refuse the replacement", t.ID)
 		}
 		// Only an object that kdag reads by its name can be Unknown, and a replacement reads no others.
-		if err := w.judge(ids{t.ID: true}, change.Options{}, false); err != nil && !w.holdsHiddenMember(t) {
+		if err := w.judge(ids{t.ID: true}, run.Options{}, false); err != nil && !w.holdsHiddenMember(t) {
 			return fmt.Errorf("on a replacement: %w", err)
 		}
 	}
@@ -166,12 +167,12 @@ func (w *world) judgeLater(later *change.Removal, plan *planner.Plan, confirmed,
 func try(seed uint64) (int, error) {
 	w := newWorld(seed)
 	changes, err := change.Decide(w.request, w.cluster)
-	if _, refused := errors.AsType[*change.Refusal](err); refused {
+	if _, refused := errors.AsType[*run.RefusedError](err); refused {
 		return 0, nil
 	} else if err != nil {
 		return 0, err
 	}
-	confirmed, err := w.judgeRemoval(changes.Removal, changes.Plan())
+	confirmed, err := w.judgeRemoval(changes.Removal, changes.Plan)
 	if err = cmp.Or(err, w.judge(w.scaledDown(), w.request.Options, false), w.judgeReplacements(changes)); err != nil || len(confirmed) == 0 {
 		return 0, err
 	}
@@ -184,9 +185,9 @@ func try(seed uint64) (int, error) {
 	if err != nil {
 		return 0, fmt.Errorf("after another look: %w", err)
 	}
-	w.request.Confirmed = changes.Losses()
+	w.request.Confirmed = changes.Losses
 	if again, refused := change.Decide(w.request, w.cluster); refused == nil {
-		if err := w.judgeLater(again.Removal, again.Plan(), confirmed, goneBefore); err != nil {
+		if err := w.judgeLater(again.Removal, again.Plan, confirmed, goneBefore); err != nil {
 			return 0, fmt.Errorf("after the lock: %w", err)
 		}
 	}

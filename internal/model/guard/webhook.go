@@ -14,12 +14,12 @@ import (
 	"kdag.dev/kdag/internal/model/kinds"
 	"kdag.dev/kdag/internal/model/live"
 	"kdag.dev/kdag/internal/model/pods"
-	"kdag.dev/kdag/manifest"
+	"kdag.dev/kdag/object"
 )
 
 // checkWebhookBackend refuses to replace the Service or workload of a fail-closed
 // webhook that would refuse the replacement: nothing could then bring it back.
-func checkWebhookBackend(d *decision, id manifest.ID) reason {
+func checkWebhookBackend(d *decision, id object.ID) reason {
 	kind := id.GroupKind()
 	if d.Purpose != Replace || !d.targets[id] || d.Cluster.Objects[id] == nil || kind != kinds.Service && !kinds.IsWorkload(kind) || kind == kinds.Job {
 		return reason{}
@@ -42,7 +42,7 @@ func checkWebhookBackend(d *decision, id manifest.ID) reason {
 }
 
 // serves reports whether an object is a Service, or a workload that the Service selects.
-func (d *decision) serves(id, service manifest.ID) bool {
+func (d *decision) serves(id, service object.ID) bool {
 	selected := field.StringMap(d.content(service), "spec", "selector")
 	if id == service || id.Namespace != service.Namespace || len(selected) == 0 {
 		return id == service
@@ -53,7 +53,7 @@ func (d *decision) serves(id, service manifest.ID) bool {
 }
 
 // recreation lists the writes that must pass admission before a new Service or workload serves.
-func (d *decision) recreation(id manifest.ID) []admission.Request {
+func (d *decision) recreation(id object.ID) []admission.Request {
 	namespace := admission.Labels{Known: map[string]string{corev1.LabelMetadataName: id.Namespace}, Partial: true}
 	if current := d.Cluster.Objects[live.NamespaceID(id.Namespace)]; current != nil {
 		namespace = admission.Labels{Known: current.Labels}
@@ -62,12 +62,12 @@ func (d *decision) recreation(id manifest.ID) []admission.Request {
 		return admission.Request{Kind: kind.WithVersion("v1"), Resource: resource, Operations: []admission.Operation{admissionv1.Create},
 			Namespace: id.Namespace, NamespaceLabels: namespace, Labels: known}
 	}
-	object := cmp.Or(d.Manifests[id], d.Cluster.Objects[id].Manifest())
+	obj := cmp.Or(d.Manifests[id], d.Cluster.Objects[id].Manifest())
 	requests := []admission.Request{
-		create(id.GroupKind(), d.Cluster.Resources[id.GroupKind()], admission.Labels{Known: object.GetLabels()}),
+		create(id.GroupKind(), d.Cluster.Resources[id.GroupKind()], admission.Labels{Known: obj.GetLabels()}),
 		create(kinds.EndpointSlice, "endpointslices", admission.Labels{Partial: true}),
 	}
-	for _, template := range pods.Templates(object) {
+	for _, template := range pods.Templates(obj) {
 		known := admission.Labels{Known: template.Labels()}
 		requests = append(requests, create(kinds.Pod, "pods", known), create(kinds.ReplicaSet, "replicasets", known))
 	}

@@ -8,13 +8,15 @@ import (
 
 	"k8s.io/apimachinery/pkg/labels"
 
+	"kdag.dev/kdag/executor/run"
 	"kdag.dev/kdag/internal/engine/change"
 	"kdag.dev/kdag/internal/model/fieldowner"
 	"kdag.dev/kdag/internal/model/live"
 	"kdag.dev/kdag/internal/model/record"
 	"kdag.dev/kdag/internal/model/redact"
+	"kdag.dev/kdag/internal/model/scope"
 	"kdag.dev/kdag/internal/testing/fixture"
-	"kdag.dev/kdag/manifest"
+	"kdag.dev/kdag/object"
 )
 
 var (
@@ -24,7 +26,7 @@ var (
 
 // A thing is an object with the truth about it, which the oracle reads and kdag does not.
 type thing struct {
-	*manifest.Object
+	*object.Object
 	// ours is set if the set, or the input of a run with no name, made it. inInput is set if the run is given it.
 	ours, inInput bool
 	// taken is set if another set or tool has it.
@@ -37,8 +39,8 @@ type thing struct {
 	hidden, absent bool
 	owners         []*thing
 	// goesWith holds the objects, beside its owners, whose deletion destroys it.
-	goesWith []manifest.ID
-	uses     []manifest.ID
+	goesWith []object.ID
+	uses     []object.ID
 }
 
 // A world is a cluster, a record, an input and flags, all random.
@@ -47,13 +49,13 @@ type world struct {
 	request change.Request
 	cluster *live.Observation
 	things  []*thing
-	input   []*manifest.Object
+	input   []*object.Object
 	// keptNow and keptThen are the keep entries of the input's Config and of the recorded one.
 	keptNow, keptThen []string
 	// sharedNamespaces are those in which the other set's record says that it has members.
 	sharedNamespaces []string
 	// backends serve a webhook that fails closed on every write.
-	backends []manifest.ID
+	backends []object.ID
 }
 
 func (w *world) oneIn(n int) bool { return w.IntN(n) == 0 }
@@ -61,7 +63,7 @@ func (w *world) oneIn(n int) bool { return w.IntN(n) == 0 }
 func newWorld(seed uint64) *world {
 	w := &world{Rand: rand.New(rand.NewPCG(seed, 0)), cluster: live.NewObservation()}
 	w.request = change.Request{Deleting: w.oneIn(2), Record: &record.Record{}, Hider: redact.New(nil, nil),
-		Options: change.Options{DeleteData: w.oneIn(2), DeleteForeign: w.oneIn(2), NoPrune: w.oneIn(12), MaxPrune: new(1000), History: 1}}
+		Options: run.Options{DeleteData: w.oneIn(2), DeleteForeign: w.oneIn(2), NoPrune: w.oneIn(12), MaxPrune: new(1000), History: new(1)}}
 	if !w.request.Deleting || !w.oneIn(4) {
 		w.request.Set, w.request.Record.Location = ourSet, record.Location{Secret: ourSet.Name, ResourceVersion: "1"}
 	}
@@ -86,15 +88,15 @@ func newWorld(seed uint64) *world {
 	if len(w.keptThen) > 0 {
 		w.request.Record.Manifests = []record.Manifest{record.ManifestOf(configKeeping(w.keptThen))}
 	}
-	w.request.Revision = change.NewRevision(w.input, w.request.Set, "default", fixture.Namespaced)
+	w.request.Revision = change.NewRevision(w.input, w.request.Set, scope.New(w.input, "default", fixture.Namespaced))
 	return w
 }
 
-func selectorOf(id manifest.ID) string {
+func selectorOf(id object.ID) string {
 	return fmt.Sprintf("{kind: %s, name: %s}", id.Kind, id.Name)
 }
 
-func configKeeping(selectors []string) *manifest.Object {
+func configKeeping(selectors []string) *object.Object {
 	config := fixture.Manifest("Config/config", "keep: ["+strings.Join(selectors, ", ")+"]")
 	delete(config.Object, "metadata")
 	return config
@@ -111,7 +113,7 @@ func (w *world) addSome(namespace, name string, crd *thing) {
 	switch w.IntN(8) {
 	case 0:
 		used := w.add("ConfigMap"+at, "")
-		w.add("Pod"+at, "spec: "+podSpec(name)).uses = []manifest.ID{used.ID}
+		w.add("Pod"+at, "spec: "+podSpec(name)).uses = []object.ID{used.ID}
 	case 1:
 		account := w.add("ServiceAccount"+at, "")
 		w.add("Secret"+at, "metadata: {annotations: {kubernetes.io/service-account.name: "+name+"}}", account.ID)
@@ -172,7 +174,7 @@ func (w *world) addRecordAsMember(namespace, name string) {
 }
 
 // add makes an object ours or not, gives it marks and owners, and puts it in the cluster, the record and the input.
-func (w *world) add(name, rest string, goesWith ...manifest.ID) *thing {
+func (w *world) add(name, rest string, goesWith ...object.ID) *thing {
 	t := &thing{Object: fixture.Manifest(name, rest), ours: !w.oneIn(3), goesWith: goesWith}
 	t.inInput = t.ours && (!w.request.Set.Given() || w.oneIn(4))
 	given, current, member := t.Object, t.Object, record.Member{ID: t.ID}
@@ -190,7 +192,7 @@ func (w *world) add(name, rest string, goesWith ...manifest.ID) *thing {
 		t.marked, w.keptThen = true, append(w.keptThen, selectorOf(t.ID))
 	}
 	if t.inInput {
-		w.input = append(w.input, &manifest.Object{ID: given.ID, Source: given.Source, Unstructured: *given.DeepCopy()})
+		w.input = append(w.input, &object.Object{ID: given.ID, Source: given.Source, Unstructured: *given.DeepCopy()})
 	}
 	if t.ours && w.request.Set.Given() {
 		w.request.Record.Members = append(w.request.Record.Members, member)
@@ -200,7 +202,7 @@ func (w *world) add(name, rest string, goesWith ...manifest.ID) *thing {
 	return t
 }
 
-func (w *world) observe(t *thing, current *manifest.Object) {
+func (w *world) observe(t *thing, current *object.Object) {
 	manager, set := "kubectl-create", record.Name{}
 	if t.ours {
 		manager, set = fieldowner.Manager, w.request.Set
@@ -211,7 +213,7 @@ func (w *world) observe(t *thing, current *manifest.Object) {
 	} else if t.taken {
 		manager, current = "helm", fixture.Annotated(current, "meta.helm.sh/release-name", "theirs")
 	}
-	var owners []manifest.ID
+	var owners []object.ID
 	for _, owner := range w.things {
 		if t.ID.Namespace != "" && owner.ID.Namespace == t.ID.Namespace && !owner.absent && !owner.hidden && w.oneIn(6) {
 			t.owners, owners = append(t.owners, owner), append(owners, owner.ID)

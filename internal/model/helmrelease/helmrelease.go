@@ -15,7 +15,7 @@ import (
 
 	"kdag.dev/kdag/internal/model/field"
 	"kdag.dev/kdag/internal/model/live"
-	"kdag.dev/kdag/manifest"
+	"kdag.dev/kdag/object"
 )
 
 // sizeLimit bounds a release once it is expanded. A Secret holds at most 1 MiB of it, packed.
@@ -108,11 +108,11 @@ func (c *Content) Templates() map[string]string {
 }
 
 // Objects lists the ordinary objects, each with the namespace that its manifest names, if any.
-func (c *Content) Objects() (ids []manifest.ID) {
+func (c *Content) Objects() (ids []object.ID) {
 	for text := range strings.SplitSeq("\n"+c.Manifest, "\n---") {
-		var object metav1.PartialObjectMetadata
-		if yaml.Unmarshal([]byte(text), &object) == nil && object.Name != "" {
-			ids = append(ids, manifest.ID{Group: object.GroupVersionKind().Group, Kind: object.Kind, Namespace: object.Namespace, Name: object.Name})
+		var obj metav1.PartialObjectMetadata
+		if yaml.Unmarshal([]byte(text), &obj) == nil && obj.Name != "" {
+			ids = append(ids, object.ID{Group: obj.GroupVersionKind().Group, Kind: obj.Kind, Namespace: obj.Namespace, Name: obj.Name})
 		}
 	}
 	return ids

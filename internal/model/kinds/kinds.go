@@ -66,6 +66,7 @@ var (
 	ScaledObject  = schema.GroupKind{Group: "keda.sh", Kind: "ScaledObject"}
 
 	Config = schema.GroupKind{Group: "kdag.dev", Kind: "Config"}
+	KfDef  = schema.GroupKind{Group: "kfdef.apps.kubeflow.org", Kind: "KfDef"}
 )
 
 // Workloads are the built-in kinds that run pods.
@@ -78,15 +79,10 @@ var Ephemeral = []schema.GroupKind{{Kind: "Event"}, {Group: "events.k8s.io", Kin
 // SystemNamespaces are those that every cluster has.
 var SystemNamespaces = []string{"default", "kube-system", "kube-public", "kube-node-lease"}
 
-var clusterScoped = []schema.GroupKind{Namespace, PV, ClusterRole, ClusterRoleBinding, MutatingWebhooks, ValidatingWebhooks,
-	CRD, APIService, PriorityClass, RuntimeClass, StorageClass, ClusterIssuer}
-
 // Common are the kinds that can be named with no cluster to ask.
-var Common = slices.Concat(Workloads, clusterScoped, []schema.GroupKind{Service, ServiceAccount, ConfigMap, Secret, PVC,
+var Common = slices.Concat(Workloads, []schema.GroupKind{Namespace, PV, ClusterRole, ClusterRoleBinding, MutatingWebhooks, ValidatingWebhooks,
+	CRD, APIService, PriorityClass, RuntimeClass, StorageClass, ClusterIssuer, Service, ServiceAccount, ConfigMap, Secret, PVC,
 	Role, RoleBinding, Ingress, Certificate, Issuer})
-
-// ClusterScoped reports whether one of Common has no namespace.
-func ClusterScoped(kind schema.GroupKind) bool { return slices.Contains(clusterScoped, kind) }
 
 // A suffix cannot tell these from add-ons such as gateway.networking.k8s.io.
 var builtInGroups = []string{

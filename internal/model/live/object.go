@@ -10,7 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"kdag.dev/kdag/internal/model/field"
-	"kdag.dev/kdag/manifest"
+	"kdag.dev/kdag/object"
 )
 
 // An Object is an object as the server has it. It is shared, and must not be changed.
@@ -21,8 +21,8 @@ type Object struct {
 }
 
 // ID gives the object's identity.
-func (o *Object) ID() manifest.ID {
-	return manifest.ID{Group: o.GroupVersionKind().Group, Kind: o.Kind, Namespace: o.Namespace, Name: o.Name}
+func (o *Object) ID() object.ID {
+	return object.ID{Group: o.GroupVersionKind().Group, Kind: o.Kind, Namespace: o.Namespace, Name: o.Name}
 }
 
 // Terminating reports whether the object, which may be nil, is being deleted.
@@ -44,18 +44,18 @@ func As[T any](o *Object) (*T, error) {
 
 // Manifest returns the object in the form of a manifest: whole if it was read
 // whole, and otherwise its name, labels and annotations.
-func (o *Object) Manifest() *manifest.Object {
-	object := &manifest.Object{ID: o.ID()}
+func (o *Object) Manifest() *object.Object {
+	obj := &object.Object{ID: o.ID()}
 	if o.Content != nil {
-		object.Unstructured = *o.Content
-		return object
+		obj.Unstructured = *o.Content
+		return obj
 	}
-	object.SetGroupVersionKind(o.GroupVersionKind())
-	object.SetName(o.Name)
-	object.SetNamespace(o.Namespace)
-	object.SetLabels(o.Labels)
-	object.SetAnnotations(o.Annotations)
-	return object
+	obj.SetGroupVersionKind(o.GroupVersionKind())
+	obj.SetName(o.Name)
+	obj.SetNamespace(o.Namespace)
+	obj.SetLabels(o.Labels)
+	obj.SetAnnotations(o.Annotations)
+	return obj
 }
 
 // Ended reports whether a pod or a Job that was read whole will start no more containers.

@@ -7,7 +7,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"kdag.dev/kdag/internal/model/kinds"
-	"kdag.dev/kdag/manifest"
+	"kdag.dev/kdag/object"
 )
 
 // Presence says whether an object exists. The zero value is Unknown, so that an
@@ -24,33 +24,37 @@ const (
 // An Observation is a cluster as it was read at one time.
 type Observation struct {
 	// Objects holds what is Present. It has the owners of each: one that is missing is gone.
-	Objects map[manifest.ID]*Object
+	Objects map[object.ID]*Object
 	// Missing holds what is Absent.
-	Missing map[manifest.ID]bool
+	Missing map[object.ID]bool
 	// Errors says why an object that was asked for is Unknown.
-	Errors map[manifest.ID]error
+	Errors map[object.ID]error
 	// Unlisted says why what an object holds or owns is Unknown.
-	Unlisted map[manifest.ID]string
+	Unlisted map[object.ID]string
 	// Resources gives the plural name of each kind that the cluster serves.
 	Resources map[schema.GroupKind]string
 	// Down holds the Services behind webhooks that have no ready endpoint.
-	Down map[manifest.ID]bool
+	Down map[object.ID]bool
 	// Autoscalers holds the HorizontalPodAutoscalers and ScaledObjects of each namespace in which they were listed.
 	Autoscalers map[string][]*Object
+	// Pods and Claims hold those of each namespace with a StatefulSet whose rollout is stuck, or whose claim templates change.
+	Pods, Claims map[string][]*Object
+	// Secrets holds, whole, those that the run may overwrite.
+	Secrets []*object.Object
 	// StoredVersions holds those of each CRD that may be about to drop one.
-	StoredVersions map[manifest.ID][]string
+	StoredVersions map[object.ID][]string
 	// AllSets is set when Objects has the record of every set in the cluster.
 	AllSets bool
 }
 
 // NewObservation returns an Observation in which everything is Unknown.
 func NewObservation() *Observation {
-	return &Observation{Objects: map[manifest.ID]*Object{}, Missing: map[manifest.ID]bool{}, Errors: map[manifest.ID]error{},
-		Unlisted: map[manifest.ID]string{}, Resources: map[schema.GroupKind]string{}, Down: map[manifest.ID]bool{}}
+	return &Observation{Objects: map[object.ID]*Object{}, Missing: map[object.ID]bool{}, Errors: map[object.ID]error{},
+		Unlisted: map[object.ID]string{}, Resources: map[schema.GroupKind]string{}, Down: map[object.ID]bool{}}
 }
 
 // Presence reports whether an object exists.
-func (o *Observation) Presence(id manifest.ID) Presence {
+func (o *Observation) Presence(id object.ID) Presence {
 	switch {
 	case o.Objects[id] != nil:
 		return Present
@@ -62,9 +66,9 @@ func (o *Observation) Presence(id manifest.ID) Presence {
 
 // Set notes the result of reading one object, which is nil if there is none.
 // An object that was read whole stays whole when only its metadata is read again.
-func (o *Observation) Set(id manifest.ID, object *Object, err error) {
-	if before := o.Objects[id]; before != nil && object != nil && before.UID == object.UID && before.Content != nil && object.Content == nil {
-		object = object.withContent(before.Content)
+func (o *Observation) Set(id object.ID, obj *Object, err error) {
+	if before := o.Objects[id]; before != nil && obj != nil && before.UID == obj.UID && before.Content != nil && obj.Content == nil {
+		obj = obj.withContent(before.Content)
 	}
 	delete(o.Objects, id)
 	delete(o.Missing, id)
@@ -72,18 +76,20 @@ func (o *Observation) Set(id manifest.ID, object *Object, err error) {
 	switch {
 	case err != nil:
 		o.Errors[id] = err
-	case object == nil:
+	case obj == nil:
 		o.Missing[id] = true
 	default:
-		o.Objects[id] = object
+		o.Objects[id] = obj
 	}
 }
 
 // With returns a copy that has a later observation laid over it.
 func (o *Observation) With(later *Observation) *Observation {
-	merged := &Observation{maps.Clone(o.Objects), maps.Clone(o.Missing), maps.Clone(o.Errors), maps.Clone(o.Unlisted), maps.Clone(o.Resources), o.Down, o.Autoscalers, o.StoredVersions, o.AllSets || later.AllSets}
-	for id, object := range later.Objects {
-		merged.Set(id, object, nil)
+	merged := new(*o)
+	merged.Objects, merged.Missing, merged.Errors = maps.Clone(o.Objects), maps.Clone(o.Missing), maps.Clone(o.Errors)
+	merged.Unlisted, merged.Resources, merged.AllSets = maps.Clone(o.Unlisted), maps.Clone(o.Resources), o.AllSets || later.AllSets
+	for id, obj := range later.Objects {
+		merged.Set(id, obj, nil)
 	}
 	for id := range later.Missing {
 		merged.Set(id, nil, nil)
@@ -98,8 +104,8 @@ func (o *Observation) With(later *Observation) *Observation {
 
 // Explains reports whether a later observation shows no object that is new, marked differently, or Unknown.
 func (o *Observation) Explains(later *Observation) bool {
-	for id, object := range later.Objects {
-		if !object.Terminating() && !object.SameMarks(o.Objects[id]) {
+	for id, obj := range later.Objects {
+		if !obj.Terminating() && !obj.SameMarks(o.Objects[id]) {
 			return false
 		}
 	}
@@ -107,17 +113,17 @@ func (o *Observation) Explains(later *Observation) bool {
 }
 
 // NamespaceID returns the ID of a Namespace.
-func NamespaceID(name string) manifest.ID { return manifest.ID{Kind: kinds.Namespace.Kind, Name: name} }
+func NamespaceID(name string) object.ID { return object.ID{Kind: kinds.Namespace.Kind, Name: name} }
 
 // CRDID returns the ID of the CRD that defines a kind, or the zero ID for a built-in kind.
-func (o *Observation) CRDID(kind schema.GroupKind) manifest.ID {
+func (o *Observation) CRDID(kind schema.GroupKind) object.ID {
 	if kinds.BuiltIn(kind) {
-		return manifest.ID{}
+		return object.ID{}
 	}
 	plural, served := o.Resources[kind]
 	if !served {
 		guess, _ := meta.UnsafeGuessKindToResource(kind.WithVersion(""))
 		plural = guess.Resource
 	}
-	return manifest.ID{Group: kinds.CRD.Group, Kind: kinds.CRD.Kind, Name: plural + "." + kind.Group}
+	return object.ID{Group: kinds.CRD.Group, Kind: kinds.CRD.Kind, Name: plural + "." + kind.Group}
 }

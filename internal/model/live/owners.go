@@ -5,22 +5,22 @@ import (
 
 	"k8s.io/apimachinery/pkg/types"
 
-	"kdag.dev/kdag/manifest"
+	"kdag.dev/kdag/object"
 )
 
 // Owners indexes the owner references among some objects.
 type Owners struct {
-	objects map[manifest.ID]*Object
-	byUID   map[types.UID]manifest.ID
+	objects map[object.ID]*Object
+	byUID   map[types.UID]object.ID
 }
 
 // IndexOwners indexes objects. Those that are added to the map later are not seen as owners.
-func IndexOwners(objects map[manifest.ID]*Object) Owners {
-	index := Owners{objects, make(map[types.UID]manifest.ID, len(objects))}
-	for id, object := range objects {
+func IndexOwners(objects map[object.ID]*Object) Owners {
+	index := Owners{objects, make(map[types.UID]object.ID, len(objects))}
+	for id, obj := range objects {
 		// One object may go by two IDs, as an Ingress did in two groups.
-		if other, taken := index.byUID[object.UID]; !taken || id.Compare(other) < 0 {
-			index.byUID[object.UID] = id
+		if other, taken := index.byUID[obj.UID]; !taken || id.Compare(other) < 0 {
+			index.byUID[obj.UID] = id
 		}
 	}
 	return index
@@ -33,13 +33,13 @@ func (index Owners) Has(uid types.UID) bool {
 }
 
 // Of lists an object's owners that still exist.
-func (index Owners) Of(id manifest.ID) []manifest.ID {
-	object := index.objects[id]
-	if object == nil {
+func (index Owners) Of(id object.ID) []object.ID {
+	obj := index.objects[id]
+	if obj == nil {
 		return nil
 	}
-	var owners []manifest.ID
-	for _, reference := range object.OwnerReferences {
+	var owners []object.ID
+	for _, reference := range obj.OwnerReferences {
 		if owner, found := index.byUID[reference.UID]; found {
 			owners = append(owners, owner)
 		}
@@ -48,8 +48,8 @@ func (index Owners) Of(id manifest.ID) []manifest.ID {
 }
 
 // Ancestors lists an object's owners, and theirs, nearest first.
-func (index Owners) Ancestors(id manifest.ID) []manifest.ID {
-	found := []manifest.ID{id}
+func (index Owners) Ancestors(id object.ID) []object.ID {
+	found := []object.ID{id}
 	for i := 0; i < len(found); i++ {
 		for _, owner := range index.Of(found[i]) {
 			if !slices.Contains(found, owner) {

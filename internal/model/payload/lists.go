@@ -11,7 +11,7 @@ import (
 
 	"kdag.dev/kdag/internal/model/field"
 	"kdag.dev/kdag/internal/model/kinds"
-	"kdag.dev/kdag/manifest"
+	"kdag.dev/kdag/object"
 )
 
 // listKeys gives the fields that identify an item, for the lists of built-in kinds in which the
@@ -35,9 +35,9 @@ type Repeat struct {
 }
 
 // Repeats lists those of a manifest.
-func Repeats(object *manifest.Object) (found []Repeat) {
-	if hasKeyedLists(object.ID.GroupKind()) {
-		lastWins(object.Object, nil, func(r Repeat) { found = append(found, r) })
+func Repeats(obj *object.Object) (found []Repeat) {
+	if hasKeyedLists(obj.ID.GroupKind()) {
+		lastWins(obj.Object, nil, func(r Repeat) { found = append(found, r) })
 	}
 	return found
 }

@@ -9,7 +9,7 @@ import (
 
 	"kdag.dev/kdag/internal/model/field"
 	"kdag.dev/kdag/internal/model/kinds"
-	"kdag.dev/kdag/manifest"
+	"kdag.dev/kdag/object"
 )
 
 // placeholderCA is a newline in base64. A CRD that has it is never Established.
@@ -22,9 +22,9 @@ var serverSet = []string{"uid", "resourceVersion", "generation", "creationTimest
 
 // Of prepares an object. The schema, which is asked for only if the object
 // has a null, is that of its version in its CRD, or nil if that is not known.
-func Of(object *manifest.Object, schema func() map[string]any) map[string]any {
-	kind := object.ID.GroupKind()
-	body := maps.Clone(object.Object)
+func Of(obj *object.Object, schema func() map[string]any) map[string]any {
+	kind := obj.ID.GroupKind()
+	body := maps.Clone(obj.Object)
 	delete(body, "status")
 	metadata := maps.Clone(field.Map(withoutNulls(map[string]any{"metadata": body["metadata"]}), "metadata"))
 	for _, name := range serverSet {
@@ -66,7 +66,7 @@ func Of(object *manifest.Object, schema func() map[string]any) map[string]any {
 		for _, hook := range field.Maps(body, "webhooks") {
 			// v1beta1 allows two webhooks of one name, and a server-side apply does not.
 			name := field.String(hook, "name")
-			if seen[name]++; seen[name] > 1 && object.GroupVersionKind().Version == "v1beta1" {
+			if seen[name]++; seen[name] > 1 && obj.GroupVersionKind().Version == "v1beta1" {
 				hook = With(hook, fmt.Sprintf("%d.%s", seen[name], name), "name")
 			}
 			hooks = append(hooks, withoutPlaceholderCA(hook, "clientConfig", "caBundle"))
@@ -89,42 +89,42 @@ func encodeStringData(secret map[string]any) {
 	delete(secret, "stringData")
 }
 
-func withoutPlaceholderCA(object map[string]any, path ...string) map[string]any {
-	if field.String(object, path...) == placeholderCA {
-		return Without(object, path...)
+func withoutPlaceholderCA(obj map[string]any, path ...string) map[string]any {
+	if field.String(obj, path...) == placeholderCA {
+		return Without(obj, path...)
 	}
-	return object
+	return obj
 }
 
 // With returns object with a value set.
-func With(object map[string]any, value any, path ...string) map[string]any {
-	changed := make(map[string]any, len(object)+1)
-	maps.Copy(changed, object)
+func With(obj map[string]any, value any, path ...string) map[string]any {
+	changed := make(map[string]any, len(obj)+1)
+	maps.Copy(changed, obj)
 	if changed[path[0]] = value; len(path) > 1 {
-		changed[path[0]] = With(field.Map(object, path[0]), value, path[1:]...)
+		changed[path[0]] = With(field.Map(obj, path[0]), value, path[1:]...)
 	}
 	return changed
 }
 
 // Without returns object with a field removed.
-func Without(object map[string]any, path ...string) map[string]any {
+func Without(obj map[string]any, path ...string) map[string]any {
 	last := len(path) - 1
-	parent := object
+	parent := obj
 	if last > 0 {
-		parent = field.Map(object, path[:last]...)
+		parent = field.Map(obj, path[:last]...)
 	}
 	if _, present := parent[path[last]]; !present {
-		return object
+		return obj
 	}
 	parent = maps.Clone(parent)
 	if delete(parent, path[last]); last == 0 {
 		return parent
 	}
-	return With(object, parent, path[:last]...)
+	return With(obj, parent, path[:last]...)
 }
 
 // Identity returns an object's kind and metadata alone.
-func Identity(object map[string]any) map[string]any {
-	bare := map[string]any{"apiVersion": object["apiVersion"], "kind": object["kind"], "metadata": object["metadata"]}
+func Identity(obj map[string]any) map[string]any {
+	bare := map[string]any{"apiVersion": obj["apiVersion"], "kind": obj["kind"], "metadata": obj["metadata"]}
 	return Without(bare, "metadata", "annotations", lastApplied)
 }

@@ -7,12 +7,12 @@ import (
 
 	"kdag.dev/kdag/internal/model/field"
 	"kdag.dev/kdag/internal/model/kinds"
-	"kdag.dev/kdag/manifest"
+	"kdag.dev/kdag/object"
 )
 
 // A Reference is an object that pods use.
 type Reference struct {
-	ID manifest.ID
+	ID object.ID
 	// Use completes "its pods …", as in "mount".
 	Use string
 	// Optional is set when the pods start without it.
@@ -28,7 +28,7 @@ func (t Template) References(namespace string) []Reference {
 	var found []Reference
 	add := func(kind schema.GroupKind, namespace, name, use string, optional bool) {
 		if name != "" {
-			found = append(found, Reference{manifest.ID{Group: kind.Group, Kind: kind.Kind, Namespace: namespace, Name: name}, use, optional, use == pull})
+			found = append(found, Reference{object.ID{Group: kind.Group, Kind: kind.Kind, Namespace: namespace, Name: name}, use, optional, use == pull})
 		}
 	}
 	source := func(kind schema.GroupKind, from map[string]any, key, use string) {

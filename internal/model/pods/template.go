@@ -8,7 +8,7 @@ import (
 
 	"kdag.dev/kdag/internal/model/field"
 	"kdag.dev/kdag/internal/model/kinds"
-	"kdag.dev/kdag/manifest"
+	"kdag.dev/kdag/object"
 )
 
 // A Template describes pods that an object will have made.
@@ -20,11 +20,11 @@ type Template struct {
 
 // Templates finds an object's pod templates. In a custom resource they are
 // known by shape: a mapping with a list of containers.
-func Templates(object *manifest.Object) []Template {
-	kind := object.ID.GroupKind()
+func Templates(obj *object.Object) []Template {
+	kind := obj.ID.GroupKind()
 	custom := !kinds.BuiltIn(kind)
 	// A cluster-scoped object makes no pods itself: it lends its template to others.
-	if !kinds.IsWorkload(kind) && !custom || object.ID.Namespace == "" {
+	if !kinds.IsWorkload(kind) && !custom || obj.ID.Namespace == "" {
 		return nil
 	}
 	var found []Template
@@ -45,7 +45,7 @@ func Templates(object *manifest.Object) []Template {
 			}
 		}
 	}
-	visit(object.Object["spec"], field.Map(object.Object, "metadata"))
+	visit(obj.Object["spec"], field.Map(obj.Object, "metadata"))
 	return found
 }
 

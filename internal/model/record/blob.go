@@ -14,7 +14,7 @@ import (
 	"kdag.dev/kdag/internal/model/kinds"
 	"kdag.dev/kdag/internal/model/payload"
 	"kdag.dev/kdag/internal/model/redact"
-	"kdag.dev/kdag/manifest"
+	"kdag.dev/kdag/object"
 )
 
 // A Blob names some of a revision's objects, by the hash of their packed form.
@@ -40,16 +40,16 @@ type PackedBlob struct {
 
 // blobContent has the set's name, so that two sets never share a blob.
 type blobContent struct {
-	Set     string            `json:"set"`
-	Objects []Manifest        `json:"objects"`
-	Release *manifest.Release `json:"release,omitempty"`
+	Set     string          `json:"set"`
+	Objects []Manifest      `json:"objects"`
+	Release *object.Release `json:"release,omitempty"`
 }
 
 // PackRevision turns objects into blobs. An object with a secret value is stored in its own
 // namespace, and a release in its, so that the record's readers learn no Secret of another.
 func PackRevision(name Name, objects []Manifest, hider *redact.Hider) ([]PackedBlob, error) {
 	first := Blob{Namespace: name.Namespace}
-	contents, releases := map[Blob][]Manifest{first: {}}, map[Blob]*manifest.Release{}
+	contents, releases := map[Blob][]Manifest{first: {}}, map[Blob]*object.Release{}
 	for _, whole := range objects {
 		m, namespace := whole.WithoutSecrets(hider)
 		if release := m.Release.To; release != nil && m.ID.GroupKind() != kinds.Config {
@@ -145,7 +145,7 @@ func (b Blob) Unpack(packed Packed) ([]Manifest, error) {
 // An object whose blob has no content stays Redacted.
 func Join(blobs []Blob, contents [][]Manifest) []Manifest {
 	var first, ofReleases, secret []Manifest
-	known := map[string]*manifest.Release{}
+	known := map[string]*object.Release{}
 	for i, b := range blobs {
 		switch {
 		case b.Secret:
@@ -168,7 +168,7 @@ func Join(blobs []Blob, contents [][]Manifest) []Manifest {
 // others, and then the rest of others. Configs, which share an ID, are only added.
 func Overlay(objects, others []Manifest) []Manifest {
 	merged := slices.Clone(objects)
-	index := make(map[manifest.ID]int, len(objects))
+	index := make(map[object.ID]int, len(objects))
 	for i, m := range objects {
 		index[m.ID] = i
 	}

@@ -14,8 +14,8 @@ import (
 	"strings"
 )
 
-// Format is the version that is written. Format 1 is the same without history and keep marks.
-const Format = 2
+// Format is the version that is written. [Body.Migrate] converts the earlier ones.
+const Format = 3
 
 const (
 	// partSize leaves room under the 1 MiB that a Secret holds.

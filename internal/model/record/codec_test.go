@@ -80,7 +80,7 @@ func TestADamagedBodyIsRefused(t *testing.T) {
 }
 
 func TestOnlyKnownFormatsAreRead(t *testing.T) {
-	for annotation, want := range map[string]string{"1": "read", "2": "read", "3": "future", "0": "damaged", "": "damaged", "two": "damaged"} {
+	for annotation, want := range map[string]string{"1": "read", "2": "read", "3": "read", "4": "future", "0": "damaged", "": "damaged", "two": "damaged"} {
 		_, _, err := record.DecodeHead(annotation, []byte("{}"))
 		got := "read"
 		if _, future := errors.AsType[*record.FutureFormatError](err); future {

@@ -7,11 +7,12 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 
+	"kdag.dev/kdag/internal/model/annotations"
 	"kdag.dev/kdag/internal/model/fieldowner"
 	"kdag.dev/kdag/internal/model/kinds"
 	"kdag.dev/kdag/internal/model/live"
 	"kdag.dev/kdag/internal/model/selector"
-	"kdag.dev/kdag/manifest"
+	"kdag.dev/kdag/object"
 )
 
 // A Record is what a set remembers between runs. That of a new set is empty.
@@ -25,8 +26,7 @@ type Record struct {
 type Location struct {
 	// Secret has the head. It is set for a new record too.
 	Secret string
-	// Format, UID and ResourceVersion are zero until the record exists.
-	Format          int
+	// UID and ResourceVersion are zero until the record exists.
 	UID             types.UID
 	ResourceVersion string
 	// Parts name the Secrets that hold the body, if it is too large for that one.
@@ -78,7 +78,7 @@ type Body struct {
 
 // A Member is an object that the set has written, or was about to.
 type Member struct {
-	ID manifest.ID `json:"id"`
+	ID object.ID `json:"id"`
 	Origin
 	Release ReleaseRef `json:"release,omitzero"`
 	// Digest is of the object as last applied, and Fingerprint of the reply.
@@ -92,7 +92,7 @@ type Member struct {
 	Hook bool `json:"hook,omitempty"`
 	Keep
 	// AdoptedFrom names the installer whose mark the object had when --adopt took it.
-	AdoptedFrom string `json:"adoptedFrom,omitempty"`
+	AdoptedFrom fieldowner.InstallerID `json:"adoptedFrom,omitempty"`
 	// Inherited is set on an object that kdag never wrote: an adopted Helm release had it, and the input does not.
 	Inherited bool `json:"inherited,omitempty"`
 	// StatefulSet is set on a PVC that kdag never wrote, which that member made and left behind.
@@ -101,8 +101,8 @@ type Member struct {
 
 // Keep says why an object stays on a delete, and on a prune. Empty means that it may go.
 type Keep struct {
-	OnDelete string `json:"keepOnDelete,omitempty"`
-	OnPrune  string `json:"keepOnPrune,omitempty"`
+	OnDelete annotations.Mark `json:"keepOnDelete,omitempty"`
+	OnPrune  annotations.Mark `json:"keepOnPrune,omitempty"`
 }
 
 // Or fills in what k lacks from another Keep.
@@ -118,21 +118,21 @@ type Origin struct {
 }
 
 // OriginOf leaves the line out, which would go stale.
-func OriginOf(source manifest.Source) Origin {
+func OriginOf(source object.Source) Origin {
 	return Origin{source.File, source.Base, source.Application}
 }
 
 // Source is the reverse of OriginOf.
-func (o Origin) Source() manifest.Source {
-	return manifest.Source{File: o.File, Base: o.Base, Application: o.Application}
+func (o Origin) Source() object.Source {
+	return object.Source{File: o.File, Base: o.Base, Application: o.Application}
 }
 
 // A Manifest is an object kept whole.
 type Manifest struct {
-	ID manifest.ID `json:"id"`
+	ID object.ID `json:"id"`
 	Origin
 	Content *unstructured.Unstructured `json:"content"`
-	// These are as in [manifest.Object].
+	// These are as in [object.Object].
 	Release     ReleaseRef `json:"release,omitzero"`
 	FromCRDs    bool       `json:"fromCRDs,omitempty"`
 	SameIDHooks []Manifest `json:"sameIDHooks,omitempty"`
@@ -143,27 +143,27 @@ type Manifest struct {
 }
 
 // ManifestOf shares the object's content.
-func ManifestOf(object *manifest.Object) Manifest {
-	m := Manifest{ID: object.ID, Origin: OriginOf(object.Source), Content: &object.Unstructured, Release: ReleaseRef{object.Release}, FromCRDs: object.FromCRDs}
-	for _, hook := range object.SameIDHooks {
+func ManifestOf(obj *object.Object) Manifest {
+	m := Manifest{ID: obj.ID, Origin: OriginOf(obj.Source), Content: &obj.Unstructured, Release: ReleaseRef{obj.Release}, FromCRDs: obj.FromCRDs}
+	for _, hook := range obj.SameIDHooks {
 		m.SameIDHooks = append(m.SameIDHooks, ManifestOf(hook))
 	}
 	return m
 }
 
 // Object is the reverse of ManifestOf.
-func (m Manifest) Object() *manifest.Object {
-	object := &manifest.Object{ID: m.ID, Source: m.Source(), Unstructured: *m.Content, Release: m.Release.To, FromCRDs: m.FromCRDs}
+func (m Manifest) Object() *object.Object {
+	obj := &object.Object{ID: m.ID, Source: m.Source(), Unstructured: *m.Content, Release: m.Release.To, FromCRDs: m.FromCRDs}
 	for _, hook := range m.SameIDHooks {
 		hook.Release = m.Release
-		object.SameIDHooks = append(object.SameIDHooks, hook.Object())
+		obj.SameIDHooks = append(obj.SameIDHooks, hook.Object())
 	}
-	return object
+	return obj
 }
 
 // ByID indexes the members.
-func (b *Body) ByID() map[manifest.ID]Member {
-	members := make(map[manifest.ID]Member, len(b.Members))
+func (b *Body) ByID() map[object.ID]Member {
+	members := make(map[object.ID]Member, len(b.Members))
 	for _, m := range b.Members {
 		members[m.ID] = m
 	}
@@ -171,8 +171,8 @@ func (b *Body) ByID() map[manifest.ID]Member {
 }
 
 // Configs returns the recorded Configs.
-func (b *Body) Configs() []*manifest.Object {
-	var configs []*manifest.Object
+func (b *Body) Configs() []*object.Object {
+	var configs []*object.Object
 	for _, m := range b.Manifests {
 		if m.ID.GroupKind() == kinds.Config {
 			configs = append(configs, m.Object())

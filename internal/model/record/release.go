@@ -5,7 +5,7 @@ import (
 	"strings"
 	"time"
 
-	"kdag.dev/kdag/manifest"
+	"kdag.dev/kdag/object"
 )
 
 // A ReleaseSummary names a Helm release and its chart, and says how it fared in a run.
@@ -20,13 +20,13 @@ type ReleaseSummary struct {
 }
 
 // SummaryOf leaves out all that may hold a password.
-func SummaryOf(r *manifest.Release, outcome string) ReleaseSummary {
+func SummaryOf(r *object.Release, outcome string) ReleaseSummary {
 	return ReleaseSummary{r.Name, r.Namespace, r.Chart, r.Version, r.AppVersion, outcome}
 }
 
 // Header returns a release with only what the summary has.
-func (s ReleaseSummary) Header() *manifest.Release {
-	return &manifest.Release{Name: s.Name, Namespace: s.Namespace, Chart: s.Chart, Version: s.Version, AppVersion: s.AppVersion}
+func (s ReleaseSummary) Header() *object.Release {
+	return &object.Release{Name: s.Name, Namespace: s.Namespace, Chart: s.Chart, Version: s.Version, AppVersion: s.AppVersion}
 }
 
 func (s ReleaseSummary) String() string { return s.Header().String() }
@@ -44,7 +44,7 @@ type Release struct {
 	// PostDeleteDue has a second try run the post-delete hooks, though the first has left nothing to prune.
 	PostDeleteDue bool `json:"postDeleteDue,omitempty"`
 
-	// These are as in [manifest.Release], where RenderDigest is Digest.
+	// These are as in [object.Release], where RenderDigest is Digest.
 	Revision     int      `json:"revision,omitempty"`
 	RenderDigest string   `json:"renderDigest,omitempty"`
 	Needs        []string `json:"needs,omitempty"`
@@ -52,14 +52,14 @@ type Release struct {
 }
 
 // Header returns the release with all that a plan needs, and with no values, notes or templates.
-func (r Release) Header() *manifest.Release {
+func (r Release) Header() *object.Release {
 	header := r.ReleaseSummary.Header()
 	header.Revision, header.Digest, header.Needs, header.NoWait = r.Revision, r.RenderDigest, r.Needs, r.NoWait
 	return header
 }
 
 // Release returns the record's entry for a release, or nil.
-func (b *Body) Release(release *manifest.Release) *Release {
+func (b *Body) Release(release *object.Release) *Release {
 	i := slices.IndexFunc(b.Releases, func(r Release) bool { return r.Name == release.Name && r.Namespace == release.Namespace })
 	if i < 0 {
 		i = slices.IndexFunc(b.Releases, func(r Release) bool { return release.Same(r.ReleaseSummary.Header()) })
@@ -71,7 +71,7 @@ func (b *Body) Release(release *manifest.Release) *Release {
 }
 
 // A ReleaseRef points at an object's release, or at none. Only the name is stored with the object.
-type ReleaseRef struct{ To *manifest.Release }
+type ReleaseRef struct{ To *object.Release }
 
 // String gives NAMESPACE/NAME, or "" for none.
 func (r ReleaseRef) String() string {
@@ -86,7 +86,7 @@ func (r ReleaseRef) MarshalText() ([]byte, error) { return []byte(r.String()), n
 
 // UnmarshalText makes a release that has only its name, for link to replace.
 func (r *ReleaseRef) UnmarshalText(text []byte) error {
-	r.To = &manifest.Release{Name: string(text)}
+	r.To = &object.Release{Name: string(text)}
 	if namespace, name, found := strings.Cut(string(text), "/"); found {
 		r.To.Namespace, r.To.Name = namespace, name
 	}
@@ -94,7 +94,7 @@ func (r *ReleaseRef) UnmarshalText(text []byte) error {
 }
 
 // link gives all references of one name the same release: the known one, or else the first.
-func (r *ReleaseRef) link(known map[string]*manifest.Release) {
+func (r *ReleaseRef) link(known map[string]*object.Release) {
 	if r.To == nil {
 		return
 	}
@@ -105,7 +105,7 @@ func (r *ReleaseRef) link(known map[string]*manifest.Release) {
 }
 
 func (b *Body) linkReleases() {
-	known := map[string]*manifest.Release{}
+	known := map[string]*object.Release{}
 	for _, r := range b.Releases {
 		known[r.String()] = r.Header()
 	}

@@ -11,27 +11,27 @@ import (
 
 	"kdag.dev/kdag/internal/model/record"
 	"kdag.dev/kdag/internal/model/redact"
-	"kdag.dev/kdag/manifest"
+	"kdag.dev/kdag/object"
 )
 
 var platform = record.Name{Namespace: "ops", Name: "platform"}
 
 // twoReleases gives a plain object, and then those of the releases web/web and db/db.
-func twoReleases(password string) []*manifest.Object {
-	object := func(release *manifest.Release, kind, namespace, name string, fields map[string]any) *manifest.Object {
-		o := &manifest.Object{ID: manifest.ID{Kind: kind, Namespace: namespace, Name: name}, Release: release, Source: manifest.Source{File: name + ".yaml"}}
+func twoReleases(password string) []*object.Object {
+	obj := func(release *object.Release, kind, namespace, name string, fields map[string]any) *object.Object {
+		o := &object.Object{ID: object.ID{Kind: kind, Namespace: namespace, Name: name}, Release: release, Source: object.Source{File: name + ".yaml"}}
 		o.Object = map[string]any{"apiVersion": "v1", "kind": kind, "metadata": map[string]any{"name": name, "namespace": namespace}, "stringData": fields}
 		return o
 	}
-	web := &manifest.Release{Name: "web", Namespace: "web", Chart: "nginx", Version: "1.0.0", Revision: 2, Digest: "w", Needs: []string{"db/db"}, NoWait: true}
-	db := &manifest.Release{Name: "db", Namespace: "db", Revision: 1, Digest: "d", Values: map[string]any{"password": password}, Templates: map[string]string{"t": password}}
-	objects := []*manifest.Object{object(nil, "ConfigMap", "ops", "plain", map[string]any{}), object(web, "ConfigMap", "web", "site", map[string]any{}),
-		object(db, "Secret", "db", "auth", map[string]any{"password": password}), object(db, "ConfigMap", "db", "tuning", map[string]any{"value": "only-in-db"})}
-	objects[1].FromCRDs, objects[1].SameIDHooks = true, []*manifest.Object{object(web, "ConfigMap", "web", "site", map[string]any{"hook": "yes"})}
+	web := &object.Release{Name: "web", Namespace: "web", Chart: "nginx", Version: "1.0.0", Revision: 2, Digest: "w", Needs: []string{"db/db"}, NoWait: true}
+	db := &object.Release{Name: "db", Namespace: "db", Revision: 1, Digest: "d", Values: map[string]any{"password": password}, Templates: map[string]string{"t": password}}
+	objects := []*object.Object{obj(nil, "ConfigMap", "ops", "plain", map[string]any{}), obj(web, "ConfigMap", "web", "site", map[string]any{}),
+		obj(db, "Secret", "db", "auth", map[string]any{"password": password}), obj(db, "ConfigMap", "db", "tuning", map[string]any{"value": "only-in-db"})}
+	objects[1].FromCRDs, objects[1].SameIDHooks = true, []*object.Object{obj(web, "ConfigMap", "web", "site", map[string]any{"hook": "yes"})}
 	return objects
 }
 
-func packed(t *testing.T, objects []*manifest.Object) []record.PackedBlob {
+func packed(t *testing.T, objects []*object.Object) []record.PackedBlob {
 	var manifests []record.Manifest
 	for _, o := range objects {
 		manifests = append(manifests, record.ManifestOf(o))
@@ -58,7 +58,7 @@ func joined(t *testing.T, stored []record.PackedBlob, lostNamespace string) []re
 
 func TestAStoredRevisionGivesBackItsReleases(t *testing.T) {
 	want := twoReleases("hunter2-hunter2")
-	var got []*manifest.Object
+	var got []*object.Object
 	for _, m := range joined(t, packed(t, want), "") {
 		got = append(got, m.Object())
 	}

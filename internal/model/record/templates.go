@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"kdag.dev/kdag/internal/model/redact"
-	"kdag.dev/kdag/manifest"
+	"kdag.dev/kdag/object"
 )
 
 // elsewhere stands for the text of a template that is stored with an object of another namespace.
@@ -15,7 +15,7 @@ const elsewhere = "\x00"
 
 // withoutTemplateOf takes out of a release all that may repeat the secret values of an object whose
 // namespace is not the release's. It returns the texts that are to be stored with that object.
-func withoutTemplateOf(release *manifest.Release, m Manifest, hider *redact.Hider) (_ *manifest.Release, moved map[string]string) {
+func withoutTemplateOf(release *object.Release, m Manifest, hider *redact.Hider) (_ *object.Release, moved map[string]string) {
 	rest := *release
 	rest.Templates, rest.Values, rest.Notes, moved = maps.Clone(release.Templates), nil, hider.Hide(release.Notes), map[string]string{}
 	for name, text := range release.Templates {
@@ -34,11 +34,11 @@ func withoutTemplateOf(release *manifest.Release, m Manifest, hider *redact.Hide
 }
 
 // HasTemplatesElsewhere reports a release that was read without some blob that has one of its templates.
-func HasTemplatesElsewhere(release *manifest.Release) bool {
+func HasTemplatesElsewhere(release *object.Release) bool {
 	return slices.Contains(slices.Collect(maps.Values(release.Templates)), elsewhere)
 }
 
-func restoreTemplates(releases map[string]*manifest.Release, objects []Manifest) {
+func restoreTemplates(releases map[string]*object.Release, objects []Manifest) {
 	for i, m := range objects {
 		if release := releases[m.Release.String()]; release != nil && release.Templates != nil {
 			maps.Copy(release.Templates, m.Templates)

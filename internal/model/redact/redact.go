@@ -15,7 +15,7 @@ import (
 
 	"kdag.dev/kdag/internal/model/field"
 	"kdag.dev/kdag/internal/model/kinds"
-	"kdag.dev/kdag/manifest"
+	"kdag.dev/kdag/object"
 )
 
 // Mask stands for a hidden value.
@@ -35,14 +35,14 @@ type Hider struct {
 
 	mu sync.RWMutex
 	// pending holds the Secrets that are not in the index yet, since most runs hide nothing.
-	pending []*manifest.Object
+	pending []*object.Object
 	index   index
 	// names holds the short IDs of objects, which are printed as they are everywhere.
 	names map[string]bool
 }
 
 // New hides the values of the Secrets among objects, and some others.
-func New(objects []*manifest.Object, others []string) *Hider {
+func New(objects []*object.Object, others []string) *Hider {
 	h := &Hider{others: others, names: map[string]bool{}}
 	for _, value := range others {
 		h.index.add(value, "")
@@ -52,18 +52,18 @@ func New(objects []*manifest.Object, others []string) *Hider {
 }
 
 // Add hides the values of the Secrets among objects too.
-func (h *Hider) Add(objects []*manifest.Object) {
+func (h *Hider) Add(objects []*object.Object) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	for _, object := range objects {
-		if h.names[object.ID.Short()] = true; object.ID.GroupKind() == kinds.Secret {
-			h.pending = append(h.pending, object)
+	for _, obj := range objects {
+		if h.names[obj.ID.Short()] = true; obj.ID.GroupKind() == kinds.Secret {
+			h.pending = append(h.pending, obj)
 		}
 	}
 }
 
 // AddNames spares the names of more objects, where a Secret's value is part of one.
-func (h *Hider) AddNames(ids iter.Seq[manifest.ID]) {
+func (h *Hider) AddNames(ids iter.Seq[object.ID]) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	for id := range ids {

@@ -6,15 +6,15 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"kdag.dev/kdag/internal/model/redact"
-	"kdag.dev/kdag/manifest"
+	"kdag.dev/kdag/object"
 )
 
 func TestHide(t *testing.T) {
-	secret := &manifest.Object{ID: manifest.ID{Kind: "Secret"}, Unstructured: unstructured.Unstructured{Object: map[string]any{
+	secret := &object.Object{ID: object.ID{Kind: "Secret"}, Unstructured: unstructured.Unstructured{Object: map[string]any{
 		"data":       map[string]any{"a": "aHVudGVyMi1sb25n"},
 		"stringData": map[string]any{"b": "root", "c": "1", "d": "a \"quoted\" <value>", "e": "the first line of a key\nthe second line of a key\n", "f": ""},
 	}}}
-	hider := redact.New([]*manifest.Object{secret}, []string{"from-the-environment"})
+	hider := redact.New([]*object.Object{secret}, []string{"from-the-environment"})
 	for text, want := range map[string]string{
 		"xhunter2-longx aHVudGVyMi1sb25n":  "x(hidden)x (hidden)",
 		"root, chroot and cm9vdA==":        "(hidden), chroot and (hidden)",

@@ -1,5 +1,9 @@
-// Package rules names the planner's rules that other code compares with.
+// Package rules has what the planner and the engine share: the names of rules, and the facts of a run.
 package rules
+
+import (
+	"kdag.dev/kdag/object"
+)
 
 // These are values of an edge's Rule.
 const (
@@ -15,3 +19,16 @@ const (
 	NodePort       = "node-port"
 	Operator       = "operator"
 )
+
+// Facts are what a run tells the planner about a named set.
+type Facts struct {
+	// ReleaseHooks replaces the choice of hooks on an apply for some releases, each named as NAMESPACE/NAME.
+	ReleaseHooks map[string]string
+	// DeleteHooks are those of the releases that a prune removes. Each runs if an object of its release is pruned.
+	DeleteHooks []*object.Object
+	// DueHooks are delete hooks that an earlier run did not finish. They run even if nothing is left to remove.
+	DueHooks []object.ID
+	// Keep gives more objects for a delete to leave, each with its reason. One that
+	// is only in the cluster keeps what holds, defines, owns or converts it.
+	Keep map[object.ID]string
+}

@@ -8,7 +8,7 @@ import (
 
 	"github.com/agnivade/levenshtein"
 
-	"kdag.dev/kdag/manifest"
+	"kdag.dev/kdag/object"
 )
 
 // suggestions is how many near misses an error offers.
@@ -16,12 +16,12 @@ const suggestions = 5
 
 // Find returns the one ID that text names. If there is none, or several, the
 // error gives the nearest. A bare name is enough where only one object has it.
-func Find(text string, ids []manifest.ID) (manifest.ID, error) {
+func Find(text string, ids []object.ID) (object.ID, error) {
 	s, err := ParseObject(text)
 	if err != nil {
 		s = Selector{Name: text}
 	}
-	var matches []manifest.ID
+	var matches []object.ID
 	for _, id := range ids {
 		if id.String() == text {
 			return id, nil
@@ -34,18 +34,18 @@ func Find(text string, ids []manifest.ID) (manifest.ID, error) {
 	case 1:
 		return matches[0], nil
 	case 0:
-		return manifest.ID{}, fmt.Errorf("no object is called %q%s", text, Nearest(text, ids))
+		return object.ID{}, fmt.Errorf("no object is called %q%s", text, Nearest(text, ids))
 	}
-	return manifest.ID{}, fmt.Errorf("%q could be any of %d objects:%s", text, len(matches), list(matches[:min(len(matches), 2*suggestions)]))
+	return object.ID{}, fmt.Errorf("%q could be any of %d objects:%s", text, len(matches), list(matches[:min(len(matches), 2*suggestions)]))
 }
 
 // Nearest words the IDs most like text as the end of an error message.
-func Nearest(text string, ids []manifest.ID) string {
+func Nearest(text string, ids []object.ID) string {
 	if len(ids) == 0 {
 		return ""
 	}
 	text = strings.ToLower(text)
-	distances := make(map[manifest.ID]int, len(ids))
+	distances := make(map[object.ID]int, len(ids))
 	for _, id := range ids {
 		// Compare as many parts as were typed.
 		parts := strings.Split(id.Short(), "/")
@@ -59,17 +59,17 @@ func Nearest(text string, ids []manifest.ID) string {
 			distances[id]--
 		}
 	}
-	sorted := slices.SortedFunc(slices.Values(ids), func(a, b manifest.ID) int {
+	sorted := slices.SortedFunc(slices.Values(ids), func(a, b object.ID) int {
 		return cmp.Or(cmp.Compare(distances[a], distances[b]), a.Compare(b))
 	})
 	return "; the nearest are:" + list(sorted[:min(len(sorted), suggestions)])
 }
 
-func list(ids []manifest.ID) string {
+func list(ids []object.ID) string {
 	var text strings.Builder
 	for _, id := range ids {
 		name := id.Short()
-		if slices.ContainsFunc(ids, func(other manifest.ID) bool { return other != id && other.Short() == name }) {
+		if slices.ContainsFunc(ids, func(other object.ID) bool { return other != id && other.Short() == name }) {
 			name = id.String()
 		}
 		text.WriteString("\n  " + name)

@@ -5,7 +5,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/api/meta"
 
-	"kdag.dev/kdag/manifest"
+	"kdag.dev/kdag/object"
 )
 
 // shortNames are kubectl's, for the kinds that manifests usually hold.
@@ -18,7 +18,7 @@ var shortNames = map[string]string{
 
 // KindMatches reports whether a kind as people type it is the ID's: in any
 // case, singular, plural or short, and with or without ".group".
-func KindMatches(typed string, id manifest.ID) bool {
+func KindMatches(typed string, id object.ID) bool {
 	name, group, qualified := strings.Cut(strings.ToLower(typed), ".")
 	if name == "" || id.Kind == "" || qualified && group != id.Group {
 		return false

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"kdag.dev/kdag/manifest"
+	"kdag.dev/kdag/object"
 )
 
 // Parse reads a selector as typed: an object, a kind, a folder that starts with
@@ -25,7 +25,7 @@ func Parse(text string) (Selector, error) {
 // ParseObject reads kind/name, namespace/kind/name or a full ID.
 func ParseObject(text string) (Selector, error) {
 	parts := strings.Split(text, "/")
-	id, err := manifest.ParseID(text)
+	id, err := object.ParseID(text)
 	switch {
 	// A namespace is never empty or dotted, which tells it from a group.
 	case err == nil && (len(parts) == 5 || id.Group == "" || strings.Contains(id.Group, ".")):

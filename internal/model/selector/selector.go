@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	"kdag.dev/kdag/internal/model/field"
-	"kdag.dev/kdag/manifest"
+	"kdag.dev/kdag/object"
 )
 
 // A Selector matches the objects that meet all of its fields that are set.
@@ -29,18 +29,18 @@ type Selector struct {
 }
 
 // MatchesID tests the fields that an ID has.
-func (s Selector) MatchesID(id manifest.ID) bool {
+func (s Selector) MatchesID(id object.ID) bool {
 	return (s.Group == "" || s.Group == id.Group) && (s.Kind == "" || KindMatches(s.Kind, id)) &&
 		(s.Namespace == "" || like(s.Namespace, id.Namespace)) && (s.Name == "" || like(s.Name, id.Name))
 }
 
 // Matches tests every field.
-func (s Selector) Matches(object *manifest.Object) bool {
-	return s.MatchesID(object.ID) &&
-		hasAll(field.Map(object.Object, "metadata", "labels"), s.Labels) &&
-		hasAll(field.Map(object.Object, "metadata", "annotations"), s.Annotations) &&
-		(s.Release == "" || inRelease(object, s.Release)) &&
-		(s.Source == "" || within(object.Source.File, s.Source) || within(object.Source.Base, s.Source))
+func (s Selector) Matches(obj *object.Object) bool {
+	return s.MatchesID(obj.ID) &&
+		hasAll(field.Map(obj.Object, "metadata", "labels"), s.Labels) &&
+		hasAll(field.Map(obj.Object, "metadata", "annotations"), s.Annotations) &&
+		(s.Release == "" || inRelease(obj, s.Release)) &&
+		(s.Source == "" || within(obj.Source.File, s.Source) || within(obj.Source.Base, s.Source))
 }
 
 // String gives the form that Parse reads.
@@ -62,12 +62,12 @@ func (s Selector) String() string {
 
 // inRelease also takes the label named release, except from a chart that kdag
 // rendered. There the label often names another release: the Prometheus that is to scrape it.
-func inRelease(object *manifest.Object, pattern string) bool {
-	release := object.Release
+func inRelease(obj *object.Object, pattern string) bool {
+	release := obj.Release
 	if release != nil && (like(pattern, release.Name) || like(pattern, release.String())) {
 		return true
 	}
-	return (release == nil || release.Digest == "") && hasAll(field.Map(object.Object, "metadata", "labels"), map[string]string{"release": pattern})
+	return (release == nil || release.Prerendered()) && hasAll(field.Map(obj.Object, "metadata", "labels"), map[string]string{"release": pattern})
 }
 
 func like(pattern, text string) bool {

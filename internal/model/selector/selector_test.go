@@ -5,11 +5,11 @@ import (
 	"testing"
 
 	"kdag.dev/kdag/internal/model/selector"
-	"kdag.dev/kdag/manifest"
+	"kdag.dev/kdag/object"
 )
 
 func TestMatches(t *testing.T) {
-	web := &manifest.Object{ID: manifest.ID{Group: "apps", Kind: "Deployment", Namespace: "shop", Name: "web"}, Source: manifest.Source{File: "base/web/app.yaml"}}
+	web := &object.Object{ID: object.ID{Group: "apps", Kind: "Deployment", Namespace: "shop", Name: "web"}, Source: object.Source{File: "base/web/app.yaml"}}
 	web.SetLabels(map[string]string{"app.kubernetes.io/name": "web", "name": "front"})
 	for text, want := range map[string]bool{
 		"deployment/web": true, "Deployments.apps/web": true, "deploy": true, "shop/deploy/w*": true, "apps/namespaces/shop/Deployment/web": true,
@@ -24,20 +24,20 @@ func TestMatches(t *testing.T) {
 
 func TestMatchesARelease(t *testing.T) {
 	for _, c := range []struct {
-		release  *manifest.Release
+		release  *object.Release
 		selector string
 		want     bool
 	}{
-		{&manifest.Release{Name: "db", Namespace: "shop", Digest: "d"}, "release=db", true},
-		{&manifest.Release{Name: "db", Namespace: "shop", Digest: "d"}, "release=shop/d*", true},
-		{&manifest.Release{Name: "db", Namespace: "shop", Digest: "d"}, "release=blog/db", false},
-		{&manifest.Release{Name: "db", Namespace: "shop", Digest: "d"}, "release=prometheus", false},
-		{&manifest.Release{Name: "db", Namespace: "shop", Digest: "d"}, "label:release=prometheus", true},
-		{&manifest.Release{Name: "db"}, "release=prometheus", true},
+		{&object.Release{Name: "db", Namespace: "shop", Digest: "d"}, "release=db", true},
+		{&object.Release{Name: "db", Namespace: "shop", Digest: "d"}, "release=shop/d*", true},
+		{&object.Release{Name: "db", Namespace: "shop", Digest: "d"}, "release=blog/db", false},
+		{&object.Release{Name: "db", Namespace: "shop", Digest: "d"}, "release=prometheus", false},
+		{&object.Release{Name: "db", Namespace: "shop", Digest: "d"}, "label:release=prometheus", true},
+		{&object.Release{Name: "db"}, "release=prometheus", true},
 		{nil, "release=prometheus", true},
 		{nil, "release=db", false},
 	} {
-		monitor := &manifest.Object{Release: c.release}
+		monitor := &object.Object{Release: c.release}
 		monitor.SetLabels(map[string]string{"release": "prometheus"})
 		if s, err := selector.Parse(c.selector); err != nil || s.Matches(monitor) != c.want {
 			t.Errorf("%s on an object of %+v: got %v, and want a match to be %v", c.selector, c.release, err, c.want)
@@ -46,7 +46,7 @@ func TestMatchesARelease(t *testing.T) {
 }
 
 func TestFindOffersTheNearest(t *testing.T) {
-	ids := []manifest.ID{{Kind: "Service", Namespace: "a", Name: "web"}, {Kind: "Service", Namespace: "b", Name: "web"}, {Kind: "Secret", Namespace: "a", Name: "tls"}}
+	ids := []object.ID{{Kind: "Service", Namespace: "a", Name: "web"}, {Kind: "Service", Namespace: "b", Name: "web"}, {Kind: "Secret", Namespace: "a", Name: "tls"}}
 	if id, err := selector.Find("tls", ids); err != nil || id != ids[2] {
 		t.Errorf("got %v, %v", id, err)
 	}
@@ -66,7 +66,7 @@ func FuzzParse(f *testing.F) {
 		if s, err := selector.Parse(text); err == nil && s.String() == "" {
 			t.Errorf("%q selects everything", text)
 		} else if err == nil {
-			s.Matches(&manifest.Object{ID: manifest.ID{Kind: "Job", Name: "a"}, Source: manifest.Source{File: "a.yaml"}})
+			s.Matches(&object.Object{ID: object.ID{Kind: "Job", Name: "a"}, Source: object.Source{File: "a.yaml"}})
 		}
 	})
 }

@@ -2,25 +2,24 @@ package binaries
 
 import (
 	"archive/tar"
-	"compress/gzip"
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
-	"errors"
 	"fmt"
 	"io"
-	"net/http"
 	"os"
 	"path"
 	"path/filepath"
 	"strings"
 
 	"golang.org/x/sync/errgroup"
+
+	"kdag.dev/kdag/internal/input/fetch"
 )
 
 const (
-	etcdVersion     = "v3.6.5"
-	maxChecksumFile = 1 << 20
+	etcdVersion  = "v3.6.5"
+	maxEtcdBytes = 1 << 30
 )
 
 // releases installs the downloads of the Kubernetes and etcd projects.
@@ -54,7 +53,7 @@ func (r releases) fetch(ctx context.Context, minor Minor, dir, scratch string) e
 		if err := download(ctx, release+"/"+name, release+"/SHA256SUMS", archive); err != nil {
 			return err
 		}
-		if err := extract(archive, etcd, dir); err != nil {
+		if err := extract(ctx, archive, etcd, dir); err != nil {
 			return fmt.Errorf("unpack %s: %w", name, err)
 		}
 		return nil
@@ -67,13 +66,9 @@ func download(ctx context.Context, url, checksumURL, to string) error {
 	if err != nil {
 		return err
 	}
-	body, err := get(ctx, url)
-	if err != nil {
-		return err
-	}
-	defer func() { _ = body.Close() }()
 	hash := sha256.New()
-	if err := writeProgram(to, io.TeeReader(body, hash)); err != nil {
+	write := func(body io.Reader, _ int64) error { return writeProgram(to, io.TeeReader(body, hash)) }
+	if err := (fetch.Access{}).Stream(ctx, url, write); err != nil {
 		return fmt.Errorf("download %s: %w", url, err)
 	}
 	if got := hex.EncodeToString(hash.Sum(nil)); got != want {
@@ -84,12 +79,7 @@ func download(ctx context.Context, url, checksumURL, to string) error {
 
 // publishedChecksum reads either a bare digest or the output of sha256sum.
 func publishedChecksum(ctx context.Context, url, name string) (string, error) {
-	body, err := get(ctx, url)
-	if err != nil {
-		return "", err
-	}
-	defer func() { _ = body.Close() }()
-	text, err := io.ReadAll(io.LimitReader(body, maxChecksumFile))
+	text, err := new(fetch.Fetcher).Get(ctx, url)
 	if err != nil {
 		return "", fmt.Errorf("download %s: %w", url, err)
 	}
@@ -102,45 +92,22 @@ func publishedChecksum(ctx context.Context, url, name string) (string, error) {
 	return "", fmt.Errorf("%s has no checksum for %s", url, name)
 }
 
-func get(ctx context.Context, url string) (io.ReadCloser, error) {
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, url, http.NoBody)
-	if err != nil {
-		return nil, err
-	}
-	request.Close = true // No idle connection outlives the install.
-	response, err := http.DefaultClient.Do(request)
-	if err != nil {
-		return nil, err
-	}
-	if response.StatusCode != http.StatusOK {
-		_ = response.Body.Close()
-		return nil, fmt.Errorf("download %s: %s", url, response.Status)
-	}
-	return response.Body, nil
-}
-
 // extract takes one program out of a gzipped tar file.
-func extract(archive, program, dir string) error {
+func extract(ctx context.Context, archive, program, dir string) error {
 	file, err := os.Open(archive)
 	if err != nil {
 		return err
 	}
 	defer func() { _ = file.Close() }()
-	unzipped, err := gzip.NewReader(file)
-	if err != nil {
-		return err
-	}
-	entries := tar.NewReader(unzipped)
-	for {
-		header, err := entries.Next()
-		if errors.Is(err, io.EOF) {
-			return fmt.Errorf("it holds no %s", program)
-		}
-		if err != nil {
-			return err
-		}
+	target := filepath.Join(dir, program)
+	err = (&fetch.Allowance{Limit: maxEtcdBytes}).EachEntry(ctx, file, func(header *tar.Header, content io.Reader) error {
 		if header.Typeflag == tar.TypeReg && path.Base(header.Name) == program {
-			return writeProgram(filepath.Join(dir, program), entries)
+			return writeProgram(target, content)
 		}
+		return nil
+	})
+	if err == nil && !fetch.IsFile(target) {
+		return fmt.Errorf("it holds no %s", program)
 	}
+	return err
 }

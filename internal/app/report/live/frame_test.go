@@ -11,7 +11,7 @@ import (
 	"charm.land/lipgloss/v2"
 
 	"kdag.dev/kdag/internal/app/report"
-	"kdag.dev/kdag/manifest"
+	"kdag.dev/kdag/object"
 )
 
 func busyFrame(sections int) frame {
@@ -23,9 +23,9 @@ func busyFrame(sections int) frame {
 			Tally: report.Tally{Total: 20, Done: max(0, min(20, 10*(sections-i-1)))}})
 	}
 	f.awaited = []report.Awaited{
-		{ID: manifest.ID{Kind: "Pod", Namespace: "shop", Name: "web"}, Since: start, Reason: "cannot pull its image", Trouble: true},
-		{ID: manifest.ID{Kind: "Role", Name: strings.Repeat("長", 40)}, Since: start.Add(70 * time.Second), Reason: strings.Repeat("slow ", 20)},
-		{ID: manifest.ID{Kind: "Job", Namespace: "shop", Name: "migrate"}, Since: f.now},
+		{ID: object.ID{Kind: "Pod", Namespace: "shop", Name: "web"}, Since: start, Reason: "cannot pull its image", Trouble: true},
+		{ID: object.ID{Kind: "Role", Name: strings.Repeat("長", 40)}, Since: start.Add(70 * time.Second), Reason: strings.Repeat("slow ", 20)},
+		{ID: object.ID{Kind: "Job", Namespace: "shop", Name: "migrate"}, Since: f.now},
 	}
 	return f
 }

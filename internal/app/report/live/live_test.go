@@ -14,7 +14,7 @@ import (
 	"kdag.dev/kdag/executor"
 	"kdag.dev/kdag/internal/app/report"
 	"kdag.dev/kdag/internal/app/report/live"
-	"kdag.dev/kdag/manifest"
+	"kdag.dev/kdag/object"
 	"kdag.dev/kdag/planner"
 )
 
@@ -30,9 +30,9 @@ const heading = "Applying to staging"
 func midway(screen *terminal, info report.RunInfo, pods int) report.Progress {
 	plan := &planner.Plan{}
 	for i := range pods {
-		id := manifest.ID{Kind: "Pod", Namespace: "shop", Name: fmt.Sprintf("web-%d", i)}
-		release := &manifest.Release{Namespace: "shop", Name: fmt.Sprint("r", i*10/pods)}
-		plan.Steps = append(plan.Steps, planner.Step{ID: id, Object: &manifest.Object{ID: id, Release: release}, Action: planner.ActionCreate})
+		id := object.ID{Kind: "Pod", Namespace: "shop", Name: fmt.Sprintf("web-%d", i)}
+		release := &object.Release{Namespace: "shop", Name: fmt.Sprint("r", i*10/pods)}
+		plan.Steps = append(plan.Steps, planner.Step{ID: id, Object: &object.Object{ID: id, Release: release}, Action: planner.ActionCreate})
 	}
 	info.Verb, info.Context = "apply", "staging"
 	progress := live.New(screen.tty, info)

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"slices"
 
-	"kdag.dev/kdag/manifest"
+	"kdag.dev/kdag/object"
 	"kdag.dev/kdag/planner"
 )
 
@@ -25,7 +25,7 @@ type drawing struct {
 	inLoop map[planner.Edge]bool
 
 	boxes   []*box
-	boxOf   map[manifest.ID]*box
+	boxOf   map[object.ID]*box
 	arrows  []*arrow
 	arrowOf map[planner.Edge]*arrow // has no entry for a folded edge
 	folded  int
@@ -49,7 +49,7 @@ type likeness struct {
 	action                    planner.Action
 	group                     string
 	// alone is the ID of an object that shares its box with no other.
-	alone manifest.ID
+	alone object.ID
 	// whole is the part that the box stands for, in an overview.
 	whole *part
 	// elsewhere is the part that the box is in, in the drawing of another part.
@@ -79,9 +79,9 @@ var groupings = map[string]func(planner.Step) string{
 	"source": func(s planner.Step) string { return sourceOf(s).Base },
 }
 
-func sourceOf(s planner.Step) manifest.Source {
+func sourceOf(s planner.Step) object.Source {
 	if s.Object == nil {
-		return manifest.Source{}
+		return object.Source{}
 	}
 	return s.Object.Source
 }
@@ -92,7 +92,7 @@ func draw(plan *planner.Plan, o Options) (*drawing, error) {
 		return nil, fmt.Errorf("cannot group by %q: use namespace or source", o.Group)
 	}
 	d := &drawing{options: o, title: o.title(), steps: plan.Steps, edges: plan.Edges, inLoop: map[planner.Edge]bool{}}
-	if o.Focus != (manifest.ID{}) {
+	if o.Focus != (object.ID{}) {
 		var err error
 		if d.steps, d.edges, err = around(plan, o.Focus); err != nil {
 			return nil, err
@@ -109,12 +109,12 @@ func draw(plan *planner.Plan, o Options) (*drawing, error) {
 
 // addBoxes asks sort what sets each step apart besides its kind and place, and whether it may be stacked.
 func (d *drawing) addBoxes(sort func(planner.Step) (like likeness, stack bool)) {
-	focus, looping := d.options.Focus, map[manifest.ID]bool{}
+	focus, looping := d.options.Focus, map[object.ID]bool{}
 	for e := range d.inLoop {
 		looping[e.From], looping[e.To] = true, true
 	}
 	// An edge within a level could join two members of one stack, and be lost.
-	levelOf, hasPeer := map[manifest.ID]int{}, map[manifest.ID]bool{}
+	levelOf, hasPeer := map[object.ID]int{}, map[object.ID]bool{}
 	for _, step := range d.steps {
 		levelOf[step.ID] = step.Level
 	}
@@ -123,7 +123,7 @@ func (d *drawing) addBoxes(sort func(planner.Step) (like likeness, stack bool)) 
 			hasPeer[e.From] = true
 		}
 	}
-	d.boxOf = make(map[manifest.ID]*box, len(d.steps))
+	d.boxOf = make(map[object.ID]*box, len(d.steps))
 	alike := map[likeness]*box{}
 	for _, step := range d.steps {
 		id := step.ID

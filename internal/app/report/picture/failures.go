@@ -2,7 +2,7 @@ package picture
 
 import (
 	"kdag.dev/kdag/executor"
-	"kdag.dev/kdag/manifest"
+	"kdag.dev/kdag/object"
 )
 
 // A longer list of consequences starts closed, so that the next failure stays in sight.
@@ -22,8 +22,8 @@ type consequences struct {
 // Short reports whether the list starts open.
 func (c consequences) Short() bool { return len(c.Names) <= consequencesShown }
 
-func failures(outcomes []executor.Outcome, rows map[manifest.ID]timelineRow) []failure {
-	skipped, unfinished := map[manifest.ID][]string{}, map[manifest.ID][]string{}
+func failures(outcomes []executor.Outcome, rows map[object.ID]timelineRow) []failure {
+	skipped, unfinished := map[object.ID][]string{}, map[object.ID][]string{}
 	for _, o := range outcomes {
 		if o.State == executor.Unfinished {
 			unfinished[o.Cause] = append(unfinished[o.Cause], rows[o.ID].Name)

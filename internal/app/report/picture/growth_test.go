@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"kdag.dev/kdag/internal/app/report/picture"
-	"kdag.dev/kdag/manifest"
+	"kdag.dev/kdag/object"
 	"kdag.dev/kdag/planner"
 )
 
@@ -60,8 +60,8 @@ func BenchmarkDenseSVG(b *testing.B) {
 
 func TestAnOverviewOfTangledPartsHasFewArrows(t *testing.T) {
 	const parts = 41
-	id := func(part int, name string) manifest.ID {
-		return manifest.ID{Kind: "ConfigMap", Namespace: fmt.Sprint("n", part), Name: name}
+	id := func(part int, name string) object.ID {
+		return object.ID{Kind: "ConfigMap", Namespace: fmt.Sprint("n", part), Name: name}
 	}
 	plan := &planner.Plan{}
 	for i := range parts {

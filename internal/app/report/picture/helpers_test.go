@@ -10,6 +10,7 @@ import (
 	"kdag.dev/kdag/internal/app/report/picture"
 	"kdag.dev/kdag/internal/testing/corpus"
 	"kdag.dev/kdag/manifest"
+	"kdag.dev/kdag/object"
 	"kdag.dev/kdag/planner"
 )
 
@@ -32,7 +33,7 @@ func planOf(t testing.TB, path string) (*planner.Plan, [][]planner.Edge) {
 // removalOf plans the delete of what a plan installs.
 func removalOf(t testing.TB, install *planner.Plan) *planner.Plan {
 	t.Helper()
-	var objects []*manifest.Object
+	var objects []*object.Object
 	for _, step := range install.Steps {
 		if step.Object != nil {
 			objects = append(objects, step.Object)
@@ -86,8 +87,8 @@ func graphviz(t testing.TB, source string) string {
 	return string(svg)
 }
 
-func configMap(name string) manifest.ID {
-	return manifest.ID{Kind: "ConfigMap", Namespace: "shop", Name: name}
+func configMap(name string) object.ID {
+	return object.ID{Kind: "ConfigMap", Namespace: "shop", Name: name}
 }
 
 func step(name string, level int) planner.Step {

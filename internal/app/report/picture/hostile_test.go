@@ -10,7 +10,7 @@ import (
 	"testing"
 
 	"kdag.dev/kdag/internal/app/report/picture"
-	"kdag.dev/kdag/manifest"
+	"kdag.dev/kdag/object"
 	"kdag.dev/kdag/planner"
 )
 
@@ -29,8 +29,8 @@ func hostilePlan() (*planner.Plan, picture.Options) {
 	plan, options := &planner.Plan{}, picture.Options{Group: "source"}
 	for i, pair := range hostileNames {
 		name := pair[0]
-		id, source := manifest.ID{Kind: "Role", Name: name}, manifest.Source{File: name, Line: 1, Base: name}
-		plan.Steps = append(plan.Steps, planner.Step{ID: id, Level: i, Action: planner.ActionApply, Reason: name, Object: &manifest.Object{ID: id, Source: source}})
+		id, source := object.ID{Kind: "Role", Name: name}, object.Source{File: name, Line: 1, Base: name}
+		plan.Steps = append(plan.Steps, planner.Step{ID: id, Level: i, Action: planner.ActionApply, Reason: name, Object: &object.Object{ID: id, Source: source}})
 		if i > 0 {
 			plan.Edges = append(plan.Edges, planner.Edge{From: id, To: plan.Steps[i-1].ID, Holds: planner.Start,
 				Until: planner.Ready, Rule: name, Reason: name, Source: source})

@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"kdag.dev/kdag/internal/moment"
-	"kdag.dev/kdag/manifest"
+	"kdag.dev/kdag/object"
 	"kdag.dev/kdag/planner"
 )
 
@@ -24,7 +24,7 @@ func implied(steps []planner.Step, edges []planner.Edge) map[planner.Edge]bool {
 }
 
 // Focused cuts a plan down as Options.Focus does. An object that is not in it leaves it whole.
-func Focused(plan *planner.Plan, focus manifest.ID) *planner.Plan {
+func Focused(plan *planner.Plan, focus object.ID) *planner.Plan {
 	steps, edges, err := around(plan, focus)
 	if err != nil {
 		return plan
@@ -33,7 +33,7 @@ func Focused(plan *planner.Plan, focus manifest.ID) *planner.Plan {
 }
 
 // around keeps one object, all that it waits for and all that waits for it.
-func around(plan *planner.Plan, focus manifest.ID) ([]planner.Step, []planner.Edge, error) {
+func around(plan *planner.Plan, focus object.ID) ([]planner.Step, []planner.Edge, error) {
 	if !slices.ContainsFunc(plan.Steps, func(s planner.Step) bool { return s.ID == focus }) {
 		return nil, nil, fmt.Errorf("%s is not in the plan", text(focus.Short()))
 	}
@@ -42,7 +42,7 @@ func around(plan *planner.Plan, focus manifest.ID) ([]planner.Step, []planner.Ed
 		dependencies[e.From] = append(dependencies[e.From], e.To)
 		dependants[e.To] = append(dependants[e.To], e.From)
 	}
-	related := map[manifest.ID]bool{}
+	related := map[object.ID]bool{}
 	for _, m := range slices.Concat(reach(moment.End(focus), dependencies), reach(moment.Write(focus), dependants)) {
 		related[m.ID] = true
 	}

@@ -8,7 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 
 	"kdag.dev/kdag/internal/model/selector"
-	"kdag.dev/kdag/manifest"
+	"kdag.dev/kdag/object"
 	"kdag.dev/kdag/planner"
 )
 
@@ -54,7 +54,7 @@ type pageEdge struct {
 func newPageData(v division, edgeAt map[planner.Edge]int) pageData {
 	d := v.whole
 	data := pageData{Deleting: d.options.Deleting, Cycles: [][]int{}, Spellings: map[string][]string{}}
-	if d.options.Focus != (manifest.ID{}) {
+	if d.options.Focus != (object.ID{}) {
 		data.Focus = text(d.options.Focus.String())
 	}
 	data.Objects = each(d.steps, func(s planner.Step) pageObject {
@@ -89,14 +89,14 @@ var shortNames = strings.Fields("cj cm crd crds deploy ds hpa ing netpol ns pdb 
 
 // spellings lists a kind as the command line takes it: singular, plural and short.
 func spellings(kind string) []string {
-	id := manifest.ID{Kind: kind}
+	id := object.ID{Kind: kind}
 	plural, singular := meta.UnsafeGuessKindToResource(id.GroupKind().WithVersion(""))
 	short := slices.DeleteFunc(slices.Clone(shortNames), func(name string) bool { return !selector.KindMatches(name, id) })
 	return append(short, singular.Resource, plural.Resource)
 }
 
 // place gives file:line, or nothing for what is written nowhere.
-func place(source manifest.Source) string {
+func place(source object.Source) string {
 	if source.File == "" {
 		return ""
 	}

@@ -5,7 +5,7 @@ import (
 	"maps"
 	"slices"
 
-	"kdag.dev/kdag/manifest"
+	"kdag.dev/kdag/object"
 	"kdag.dev/kdag/planner"
 )
 
@@ -89,15 +89,15 @@ func partNameOf(s planner.Step, grouping string) partName {
 type division struct {
 	whole  *drawing
 	parts  []*part
-	partOf map[manifest.ID]*part
+	partOf map[object.ID]*part
 	// position is each step's in the whole.
-	position map[manifest.ID]int
+	position map[object.ID]int
 }
 
 // divide gives no parts for a graph that is better seen whole: one that is small, is all one part, or has a cycle to show.
 func divide(d *drawing) division {
-	v := division{whole: d, partOf: map[manifest.ID]*part{}, position: make(map[manifest.ID]int, len(d.steps))}
-	names, grouping := make(map[manifest.ID]partName, len(d.steps)), d.partGrouping()
+	v := division{whole: d, partOf: map[object.ID]*part{}, position: make(map[object.ID]int, len(d.steps))}
+	names, grouping := make(map[object.ID]partName, len(d.steps)), d.partGrouping()
 	for i, s := range d.steps {
 		v.position[s.ID], names[s.ID] = i, partNameOf(s, grouping)
 	}
@@ -131,8 +131,8 @@ func divide(d *drawing) division {
 
 // homesOfGroups puts a wave or a group in the part of its members, if they share one.
 // It waits for its members; in a delete they wait for it.
-func homesOfGroups(d *drawing, names map[manifest.ID]partName) map[manifest.ID]partName {
-	homes := map[manifest.ID]partName{}
+func homesOfGroups(d *drawing, names map[object.ID]partName) map[object.ID]partName {
+	homes := map[object.ID]partName{}
 	for _, e := range d.edges {
 		group, member := e.From, e.To
 		if d.options.Deleting {

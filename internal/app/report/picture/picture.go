@@ -11,7 +11,7 @@ import (
 	"fmt"
 	"io"
 
-	"kdag.dev/kdag/manifest"
+	"kdag.dev/kdag/object"
 	"kdag.dev/kdag/planner"
 )
 
@@ -21,7 +21,7 @@ type Options struct {
 	Format string
 	// Focus, unless zero, limits the picture to this object, all that it waits
 	// for and all that waits for it.
-	Focus manifest.ID
+	Focus object.ID
 	// Group is empty, namespace or source.
 	Group string
 	// AllEdges draws every object and edge by itself, however large the plan.

@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"kdag.dev/kdag/internal/app/report/picture"
-	"kdag.dev/kdag/manifest"
+	"kdag.dev/kdag/object"
 	"kdag.dev/kdag/planner"
 )
 
@@ -99,7 +99,7 @@ func TestStacking(t *testing.T) {
 
 func TestFocusKeepsWhatIsWaitedForAndWhatWaits(t *testing.T) {
 	plan, _ := planOf(t, "testdata/webhook-chain.yaml")
-	got := drawn(t, plan, picture.Options{Focus: manifest.ID{Kind: "Service", Namespace: "shop", Name: "guard"}})
+	got := drawn(t, plan, picture.Options{Focus: object.ID{Kind: "Service", Namespace: "shop", Name: "guard"}})
 	wantAll(t, got, "namespace/shop", "deployment/guard", "validatingwebhookconfiguration/widgets", "widget/first")
 	wantNone(t, got, "unrelated", "CustomResourceDefinition")
 }
@@ -146,7 +146,7 @@ func TestEveryFormatExplainsItsColours(t *testing.T) {
 }
 
 func TestAWaveIsInThePartOfItsMembers(t *testing.T) {
-	wave, other := manifest.ID{Name: "wave 1"}, manifest.ID{Kind: "ConfigMap", Namespace: "other", Name: "a"}
+	wave, other := object.ID{Name: "wave 1"}, object.ID{Kind: "ConfigMap", Namespace: "other", Name: "a"}
 	plan := padded(planner.Plan{
 		Steps: []planner.Step{{ID: wave, Action: planner.ActionGroup, Level: 1}, {ID: other, Action: planner.ActionApply}},
 		Edges: []planner.Edge{{From: wave, To: configMap("filler-2")}},

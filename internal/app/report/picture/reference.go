@@ -9,17 +9,17 @@ import (
 	"kdag.dev/kdag/internal/model/field"
 	"kdag.dev/kdag/internal/model/kinds"
 	"kdag.dev/kdag/internal/model/rules"
-	"kdag.dev/kdag/manifest"
+	"kdag.dev/kdag/object"
 	"kdag.dev/kdag/planner"
 )
 
 // references finds the line that causes an inferred edge. The planner gives such an edge
 // the first line of its object, since to find a field's line is to parse the object again.
-type references map[manifest.ID]*referrer
+type references map[object.ID]*referrer
 
 // A referrer is an object, with the paths of its fields by their text once they are asked for.
 type referrer struct {
-	*manifest.Object
+	*object.Object
 	paths map[string][][]string
 }
 
@@ -34,7 +34,7 @@ func newReferences(steps []planner.Step) references {
 }
 
 // sourceOf gives the field by which one end of an edge refers to the other, or else the edge's own source.
-func (r references) sourceOf(e planner.Edge) manifest.Source {
+func (r references) sourceOf(e planner.Edge) object.Source {
 	from, to := r[e.From], r[e.To]
 	if from == nil || to == nil || e.Source != from.Source || slices.Contains(declaredRules, e.Rule) {
 		return e.Source

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"kdag.dev/kdag/executor"
-	"kdag.dev/kdag/manifest"
+	"kdag.dev/kdag/object"
 	"kdag.dev/kdag/planner"
 )
 
@@ -60,11 +60,11 @@ func Timeline(w io.Writer, result *executor.Result, title string) error {
 	axis := timeAxis(max(result.Elapsed, time.Millisecond))
 	page.Ticks = axis.ticks()
 
-	critical := map[manifest.ID]bool{}
+	critical := map[object.ID]bool{}
 	for _, link := range result.CriticalPath {
 		critical[link.ID] = true
 	}
-	rows, counts := map[manifest.ID]timelineRow{}, map[executor.State]int{}
+	rows, counts := map[object.ID]timelineRow{}, map[executor.State]int{}
 	for _, o := range slices.SortedStableFunc(slices.Values(result.Outcomes), byStart) {
 		row := newRow(o, axis)
 		row.Critical = critical[o.ID]
@@ -130,7 +130,7 @@ func newRow(o executor.Outcome, axis timeAxis) timelineRow {
 // remark is what a row says beside its state.
 func remark(o executor.Outcome) string {
 	switch {
-	case o.Message == "" && o.Cause != (manifest.ID{}):
+	case o.Message == "" && o.Cause != (object.ID{}):
 		return "held back by " + text(o.Cause.Short())
 	case o.State == executor.Ready && strings.HasSuffix(o.Message, " yet"):
 		// A note such as "is not bound yet" dates from the write, and the run did not look again.

@@ -1,0 +1,63 @@
+package run
+
+import (
+	"errors"
+	"time"
+
+	"kdag.dev/kdag/object"
+	"kdag.dev/kdag/planner"
+)
+
+// ErrFailed is the error of a run in which some step failed or timed out. Its Result says which.
+var ErrFailed = errors.New("not every object reached its state")
+
+// A Result is what a run did. No Secret value is in it.
+type Result struct {
+	// Outcomes has an entry for each step but the groups, in the plan's order.
+	Outcomes []Outcome
+	// Warnings repeats the messages of the Warned events.
+	Warnings []string
+	// CriticalPath is the chain of steps that set the run's length, first to last.
+	CriticalPath []Link
+	Started      time.Time
+	Elapsed      time.Duration
+	// Notes has those of the releases that an apply has installed or changed.
+	Notes []Notes
+	// Rollback is set if Options.RollbackOnFailure led to one.
+	Rollback *Rollback
+}
+
+// A Rollback is how the restoring of a revision went, after a failed apply. Result and Err are as from Cluster.Rollback.
+type Rollback struct {
+	Revision int
+	Result   *Result
+	Err      error
+}
+
+// Notes are a Helm release's rendered NOTES.txt. Release is NAMESPACE/NAME.
+type Notes struct{ Release, Text string }
+
+// An Outcome is how one step went.
+type Outcome struct {
+	ID     object.ID
+	Source object.Source
+	Level  int
+	Action planner.Action
+	State  State
+	// Hook is the phase in which the object ran, if it is a hook.
+	Hook string
+	// Message is the cause of a failure, the reason for a keep, or a note.
+	Message string
+	// Details back a failure up: warning events, or the end of a log.
+	Details []string
+	// Cause is the failed step that held this one back.
+	Cause object.ID
+	// These count from the start of the run, and are zero if never reached.
+	Started, Written, Ended time.Duration
+}
+
+// A Link is one step's share of the critical path.
+type Link struct {
+	ID   object.ID
+	Took time.Duration
+}

@@ -1,0 +1,109 @@
+package runner
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"sync"
+	"time"
+
+	"kdag.dev/kdag/internal/engine/journal"
+	"kdag.dev/kdag/internal/kube/setstore"
+	"kdag.dev/kdag/internal/model/record"
+	"kdag.dev/kdag/object"
+)
+
+// A packing is the run's revision while it is turned into blobs, beside the stages.
+type packing struct {
+	work  sync.WaitGroup
+	blobs []record.PackedBlob
+	err   error
+	// user is the cluster's name for the caller, or empty.
+	user string
+}
+
+func (p *packing) wait() { p.work.Wait() }
+
+func (e *execution) startPacking(ctx context.Context) *packing {
+	p := &packing{err: e.changes.Commit.NotStored}
+	if e.set != nil && e.changes.Next.Pending() != nil {
+		p.work.Go(func() { p.user = e.api.User(ctx) })
+	}
+	if objects := e.changes.Commit.Objects; objects != nil {
+		p.work.Go(func() { p.blobs, p.err = record.PackRevision(e.changes.Set, objects, e.reporter.Hider) })
+	}
+	return p
+}
+
+// recordEnd writes the ChangeSet's Commit into the record, as far as the run got.
+func (e *execution) recordEnd(applied, pruned bool, outcome string) {
+	commit := e.changes.Commit
+	endedWell := make(map[object.ID]bool, len(e.result.Outcomes))
+	for _, o := range e.result.Outcomes {
+		endedWell[o.ID] = o.State.OK()
+	}
+	e.set.Edit(func(r *record.Record) { commit.EndReleases(r, endedWell, outcome, time.Now().UTC()) })
+	if !applied {
+		return
+	}
+	for id, marks := range commit.Marks {
+		if e.set.Member(id).ID == id {
+			e.set.Update(id, func(m *record.Member) { m.Keep = marks })
+		}
+	}
+	e.set.Edit(func(r *record.Record) {
+		r.Installed = r.Installed || commit.Installs
+		if commit.DropsFormerKeep {
+			r.FormerKeep = nil
+		}
+	})
+	if pruned {
+		e.set.Edit(commit.DropLeavingReleases)
+		for _, id := range commit.LeftBehind {
+			e.set.Forget(id)
+		}
+	}
+}
+
+// commitRevision stores the revision, and saves the record.
+func (e *execution) commitRevision(ctx context.Context, packed *packing, outcome string) error {
+	commit := journal.Commit{Outcome: outcome, History: e.changes.Commit.History, Refused: func(namespace string, err error) {
+		e.reporter.WarnQuoting(object.ID{}, "the set's history lacks what this revision has to store in namespace "+namespace, err.Error())
+	}}
+	// An interrupted run has a few seconds, and needs them for the record itself.
+	if outcome != record.Interrupted {
+		packed.wait()
+		if packed.user != "" {
+			e.set.Edit(func(r *record.Record) { r.Pending().User = packed.user })
+		}
+		if packed.err != nil {
+			commit.Refused(e.changes.Set.Namespace, packed.err)
+		} else {
+			commit.Blobs = packed.blobs
+		}
+	}
+	return e.set.Commit(ctx, commit)
+}
+
+// commit writes how the run ended, unless the lock was lost, and returns the error to end it with.
+func (e *execution) commit(err error, write func(ctx context.Context, outcome string) error) error {
+	if cause := context.Cause(e.clock.root); errors.Is(cause, setstore.ErrLockLost) {
+		return cause
+	}
+	if e.set == nil {
+		return err
+	}
+	outcome := record.Succeeded
+	if errors.Is(err, context.Canceled) {
+		outcome = record.Interrupted
+	} else if err != nil {
+		outcome = record.Failed
+	}
+	ctx, cancel := e.clock.finalizeContext()
+	defer cancel()
+	saved := write(ctx, outcome)
+	if saved != nil && err != nil {
+		e.reporter.WarnQuoting(object.ID{}, "the run was not recorded", saved.Error())
+	}
+	return cmp.Or(err, saved)
+}

@@ -1,0 +1,143 @@
+package chart
+
+import (
+	"cmp"
+	"context"
+	"errors"
+
+	"kdag.dev/kdag/internal/input/fetch"
+	"kdag.dev/kdag/internal/input/reader"
+	"kdag.dev/kdag/internal/model/field"
+	"kdag.dev/kdag/internal/model/unit"
+	"kdag.dev/kdag/object"
+)
+
+// A Reader reads a lone chart, and starts releases for the readers of formats that name charts.
+type Reader struct {
+	*reader.Session
+	finder *Finder
+}
+
+// NewReader returns the Reader of one load.
+func NewReader(s *reader.Session) *Reader {
+	return &Reader{s, &Finder{Fetcher: s.Fetcher, Warn: func(chart, message string) { s.Warn(object.Source{File: chart}, message) }}}
+}
+
+// IsInput reports whether an Input has a Chart, or is a bare path to one.
+func IsInput(in object.Input) bool {
+	return in.Chart != nil || in.Mode == object.Auto && IsChart(in.Path)
+}
+
+// Read is as in [reader.Reader].
+func (c *Reader) Read(ctx context.Context, in object.Input) ([]*unit.Unit, bool) {
+	if !IsInput(in) {
+		return nil, false
+	}
+	o := cmp.Or(in.Chart, &object.Chart{})
+	access := fetch.Access{Username: o.Username, Password: o.Password, CAFile: o.CAFile, Insecure: o.InsecureSkipTLSVerify}
+	r := c.NewRelease(o.Release, o.Namespace, object.Source{File: fetch.ShownURL(in.Path)},
+		Reference{Chart: in.Path, Version: o.Version, Repository: Repository{URL: o.Repo, Access: access, PlainHTTP: o.PlainHTTP}})
+	r.SkipCRDs, r.SkipSchema = o.SkipCRDs, o.SkipSchemaValidation
+	for _, path := range o.ValuesFiles {
+		r.AddValuesFile(ctx, path)
+	}
+	r.MergeValues(ctx, Settings{JSON: o.SetJSON, Set: o.Set, String: o.SetString, File: o.SetFile, Literal: o.SetLiteral}, object.Source{})
+	c.Go(func() { r.Open(ctx) })
+	return []*unit.Unit{r.Unit}, true
+}
+
+// A Release is a Chart unit while it is read: its values are added, merged, and then its chart is opened.
+type Release struct {
+	*unit.Unit
+	SkipCRDs, SkipSchema bool
+
+	reader      *Reader
+	reference   Reference
+	valuesFiles []valuesFile
+	source      *Chart
+}
+
+// A valuesFile is the text that some values came from, kept to find the line of one.
+type valuesFile struct {
+	source object.Source
+	text   []byte // nil for values written in place
+	values Values
+}
+
+// NewRelease starts a release. An empty name means the chart's, and an empty namespace the default one.
+func (c *Reader) NewRelease(name, namespace string, source object.Source, chart Reference) *Release {
+	release := &object.Release{Name: name, Namespace: c.Namespace(namespace), Source: source, CreateNamespace: true}
+	return &Release{Unit: &unit.Unit{Kind: unit.Chart, Release: release}, reader: c, reference: chart}
+}
+
+// AddValuesFile reads a values file, a URL or "-", and returns its text.
+func (r *Release) AddValuesFile(ctx context.Context, path string) []byte {
+	source := reader.SourceOf(path)
+	text, err := r.reader.Fetcher.Get(ctx, path)
+	var values Values
+	if err == nil {
+		values, err = ParseValues(&r.reader.Fetcher.Budget, source.File, text)
+	}
+	if err != nil {
+		r.Refuse(source, err)
+	}
+	r.valuesFiles = append(r.valuesFiles, valuesFile{source, text, values})
+	return text
+}
+
+// AddValues takes values that were written in a helmfile or a kustomization.
+func (r *Release) AddValues(source object.Source, text []byte) {
+	values, err := ParseValues(&r.reader.Fetcher.Budget, source.File, text)
+	if fault, ok := errors.AsType[*Error](err); ok {
+		r.Refuse(source, errors.New(fault.Message))
+	}
+	r.valuesFiles = append(r.valuesFiles, valuesFile{source: source, values: values})
+}
+
+// MergeValues merges the values in the order in which they were added, and then applies settings.
+func (r *Release) MergeValues(ctx context.Context, settings Settings, source object.Source) {
+	values := Values{}
+	for _, file := range r.valuesFiles {
+		values = Merge(values, field.Copy(file.values))
+	}
+	values, err := settings.Apply(values, func(path string) ([]byte, error) { return r.reader.Fetcher.Get(ctx, path) })
+	if err != nil {
+		r.Refuse(source, err)
+	}
+	r.Release.Values = values
+}
+
+// Files fetches the chart, once. It returns nil after a fault.
+func (r *Release) Files(ctx context.Context) *Chart {
+	if r.source == nil && len(r.Faults) == 0 {
+		var err error
+		r.source, err = r.reader.finder.Open(ctx, r.reference)
+		if err != nil {
+			r.Refuse(r.Release.Source, err)
+		}
+	}
+	if len(r.Faults) > 0 {
+		return nil
+	}
+	return r.source
+}
+
+// Open completes the unit: it fetches the chart, checks the values, and reads the crds/ folder.
+func (r *Release) Open(ctx context.Context) {
+	release := r.Release
+	if r.Files(ctx) == nil {
+		return
+	}
+	release.Name = cmp.Or(release.Name, r.source.Name())
+	prepared, err := r.source.Prepare(release.Values, r.SkipSchema)
+	if err := cmp.Or(err, CheckReleaseName(release.Name)); err != nil {
+		r.Refuse(release.Source, err)
+		return
+	}
+	release.Chart, release.Version, release.AppVersion = prepared.Name, prepared.Version, prepared.AppVersion
+	t := templates{prepared, r}
+	r.Templates = t
+	if !r.SkipCRDs {
+		r.Objects, r.Faults = t.decodeCRDs(ctx)
+	}
+}

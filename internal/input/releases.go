@@ -1,0 +1,87 @@
+package input
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"kdag.dev/kdag/graph"
+	"kdag.dev/kdag/internal/input/check"
+	"kdag.dev/kdag/internal/model/unit"
+	"kdag.dev/kdag/object"
+)
+
+// checkReleases refuses two releases of one name, and a --rerender that names none.
+func (c *checker) checkReleases() {
+	first := map[string]*object.Release{}
+	for _, release := range c.releases {
+		if other := first[release.String()]; other != nil && release.Name != "" {
+			c.Refuse(release.Source, fmt.Sprintf("the release %s is also at %s", release, other.Source))
+		}
+		first[release.String()] = release
+	}
+	for _, name := range c.options.Helm.Rerender {
+		if !slices.ContainsFunc(c.releases, func(r *object.Release) bool { return r.Named(name) }) {
+			c.Refuse(object.Source{}, "--rerender: the input has no release "+name)
+		}
+	}
+}
+
+// settleNeeds fills in each release's Needs. One on a release with no objects passes to that release's own.
+func (c *checker) settleNeeds(objects []*object.Object) {
+	byName := map[string]*object.Release{}
+	var names []string
+	for _, release := range c.releases {
+		byName[release.String()], names = release, append(names, release.String())
+	}
+	var g graph.Graph[*object.Release, unit.Need]
+	needed := map[*object.Release][]*object.Release{}
+	for _, u := range c.input.Units {
+		for _, n := range u.Needs {
+			isAbsent := func(other *unit.Unit) bool { return other.Kind == unit.Absent && other.Release.String() == n.Release }
+			switch from, to := byName[u.Release.String()], byName[n.Release]; {
+			case to != nil:
+				g.AddEdge(from, to, n)
+				needed[from] = append(needed[from], to)
+			case !slices.ContainsFunc(c.input.Units, isAbsent):
+				c.Refuse(n.Source, fmt.Sprintf("%s needs %s, and there is no such release%s", from.Name, n.Release, suggestRelease(n.Release, names)))
+			}
+		}
+	}
+	if cycles := g.Cycles(); len(cycles) > 0 {
+		for _, cycle := range cycles {
+			steps := []string{cycle[0].From.String()}
+			for _, e := range cycle {
+				steps = append(steps, e.To.String())
+			}
+			c.Refuse(cycle[0].Label.Source, "the needs make a cycle: "+strings.Join(steps, " needs "))
+		}
+		return
+	}
+	hasObjects := map[*object.Release]bool{}
+	for _, o := range objects {
+		hasObjects[o.Release] = true
+	}
+	for _, release := range c.releases {
+		seen := map[*object.Release]bool{}
+		for queue := slices.Clone(needed[release]); len(queue) > 0; queue = queue[1:] {
+			switch to := queue[0]; {
+			case seen[to]:
+			case hasObjects[to]:
+				release.Needs = append(release.Needs, to.String())
+			default:
+				queue = append(queue, needed[to]...)
+			}
+			seen[queue[0]] = true
+		}
+	}
+}
+
+// suggestRelease knows the usual slip: a need in another namespace must name it.
+func suggestRelease(wanted string, names []string) string {
+	_, name, _ := strings.Cut(wanted, "/")
+	if i := slices.IndexFunc(names, func(known string) bool { return strings.HasSuffix(known, "/"+name) }); i >= 0 {
+		return "; did you mean " + names[i] + "?"
+	}
+	return check.Suggest(wanted, names)
+}

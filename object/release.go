@@ -1,0 +1,72 @@
+package object
+
+import "time"
+
+// A Release is one Helm release: a chart with its values, under a name. All of
+// its objects point at one Release.
+//
+// Its JSON form is all that a later Load needs to tell whether it has changed.
+type Release struct {
+	Name string `json:"name"`
+	// Namespace is empty for the output of helm template, which does not say.
+	Namespace string `json:"namespace,omitempty"`
+
+	Chart      string `json:"chart,omitempty"`
+	Version    string `json:"version,omitempty"`
+	AppVersion string `json:"appVersion,omitempty"`
+
+	// Revision is .Release.Revision: 1 for an install, and more for an upgrade.
+	// It is 0 for the output of helm template.
+	Revision int `json:"revision,omitempty"`
+	// Digest covers all that the objects were rendered from: the chart, the values,
+	// the Capabilities and the answers to Lookups. It is empty for the output of
+	// helm template, where only the objects can tell a change.
+	Digest string `json:"digest,omitempty"`
+	// Lookups are the templates' questions about objects that are not the release's own.
+	Lookups []Lookup `json:"lookups,omitempty"`
+	// OwnSecrets names the release's own Secrets that the templates look up, as they do to keep a password.
+	OwnSecrets []string `json:"ownSecrets,omitempty"`
+
+	// Needs lists the releases that must be ready first, each as String gives it.
+	// Each is in the input and has objects, and they make no cycle.
+	Needs []string `json:"needs,omitempty"`
+	// CreateNamespace asks for Namespace to be made if it is missing.
+	CreateNamespace bool `json:"createNamespace,omitempty"`
+	// NoWait is a release's own wait: false in a helmfile: its ordinary objects need only be applied.
+	NoWait bool `json:"noWait,omitempty"`
+	// Timeout is the one that its helmfile gives it, or zero.
+	Timeout time.Duration `json:"timeout,omitempty"`
+
+	// Values are the user's, without the chart's defaults. They may hold passwords.
+	Values map[string]any `json:"values,omitempty"`
+	// Notes is the rendered NOTES.txt. It may hold passwords.
+	Notes string `json:"notes,omitempty"`
+	// Templates holds the text that each template rendered to, before any kustomization. It may hold passwords.
+	Templates map[string]string `json:"templates,omitempty"`
+
+	// Source is the release's entry in a helmfile or a kustomization, or else its chart.
+	Source Source `json:"-"`
+	// Renderer is set by Load if the input has charts. A run uses it to render them for its own cluster and set.
+	Renderer Renderer `json:"-"`
+}
+
+// String gives NAMESPACE/NAME, or NAME where the namespace is not known.
+func (r *Release) String() string {
+	if r.Namespace == "" {
+		return r.Name
+	}
+	return r.Namespace + "/" + r.Name
+}
+
+// Named reports whether a name is the release's, as NAME or as NAMESPACE/NAME.
+func (r *Release) Named(name string) bool { return name == r.Name || name == r.String() }
+
+// Same tells whether two values stand for one release. An unknown namespace
+// matches any, so that a release stays itself when its chart replaces its rendered output.
+func (r *Release) Same(other *Release) bool {
+	return r.Name == other.Name && (r.Namespace == other.Namespace || r.Namespace == "" || other.Namespace == "")
+}
+
+// Prerendered reports a release that was only recognised in the output of helm template. Its name
+// is inferred from labels, and its namespace is not known.
+func (r *Release) Prerendered() bool { return r.Namespace == "" }
