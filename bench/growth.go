@@ -54,13 +54,15 @@ func (b *bench) afterApplies(ctx context.Context, work string, set, others, inpu
 		setUp, timed := [][]string{{"apply", "--name", "bench", setFile}}, slices.Concat(args, []string{"--name", "bench"})
 		if others != nil {
 			file, err := b.generate("others.yaml", others)
-			if setUp = append(setUp, []string{"apply", file}); err != nil {
+			setUp = append(setUp, []string{"apply", file})
+			if err != nil {
 				return err
 			}
 		}
 		if input != nil {
 			file, err := b.generate("input.yaml", input)
-			if timed = append(timed, file); err != nil {
+			timed = append(timed, file)
+			if err != nil {
 				return err
 			}
 		}

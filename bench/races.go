@@ -40,7 +40,8 @@ func (b *bench) raceLifecycle(ctx context.Context) {
 				if err != nil {
 					return err
 				}
-				if b.record(current, s); b.installOnly {
+				b.record(current, s)
+				if b.installOnly {
 					break
 				}
 			}

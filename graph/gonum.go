@@ -60,7 +60,8 @@ func (a adjacency) dependenciesFirst() []gonum.Node {
 	}
 	for i := 0; i < len(order); i++ {
 		for _, to := range a[order[i].ID()] {
-			if dependants[to.ID()]--; dependants[to.ID()] == 0 {
+			dependants[to.ID()]--
+			if dependants[to.ID()] == 0 {
 				order = append(order, to)
 			}
 		}

@@ -39,7 +39,8 @@ func Check(objects []*object.Object, namespace string, options Options) ([]Findi
 	}
 	findings := append(filter(b.findings, func(f Finding) bool { return f.Severity != Note }), c.inferredNeeds()...)
 	for i, f := range findings {
-		if findings[i].Remedy = cmp.Or(f.Remedy, remedies[f.Code]); f.Code == neededTooEarly {
+		findings[i].Remedy = cmp.Or(f.Remedy, remedies[f.Code])
+		if f.Code == neededTooEarly {
 			findings[i].Severity = Error
 		}
 	}

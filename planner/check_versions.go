@@ -72,7 +72,8 @@ func (c checker) checkBuiltIn(n *node) {
 	f := Finding{Error, "unknown-kind", n.ID, n.Object.SourceOf("kind"), fmt.Sprintf("%s: Kubernetes has no kind %s in %s", n.ID.Short(), kind.Kind, kind.GroupVersion()),
 		"correct it, or if your cluster has it, list it under provided in a Config"}
 	if near, found := kinds.Nearest(n.kind()); found {
-		if f.Remedy = fmt.Sprintf("write kind %s, apiVersion %s", near.Kind, near.GroupVersion()); near.Kind == kind.Kind {
+		f.Remedy = fmt.Sprintf("write kind %s, apiVersion %s", near.Kind, near.GroupVersion())
+		if near.Kind == kind.Kind {
 			f.Source = n.Object.SourceOf("apiVersion")
 		}
 	}

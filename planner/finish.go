@@ -182,7 +182,8 @@ func (b builder) reportDropped(loops [][]momentEdge) {
 		} else if winner.inChart && !dropped.declared {
 			continue // that is how the chart is meant to be
 		}
-		if shown++; shown <= droppedShown {
+		shown++
+		if shown <= droppedShown {
 			b.warn(code, dropped.From, dropped.Source, "%s does not wait for %s (%s: %s), because %s orders them the other way",
 				dropped.From.Short(), dropped.To.Short(), dropped.Rule, dropped.Reason, cause)
 		}

@@ -122,7 +122,8 @@ func wantSteps(t *testing.T, plan *planner.Plan, wants ...string) {
 		}
 	}
 	slices.Sort(steps)
-	if wants = slices.Sorted(slices.Values(wants)); !slices.Equal(steps, wants) {
+	wants = slices.Sorted(slices.Values(wants))
+	if !slices.Equal(steps, wants) {
 		t.Errorf("the steps are:\n%s\nwant:\n%s", strings.Join(steps, "\n"), strings.Join(wants, "\n"))
 	}
 }

@@ -65,7 +65,8 @@ func (in input) index(options Options, pick func(*node) Action) *index {
 		var picked []*node
 		for _, candidate := range append([]*node{original}, original.sameIDHooks...) {
 			n := *candidate
-			if n.Action = pick(&n); n.Action != "" && !n.declares.Skip {
+			n.Action = pick(&n)
+			if n.Action != "" && !n.declares.Skip {
 				picked = append(picked, &n)
 			}
 		}

@@ -34,7 +34,8 @@ func (b *deletion) guardRequest(needed []guard.Need) guard.Request {
 		r.Purpose = guard.Prune
 	}
 	for _, n := range b.objects {
-		if r.Manifests[n.ID] = n.Object; n.Action.Removes() {
+		r.Manifests[n.ID] = n.Object
+		if n.Action.Removes() {
 			r.Targets = append(r.Targets, n.ID)
 		}
 	}

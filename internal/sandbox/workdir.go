@@ -38,7 +38,8 @@ func newWorkDir(parent string) (*workDir, error) {
 	}
 	// The file gets its name once it is locked, so that no sweep finds it free.
 	dir := &workDir{path: path, lock: flock.New(filepath.Join(path, ownerFile+".new"))}
-	if err = dir.lock.Lock(); err == nil {
+	err = dir.lock.Lock()
+	if err == nil {
 		err = os.Rename(dir.lock.Path(), filepath.Join(path, ownerFile))
 	}
 	if err != nil {

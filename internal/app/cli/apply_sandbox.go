@@ -52,7 +52,8 @@ func (s *lazySandbox) connect(ctx context.Context, options sandbox.Options, as a
 	}
 	s.target = target{config: s.box.Config(), context: "kdag-sandbox"}
 	s.target.config.Impersonate.UserName, s.target.config.Impersonate.Groups = as.Impersonate, as.ImpersonateGroups
-	if s.cluster, err = executor.Connect(ctx, s.target.config); err == nil {
+	s.cluster, err = executor.Connect(ctx, s.target.config)
+	if err == nil {
 		s.charts = s.cluster.ForCharts(s.options)
 	}
 	return err

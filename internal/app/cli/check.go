@@ -29,7 +29,8 @@ func (a *app) checkCommand() *cobra.Command {
 		namespace := a.defaultNamespace()
 		bundle, err := a.load(ctx, in, args, namespace)
 		findings, checkErr := planner.Check(bundle.Objects, namespace, options)
-		if err = errors.Join(err, checkErr); err != nil || len(bundle.Objects) == 0 {
+		err = errors.Join(err, checkErr)
+		if err != nil || len(bundle.Objects) == 0 {
 			return a.reportBadInput(err, format)
 		}
 		findings = append(warningsOf(bundle), findings...)

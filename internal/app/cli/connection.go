@@ -69,7 +69,8 @@ func (c *connection) target() (target, error) {
 	if err != nil {
 		return t, err
 	}
-	if t.context = cmp.Or(c.overrides.CurrentContext, raw.CurrentContext); t.context == "" {
+	t.context = cmp.Or(c.overrides.CurrentContext, raw.CurrentContext)
+	if t.context == "" {
 		return t, errNoKubeconfig
 	}
 	client := clientcmd.NewNonInteractiveClientConfig(*raw, t.context, &c.overrides, rules)

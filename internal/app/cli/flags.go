@@ -75,7 +75,8 @@ func (s span) String() string {
 }
 
 func (s span) Set(text string) (err error) {
-	if *s.value, err = time.ParseDuration(text); err != nil || *s.value < 0 {
+	*s.value, err = time.ParseDuration(text)
+	if err != nil || *s.value < 0 {
 		return errors.New("give a duration, such as 90s or 15m")
 	}
 	return nil

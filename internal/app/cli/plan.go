@@ -123,7 +123,8 @@ func (a *app) savePlan(ctx context.Context, cluster *executor.Cluster, f *planFl
 		return nil, err
 	}
 	save := cluster.SaveApply
-	if f.Commit = f.commit(ctx, f.Name); f.deleting {
+	f.Commit = f.commit(ctx, f.Name)
+	if f.deleting {
 		save = cluster.SaveDelete
 	}
 	saved, err := save(ctx, bundle.Objects, f.Options)

@@ -113,7 +113,8 @@ func (a *app) rehearseFrom(ctx context.Context, f *rehearseFlags, args []string)
 	defer func() { err = errors.Join(err, box.stop()) }()
 	f.Namespace, f.charts.helm.Cluster = a.defaultNamespace(), box
 	old := *f.input
-	if old.paths, old.charts.name, old.charts.helm.Rerender = nil, "", nil; len(f.fromValues) > 0 {
+	old.paths, old.charts.name, old.charts.helm.Rerender = nil, "", nil
+	if len(f.fromValues) > 0 {
 		old.charts.chart = manifest.Chart{Release: f.charts.chart.Release, ValuesFiles: f.fromValues}
 	}
 	before, err := a.loadChecked(ctx, &old, f.from, false, &executor.Options{Name: f.Name, Namespace: f.Namespace}, nil)

@@ -66,7 +66,8 @@ func (r *runCommand) review(ctx context.Context, plan *planner.Plan) (approved b
 	if r.yes || !report.Changes(plan) {
 		return false, nil
 	}
-	if err = r.app.ask(ctx); errors.Is(err, errNoTerminal) {
+	err = r.app.ask(ctx)
+	if errors.Is(err, errNoTerminal) {
 		return false, nil
 	}
 	return err == nil, err

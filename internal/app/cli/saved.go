@@ -87,7 +87,8 @@ func (r *runCommand) fromPlan(ctx context.Context, command *cobra.Command, path 
 		return err
 	}
 	defer cluster.Close()
-	if r.info.Kubectl, r.loaded = r.app.kubectl(), []manifest.Input{{Path: path}}; saved.Deletes() {
+	r.info.Kubectl, r.loaded = r.app.kubectl(), []manifest.Input{{Path: path}}
+	if saved.Deletes() {
 		r.info.Verb = "delete"
 	}
 	r.saved = true

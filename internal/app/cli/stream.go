@@ -43,7 +43,8 @@ func (s *stream) Write(text []byte) (written int, err error) {
 		if s.err != nil {
 			break
 		}
-		if s.err = s.send(bytes.Clone(part)); s.err == nil {
+		s.err = s.send(bytes.Clone(part))
+		if s.err == nil {
 			written += len(part)
 		}
 	}

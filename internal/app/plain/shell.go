@@ -11,7 +11,8 @@ var shellSafe = regexp.MustCompile(`^[\w@%+=:,./-]+$`)
 func ShellLine(words ...string) string {
 	quoted := make([]string, len(words))
 	for i, word := range words {
-		if quoted[i] = word; !shellSafe.MatchString(word) {
+		quoted[i] = word
+		if !shellSafe.MatchString(word) {
 			quoted[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
 		}
 	}

@@ -265,7 +265,8 @@ func (s *setUp) labelNodes(ctx context.Context) error {
 			labels[key] = wanted[i%len(wanted)]
 		}
 		patch, _ := json.Marshal(map[string]map[string]map[string]string{"metadata": {"labels": labels}}) // it is all text
-		if _, err = nodes.Patch(ctx, list.Items[i].GetName(), types.MergePatchType, patch, metav1.PatchOptions{}); apierrors.IsInvalid(err) {
+		_, err = nodes.Patch(ctx, list.Items[i].GetName(), types.MergePatchType, patch, metav1.PatchOptions{})
+		if apierrors.IsInvalid(err) {
 			return nil // the upgrade reports the selector
 		}
 	}

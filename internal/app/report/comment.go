@@ -92,7 +92,8 @@ func (c *comment) print() *page {
 	}
 	heading := ""
 	for _, ch := range filter(c.chapters, func(ch *chapter) bool { return ch.opened }) {
-		if p.gap(); ch.heading != heading {
+		p.gap()
+		if ch.heading != heading {
 			heading = ch.heading
 			p.printf("#### %s\n", heading)
 		}

@@ -96,7 +96,8 @@ func describeRelease(r run.Release) string {
 // RollbackSummary closes the rollback that followed a failed apply, whose own summary is further up.
 func RollbackSummary(w io.Writer, failed *executor.Result, info RunInfo) {
 	b, p := failed.Rollback, newPage(info.Color)
-	if info.Verb, info.Command = "rollback", ""; b.Result != nil {
+	info.Verb, info.Command = "rollback", ""
+	if b.Result != nil {
 		Summary(w, b.Result, info)
 	}
 	var causes []string

@@ -129,7 +129,8 @@ func rehearsalMarkdown(r *rehearsal.Report) *page {
 			if e.ID != (object.ID{}) {
 				line = strings.TrimSuffix(codeName(e.ID)+": "+line, ": ")
 			}
-			if size += len(line) + len("- \n"); size > sectionBytes {
+			size += len(line) + len("- \n")
+			if size > sectionBytes {
 				p.printf("- … and %d more", len(l.entries)-i)
 				break
 			}

@@ -58,7 +58,8 @@ func JSONSummary(w io.Writer, result *executor.Result, info RunInfo) error {
 	line := summaryOf(result, info)
 	if b := result.Rollback; b != nil {
 		line.Rollback = &rollbackJSON{Revision: b.Revision, OK: b.Err == nil}
-		if info.Verb = "rollback"; b.Result != nil {
+		info.Verb = "rollback"
+		if b.Result != nil {
 			line.Rollback.Summary = new(summaryOf(b.Result, info))
 		}
 		if b.Err != nil {

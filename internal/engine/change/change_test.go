@@ -121,7 +121,8 @@ func TestAnUnknownMemberIsNotTakenForAbsent(t *testing.T) {
 	s := newScene(t).installed(stays, leaves)
 	s.cluster.Set(leaves.ID, nil, errors.New("no answer"))
 	changes := s.decide(stays)
-	if s.wantStep(changes, leaves, planner.ActionKeep, "no answer"); !changes.Removal.Unreadable[leaves.ID] || len(changes.Next.Members) != 2 {
+	s.wantStep(changes, leaves, planner.ActionKeep, "no answer")
+	if !changes.Removal.Unreadable[leaves.ID] || len(changes.Next.Members) != 2 {
 		t.Errorf("want it to fail the run and stay in the record, which has %v", changes.Next.Members)
 	}
 	s.cluster.Set(leaves.ID, nil, nil)
@@ -144,7 +145,8 @@ func TestAKeepMarkIsTakenBackOnlyByAnApplyWithoutIt(t *testing.T) {
 func TestAMemberThatHelmHasTakenLeavesTheRecordAndNotTheCluster(t *testing.T) {
 	s := newScene(t).installed(stays, leaves).foreign("helm", fixture.Annotated(leaves, "meta.helm.sh/release-name", "db"))
 	changes := s.decide(stays)
-	if s.wantStep(changes, leaves, planner.ActionKeep, "Helm release db"); len(changes.Next.Members) != 1 {
+	s.wantStep(changes, leaves, planner.ActionKeep, "Helm release db")
+	if len(changes.Next.Members) != 1 {
 		t.Errorf("the next record has %v", changes.Next.Members)
 	}
 	s.wantRefusal("--adopt", stays, leaves)
@@ -170,7 +172,8 @@ func TestAnOwnerStaysForTheDataThatItOwns(t *testing.T) {
 	s.wantStep(s.decide(stays), leaves, planner.ActionKeep, "--delete-data")
 	s.DeleteData = true
 	changes := s.decide(stays)
-	if s.wantStep(changes, leaves, planner.ActionPrune, "persistentvolumeclaim/data"); !changes.Losses[fixture.UID(pvc.ID)] {
+	s.wantStep(changes, leaves, planner.ActionPrune, "persistentvolumeclaim/data")
+	if !changes.Losses[fixture.UID(pvc.ID)] {
 		t.Error("the PVC is not among the losses to confirm")
 	}
 }
@@ -187,7 +190,8 @@ func TestADeleteKeepsTheRecordWhileMoreCouldGo(t *testing.T) {
 		s.Deleting = true
 		changes := s.decide()
 		s.wantStep(changes, leaves, planner.ActionDelete, "")
-		if s.wantStep(changes, c.kept, planner.ActionKeep, reason); changes.Commit.KeepRecord != c.record {
+		s.wantStep(changes, c.kept, planner.ActionKeep, reason)
+		if changes.Commit.KeepRecord != c.record {
 			t.Errorf("%s: KeepRecord is %t", reason, changes.Commit.KeepRecord)
 		}
 	}

@@ -123,7 +123,8 @@ func (d *decider) nextMembers() []record.Member {
 		}
 	}
 	for _, m := range d.Record.Members {
-		if order = append(order, m.ID); !d.Deleting && d.statefulSetIsBack(members[m.ID]) {
+		order = append(order, m.ID)
+		if !d.Deleting && d.statefulSetIsBack(members[m.ID]) {
 			delete(members, m.ID)
 		}
 	}

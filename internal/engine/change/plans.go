@@ -25,7 +25,8 @@ func split(plan *planner.Plan, pick func(planner.Step) bool) (picked, rest *plan
 	rest.Steps = nil
 	isPicked := map[object.ID]bool{}
 	for _, step := range plan.Steps {
-		if isPicked[step.ID] = pick(step); isPicked[step.ID] {
+		isPicked[step.ID] = pick(step)
+		if isPicked[step.ID] {
 			picked.Steps = append(picked.Steps, step)
 		} else {
 			rest.Steps = append(rest.Steps, step)
@@ -68,7 +69,8 @@ func snapshotOf(cluster *live.Observation) planner.Snapshot {
 	s := planner.Snapshot{Resources: cluster.Resources, Unchecked: cluster.Unlisted, Down: cluster.Down, Services: map[object.ID]*object.Object{},
 		Live: make(map[object.ID]*metav1.PartialObjectMetadata, len(cluster.Objects))}
 	for id, current := range cluster.Objects {
-		if s.Live[id] = &current.PartialObjectMetadata; id.GroupKind() == kinds.Service && current.Content != nil {
+		s.Live[id] = &current.PartialObjectMetadata
+		if id.GroupKind() == kinds.Service && current.Content != nil {
 			s.Services[id] = current.Manifest()
 		}
 	}

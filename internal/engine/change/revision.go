@@ -63,7 +63,8 @@ func (r *Revision) Has(id object.ID) bool { return r.byID[id] != nil || r.unscop
 // Body returns what is sent to apply an object. The schema is as for [payload.Of].
 func Body(obj *object.Object, set record.Name, schema func() map[string]any) map[string]any {
 	body := payload.Without(payload.Of(obj, schema), "metadata", "labels", record.PartOfLabel)
-	if body = withHelmMarks(body, obj); set.Given() {
+	body = withHelmMarks(body, obj)
+	if set.Given() {
 		body = payload.With(body, set.ID(), "metadata", "labels", record.PartOfLabel)
 	}
 	return body
@@ -82,7 +83,8 @@ func digestsOf(objects []*object.Object, set record.Name) digests {
 		for _, o := range append([]*object.Object{named}, named.SameIDHooks...) {
 			needsSchema := false
 			digest := DigestOf(Body(o, set, func() map[string]any { needsSchema = true; return nil }))
-			if all = append(all, digest); !needsSchema && o == named {
+			all = append(all, digest)
+			if !needsSchema && o == named {
 				d.objects[o.ID] = digest
 			}
 			if o.Release != nil && !neverRuns(o) {
@@ -92,7 +94,8 @@ func digestsOf(objects []*object.Object, set record.Name) digests {
 	}
 	for release, members := range byRelease {
 		// What a release was rendered from counts too: a new revision must store it.
-		if d.releases[release.String()] = digestOfAll(members); release.Namespace != "" {
+		d.releases[release.String()] = digestOfAll(members)
+		if release.Namespace != "" {
 			all = append(all, fmt.Sprint(release, release.Digest, release.Needs, release.NoWait, release.Timeout))
 		}
 	}

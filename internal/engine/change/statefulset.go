@@ -26,7 +26,8 @@ const scaleDown = "scale-down"
 func pvcsOf(objects []*object.Object, cluster *live.Observation) (pvcs []record.Member) {
 	listed, statefulSets := map[object.ID]bool{}, map[string][]*object.Object{}
 	for _, o := range objects {
-		if listed[o.ID] = true; o.ID.GroupKind() == kinds.StatefulSet && !annotations.Read(o).Exists && !annotations.Read(o).Skip {
+		listed[o.ID] = true
+		if o.ID.GroupKind() == kinds.StatefulSet && !annotations.Read(o).Exists && !annotations.Read(o).Skip {
 			statefulSets[o.ID.Namespace] = append(statefulSets[o.ID.Namespace], o)
 		}
 	}

@@ -108,7 +108,8 @@ func (s *Set) DropHistory(ctx context.Context) error {
 		return err
 	}
 	// The hooks have run, and one whose secret values were in a blob could not run again.
-	if r.Revisions = nil; slices.ContainsFunc(r.Manifests, func(m record.Manifest) bool { return m.Redacted }) {
+	r.Revisions = nil
+	if slices.ContainsFunc(r.Manifests, func(m record.Manifest) bool { return m.Redacted }) {
 		r.Manifests = slices.DeleteFunc(slices.Clone(r.Manifests), func(m record.Manifest) bool { return m.ID.GroupKind() != kinds.Config })
 	}
 	return s.sweep(ctx, stored)

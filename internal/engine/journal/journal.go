@@ -86,7 +86,8 @@ func (s *Set) Update(id object.ID, change func(*record.Member)) {
 	defer s.mu.Unlock()
 	m, known := s.members[id]
 	change(&m)
-	if m.ID = id; !known {
+	m.ID = id
+	if !known {
 		s.order = append(s.order, id)
 	}
 	s.members[id] = m

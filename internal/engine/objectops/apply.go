@@ -61,7 +61,8 @@ func (a *Applier) Apply(ctx context.Context, t *task.Task, again bool) error {
 	w := &write{Applier: a, task: t, stale: again, refused: refusals{task: t, webhooks: a.Webhooks}}
 	r, err := w.locate(ctx)
 	for began := time.Now(); err == nil; w.stale = true {
-		switch err = w.attempt(ctx, r); {
+		err = w.attempt(ctx, r)
+		switch {
 		case err == nil && !t.Current.Terminating():
 			return nil
 		case err == nil: // accepted, and about to vanish
@@ -105,7 +106,8 @@ func (w *write) attempt(ctx context.Context, r *ApplyRequest) error {
 	default:
 		reply, err = w.sendOrReplace(ctx, r, current)
 	}
-	if t.Current = reply; err != nil || reply.Terminating() {
+	t.Current = reply
+	if err != nil || reply.Terminating() {
 		return err
 	}
 	w.Journal.Update(r.ID, func(m *record.Member) {
@@ -196,10 +198,12 @@ func (a *Applier) Reclaim(ctx context.Context, step *planner.Step) error {
 	r, err := a.Request(ctx, step)
 	for try := 1; err == nil; try++ {
 		var current *live.Object
-		if current, err = a.API.Get(ctx, r.Ref, client.Whole); err != nil || current == nil || !fieldowner.Autoscaled(current) {
+		current, err = a.API.Get(ctx, r.Ref, client.Whole)
+		if err != nil || current == nil || !fieldowner.Autoscaled(current) {
 			break
 		}
-		if current, err = a.send(ctx, r, current, false); err == nil {
+		current, err = a.send(ctx, r, current, false)
+		if err == nil {
 			a.Journal.Update(r.ID, func(m *record.Member) { m.Fingerprint = fieldowner.FingerprintOf(current) })
 			break
 		}

@@ -108,7 +108,8 @@ func (s *Sender) keptFields(ctx context.Context, r *ApplyRequest, reply *live.Ob
 	if err != nil {
 		return nil, ctx.Err() // a full quota, or a kind that allows only one name: most such fields are defaults
 	}
-	if kept = kept.Differing(reply, fresh); len(kept) == 0 {
+	kept = kept.Differing(reply, fresh)
+	if len(kept) == 0 {
 		return nil, nil
 	}
 	found := &obstacle{cause: "the server keeps " + kept.String() + ", which is no longer in the manifest", accepted: true, harmless: kept.Allocated(reply)}
@@ -147,7 +148,8 @@ func (s *Sender) sendWhole(ctx context.Context, r *ApplyRequest, update *wholeUp
 	for try := 1; err == nil; try++ {
 		var reply *live.Object
 		// The update has set the object's controller to work, and its status may get in first.
-		if reply, err = s.send(ctx, r, updated, false); !apierrors.IsConflict(err) || try == versionedTries {
+		reply, err = s.send(ctx, r, updated, false)
+		if !apierrors.IsConflict(err) || try == versionedTries {
 			return reply, err
 		}
 		updated, err = s.API.Get(ctx, r.Ref, client.Whole)
@@ -174,7 +176,8 @@ func (s *Sender) CheckSuccessor(ctx context.Context, step *planner.Step, predece
 		body = exclusive.Without(body, exclusive.Of(current.Manifest()))
 	}
 	// Admission may object to the very predecessor, and the namespace may be yet to come.
-	if _, err = s.tryAsNew(ctx, r, body, predecessor); apierr.Denied(err) || !apierr.RefusesContent(err) {
+	_, err = s.tryAsNew(ctx, r, body, predecessor)
+	if apierr.Denied(err) || !apierr.RefusesContent(err) {
 		return ctx.Err()
 	}
 	return err

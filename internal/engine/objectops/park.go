@@ -49,7 +49,8 @@ func (w *write) parkForKind(ctx context.Context) (*ApplyRequest, error) {
 			w.stale = true
 			return r, nil
 		}
-		if missing = err; last {
+		missing = err
+		if last {
 			break
 		}
 		t.Waiting(run.ReasonMissing, "parked: "+missing.Error())

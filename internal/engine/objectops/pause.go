@@ -41,7 +41,8 @@ func (w *wait) setIdle(why schedule.Idleness) {
 	if w.idle.resume != nil {
 		w.idle.resume()
 	}
-	if w.idle = (idleSpell{why: why}); why != schedule.Busy {
+	w.idle = (idleSpell{why: why})
+	if why != schedule.Busy {
 		w.idle.still, w.idle.resume = w.task.Idle(why)
 	}
 }

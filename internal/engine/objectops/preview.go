@@ -47,7 +47,8 @@ func (p *Previewer) Preview(ctx context.Context, step *planner.Step) error {
 		return p.previewCreate(ctx, r, unserved == nil && current == nil)
 	case change.Recreate:
 		if _, kept, err := p.Replacer.Permit(ctx, current); kept == "" {
-			if step.Action = planner.ActionReplace; step.Handling.Hook == nil {
+			step.Action = planner.ActionReplace
+			if step.Handling.Hook == nil {
 				step.Reason = "has failed, and runs again"
 			}
 			return err
@@ -94,7 +95,8 @@ func (p *Previewer) previewUpdate(ctx context.Context, r *ApplyRequest) error {
 	var err error
 	// A controller that writes between the requests would show as a change of ours.
 	for try, raced := 0, true; try < 3 && raced; try++ {
-		if current, err = p.API.Get(ctx, r.Ref, client.Whole); err != nil || current == nil {
+		current, err = p.API.Get(ctx, r.Ref, client.Whole)
+		if err != nil || current == nil {
 			return err
 		}
 		reply, err = p.previewApply(ctx, r, current)
@@ -102,7 +104,8 @@ func (p *Previewer) previewUpdate(ctx context.Context, r *ApplyRequest) error {
 	}
 	before, after := current.Content.Object, diff.Overlay(current.Content.Object, r.Body)
 	if reply != nil {
-		if after = reply.Content.Object; reflect.DeepEqual(diff.Comparable(before), diff.Comparable(after)) {
+		after = reply.Content.Object
+		if reflect.DeepEqual(diff.Comparable(before), diff.Comparable(after)) {
 			r.Step.Action, r.Step.Reason = planner.ActionUnchanged, ""
 			return nil
 		}
@@ -150,7 +153,8 @@ func (p *Previewer) previewApply(ctx context.Context, r *ApplyRequest, current *
 	if err := p.checkReplaceable(ctx, p.Replacer, r, current, found.cause); err != nil {
 		return nil, err
 	}
-	if r.Step.Action, r.Step.Reason = planner.ActionReplace, "an immutable field has changed: "+p.Reporter.Redact(found.cause); change.KeepsPods(r.Step.Object, current) {
+	r.Step.Action, r.Step.Reason = planner.ActionReplace, "an immutable field has changed: "+p.Reporter.Redact(found.cause)
+	if change.KeepsPods(r.Step.Object, current) {
 		r.Step.Reason = "keeps its pods; " + r.Step.Reason
 	}
 	return nil, p.growClaims(ctx, r, true)

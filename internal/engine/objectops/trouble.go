@@ -84,7 +84,8 @@ func (w *wait) awaitProgress(ctx context.Context, verdict readiness.Verdict) (*p
 		p.idle = schedule.Stuck
 	}
 	if at := w.failFastAt(runsPods, severity); w.FailFast && !at.IsZero() {
-		if p.limit(at); !time.Now().Before(at) {
+		p.limit(at)
+		if !time.Now().Before(at) {
 			return nil, errors.New(verdict.Reason)
 		}
 	}
@@ -127,11 +128,13 @@ func (w *wait) explainWorkload(ctx context.Context, p *pause, pods []*live.Objec
 	}
 	glance := diagnose.Glance(t.Current, pods)
 	if time.Since(w.inquired) >= inquiryInterval {
-		if w.inquired, w.finding = time.Now(), ""; glance == "" {
+		w.inquired, w.finding = time.Now(), ""
+		if glance == "" {
 			w.finding = inquire().Cause
 		}
 	}
-	if w.webhookName = apierr.WebhookIn(p.reason); w.webhookName != "" {
+	w.webhookName = apierr.WebhookIn(p.reason)
+	if w.webhookName != "" {
 		p.code, p.reason = run.ReasonRefused, p.reason+w.Webhooks.Unblock(ctx, t, w.webhookName)
 	}
 	if glance == "" {
@@ -140,7 +143,8 @@ func (w *wait) explainWorkload(ctx context.Context, p *pause, pods []*live.Objec
 	}
 	if _, known := w.explained[glance]; !known && len(w.explained) < explainedPods {
 		found := inquire()
-		if w.explained[glance] = found.Details; found.Cause != "" {
+		w.explained[glance] = found.Details
+		if found.Cause != "" {
 			w.explained[glance] = slices.Insert(found.Details, 0, strings.TrimPrefix(found.Cause, glance+": "))
 		}
 	}

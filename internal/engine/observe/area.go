@@ -51,7 +51,8 @@ func (a *area) inside(id object.ID) {
 
 // around adds the contents of an object, and all that it may own.
 func (a *area) around(id object.ID) {
-	if a.inside(id); id.Namespace == "" {
+	a.inside(id)
+	if id.Namespace == "" {
 		a.everywhere = true
 	} else {
 		a.near[id.Namespace] = true
@@ -100,7 +101,8 @@ func (c *cascade) listIn(ctx context.Context, q client.Query, a area) {
 		objects, err := c.list(ctx, q, func(o *live.Object) bool {
 			return a.near[o.Namespace] || a.everywhere && (len(o.OwnerReferences) > 0 || q.GroupKind() == kinds.PVC)
 		})
-		if c.collect(objects); err != nil && a.everywhere {
+		c.collect(objects)
+		if err != nil && a.everywhere {
 			c.listFailed(q, a, err)
 		}
 		if err == nil || !q.Namespaced || apierr.NoRoute(err) {
@@ -111,7 +113,8 @@ func (c *cascade) listIn(ctx context.Context, q client.Query, a area) {
 		q := q
 		q.Namespace = namespace
 		objects, err := c.list(ctx, q, everything)
-		if c.collect(objects); err != nil {
+		c.collect(objects)
+		if err != nil {
 			c.listFailed(q, a, err)
 		}
 	})
@@ -179,7 +182,8 @@ func (c *cascade) listInstances(ctx context.Context, id object.ID) error {
 		return errors.New("it serves no version, so its instances cannot be listed")
 	}
 	instances, err := c.list(ctx, client.Query{Resource: versions[0]}, everything)
-	if c.collectInstances(versions[0], instances); apierr.NoRoute(err) && readiness.Of(crd.Content).State != readiness.Ready {
+	c.collectInstances(versions[0], instances)
+	if apierr.NoRoute(err) && readiness.Of(crd.Content).State != readiness.Ready {
 		return nil // never Established, so it has never had an instance
 	}
 	return err

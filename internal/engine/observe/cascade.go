@@ -68,7 +68,8 @@ func Cascade(ctx context.Context, api client.API, cluster *live.Observation, sco
 	area := newArea()
 	for _, id := range scope.Targets {
 		// A StatefulSet's PVCs outlive it.
-		if c.present[id] = cluster.Objects[id] != nil; c.present[id] || id.GroupKind() == kinds.StatefulSet && !cluster.Missing[live.NamespaceID(id.Namespace)] {
+		c.present[id] = cluster.Objects[id] != nil
+		if c.present[id] || id.GroupKind() == kinds.StatefulSet && !cluster.Missing[live.NamespaceID(id.Namespace)] {
 			area.around(id)
 		}
 	}

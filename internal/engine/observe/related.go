@@ -29,7 +29,8 @@ func (c *cascade) listVolumes(ctx context.Context, a area) {
 	if resource, err := c.api.ResolveNear(kinds.PV.WithVersion("v1")); needed && err == nil {
 		q := client.Query{Resource: resource, Depth: client.Whole}
 		volumes, err := c.list(ctx, q, everything)
-		if c.collect(volumes); err != nil {
+		c.collect(volumes)
+		if err != nil {
 			c.listFailed(q, a, err)
 		}
 	}

@@ -31,7 +31,8 @@ func Secrets(ctx context.Context, api client.API, ids []object.ID) []*object.Obj
 	parallel.Each(slices.Collect(maps.Keys(names)), func(_ int, namespace string) {
 		if wanted := names[namespace]; len(wanted) > fewSecrets {
 			found, err := s.list(ctx, client.Query{Resource: client.Secrets, Namespace: namespace, Depth: client.Whole}, func(o *live.Object) bool { return wanted[o.Name] })
-			if s.add(found); err == nil {
+			s.add(found)
+			if err == nil {
 				return
 			}
 		}

@@ -48,7 +48,8 @@ func (s *shared) ListWanted(ctx context.Context, q client.Query, wanted func(*li
 	defer list.mu.Unlock()
 	if time.Since(list.at) > shareTime {
 		started := time.Now()
-		if list.objects, _, list.err = s.API.ListWanted(ctx, q, everything); ctx.Err() == nil {
+		list.objects, _, list.err = s.API.ListWanted(ctx, q, everything)
+		if ctx.Err() == nil {
 			list.at = started
 		}
 	}

@@ -90,7 +90,8 @@ func (s *survey) readSets(ctx context.Context, namespace string) {
 	q := client.Query{Resource: client.Secrets, Labels: record.IDLabel}
 	parents, err := s.list(ctx, q, everything)
 	s.locked(func() { s.cluster.AllSets = err == nil })
-	if q.Namespace = namespace; apierrors.IsForbidden(err) && namespace != "" {
+	q.Namespace = namespace
+	if apierrors.IsForbidden(err) && namespace != "" {
 		parents, _ = s.list(ctx, q, everything) // a set that is not found still counts as there
 	} else if err != nil && !apierrors.IsForbidden(err) {
 		s.locked(func() { s.failure = cmp.Or(s.failure, fmt.Errorf("list the sets: %w", err)) })

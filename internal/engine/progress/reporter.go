@@ -76,7 +76,8 @@ func (r *Reporter) warn(about object.ID, message string) {
 	if r.warned == nil {
 		r.warned = map[string]bool{}
 	}
-	if r.warned[message] = true; news {
+	r.warned[message] = true
+	if news {
 		r.warnings = append(r.warnings, message)
 	}
 	r.mu.Unlock()

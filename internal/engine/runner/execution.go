@@ -103,7 +103,8 @@ func (e *execution) begin(ctx context.Context) error {
 		err = e.unblocker.PastDeadWebhook(ctx, func() error { return e.set.Save(ctx, record.Running) })
 	default:
 		// A delete adds little to the record, and may be what removes the webhook.
-		if err = e.set.Save(ctx, record.Running); apierr.FailedWebhook(err) != "" {
+		err = e.set.Save(ctx, record.Running)
+		if apierr.FailedWebhook(err) != "" {
 			err = nil
 		}
 	}
@@ -210,7 +211,8 @@ func (e *execution) applyAndWait(ctx context.Context, t *task.Task) error {
 	probe := e.prober.Start(ctx, t)
 	err := objectops.ErrVanished
 	for round := 0; round < vanishings && errors.Is(err, objectops.ErrVanished); round++ {
-		if err = e.applier.Apply(ctx, t, round > 0); err == nil {
+		err = e.applier.Apply(ctx, t, round > 0)
+		if err == nil {
 			err = e.waiter.AwaitReady(ctx, t)
 		}
 	}

@@ -78,10 +78,12 @@ func (r *Runner) handToHelm(ctx context.Context, ref client.Ref, current *live.O
 		if patch == nil {
 			return err
 		}
-		if _, err = r.api.Patch(ctx, ref, client.Write{Body: patch}); !apierrors.IsConflict(err) {
+		_, err = r.api.Patch(ctx, ref, client.Write{Body: patch})
+		if !apierrors.IsConflict(err) {
 			return err
 		}
-		if current, err = r.api.Get(ctx, ref, client.Metadata); current == nil {
+		current, err = r.api.Get(ctx, ref, client.Metadata)
+		if current == nil {
 			return err
 		}
 	}

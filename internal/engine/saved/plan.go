@@ -108,7 +108,8 @@ type Finding struct {
 // SetInput stores objects, and each of their releases once.
 func (p *Plan) SetInput(objects []*object.Object) {
 	for _, o := range objects {
-		if p.Objects = append(p.Objects, record.ManifestOf(o)); o.Release != nil && !slices.Contains(p.Releases, o.Release) {
+		p.Objects = append(p.Objects, record.ManifestOf(o))
+		if o.Release != nil && !slices.Contains(p.Releases, o.Release) {
 			p.Releases = append(p.Releases, o.Release)
 		}
 	}

@@ -111,7 +111,8 @@ func TestRandomGraphsKeepTheirEdgesAndEnd(t *testing.T) {
 			}
 			w.note(func() { w.reached[i] = []Moment{Written} })
 			task.Reach(Written)
-			if time.Sleep(delays[i]); fates[i] == "crashes" {
+			time.Sleep(delays[i])
+			if fates[i] == "crashes" {
 				return errors.New("crashed")
 			}
 			if err := task.AwaitGates(ctx); err != nil {
@@ -156,7 +157,8 @@ func TestCallbacksRunWithNoLockHeld(t *testing.T) {
 		calls := 0
 		probe := func() {
 			synctest.Wait()
-			if calls++; s.mu.TryLock() {
+			calls++
+			if s.mu.TryLock() {
 				s.mu.Unlock()
 			} else {
 				t.Error("a callback was made under the lock")

@@ -21,7 +21,8 @@ func (s *Scheduler) breakStall() time.Duration {
 		return timing.Current.ParkGrace - still
 	// A task that is held back might make what a parked task lacks.
 	case idle && s.anyParked(Lacking):
-		if s.graceSpent = true; !s.giveUpOneTarget(Weak) {
+		s.graceSpent = true
+		if !s.giveUpOneTarget(Weak) {
 			s.wakeParked(Lacking)
 		}
 	case idle && s.wakeParked(Watching):

@@ -92,7 +92,8 @@ func (t *Task) Reach(m Moment) {
 // end the wait sooner than the run's does: when that ends, so do the tasks that it waits for.
 func (t *Task) AwaitGates(ctx context.Context) (err error) {
 	t.scheduler.update(func() {
-		if t.waitingOnGates = t.unmetGates > 0 && t.Cause == nil; t.waitingOnGates {
+		t.waitingOnGates = t.unmetGates > 0 && t.Cause == nil
+		if t.waitingOnGates {
 			t.scheduler.blocked++
 		} else {
 			t.lastGate = nil
@@ -129,11 +130,13 @@ func (e *dependency) meet() {
 	switch t := e.from; {
 	case t.over():
 	case !e.Gate:
-		if t.unmetEdges, t.lastEdge = t.unmetEdges-1, e; t.unmetEdges == 0 {
+		t.unmetEdges, t.lastEdge = t.unmetEdges-1, e
+		if t.unmetEdges == 0 {
 			t.enqueue()
 		}
 	case t.Cause == nil:
-		if t.unmetGates, t.lastGate = t.unmetGates-1, e; t.unmetGates == 0 {
+		t.unmetGates, t.lastGate = t.unmetGates-1, e
+		if t.unmetGates == 0 {
 			t.openGates()
 		}
 	}

@@ -63,7 +63,8 @@ func (s *Stage) outcome(ctx context.Context, t *Task, start time.Time) run.Outco
 	case apierr.MissingRights(ran.Err) && s.firstForbidden != object.ID{}:
 		o.State, o.Cause, o.Message = run.Skipped, s.firstForbidden, t.failure()
 	default:
-		if o.State, o.Message = run.Failed, t.failure(); apierr.MissingRights(ran.Err) {
+		o.State, o.Message = run.Failed, t.failure()
+		if apierr.MissingRights(ran.Err) {
 			s.firstForbidden = t.ID
 		}
 	}

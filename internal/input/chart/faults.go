@@ -64,7 +64,8 @@ func valueAt(values Values, path []string) (value any, found bool) {
 		if !isMap {
 			break
 		}
-		if value, found = fields[key]; !found {
+		value, found = fields[key]
+		if !found {
 			return nil, false
 		}
 	}

@@ -60,7 +60,8 @@ func (f *Finder) open(ctx context.Context, ref Reference, u *unpacker, depth int
 		err = fetch.WithoutPath(err)
 	case info.IsDir():
 		c.Shown = filepath.Clean(ref.Chart)
-		if c.files, err = u.folder(ref.Chart); err == nil {
+		c.files, err = u.folder(ref.Chart)
+		if err == nil {
 			return c, f.addDependencies(ctx, c, ref, u, depth)
 		}
 	default:

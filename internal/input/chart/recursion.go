@@ -35,7 +35,8 @@ func (p *Prepared) checkRecursion(functions template.FuncMap, run func(*helmchar
 	endless := false
 	functions = maps.Clone(functions)
 	functions["kdagCheckDepth"] = func() (string, error) {
-		if endless = runtime.Callers(maxFrames, make([]uintptr, 1)) > 0; endless {
+		endless = runtime.Callers(maxFrames, make([]uintptr, 1)) > 0
+		if endless {
 			return "", errEndlessTpl
 		}
 		return "", nil

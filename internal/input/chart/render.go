@@ -138,7 +138,8 @@ func (p *Prepared) render(ctx context.Context, release *object.Release, r unit.R
 		}
 		return engine.Engine{CustomTemplateFuncs: functions}.RenderWithContext(ctx, c, top)
 	}
-	if err = p.checkRecursion(functions, run); err == nil {
+	err = p.checkRecursion(functions, run)
+	if err == nil {
 		templates, err = run(p.chart, p.values, functions)
 	}
 	if err != nil {
@@ -156,7 +157,8 @@ func (p *Prepared) render(ctx context.Context, release *object.Release, r unit.R
 func Documents(text string) []string {
 	var documents []string
 	for part := range strings.SplitSeq("\n"+strings.TrimSpace(text), "\n---") {
-		if part = strings.TrimSpace(part); part != "" {
+		part = strings.TrimSpace(part)
+		if part != "" {
 			documents = append(documents, part+"\n")
 		}
 	}

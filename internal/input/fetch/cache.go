@@ -34,7 +34,8 @@ func cachePath(name string) string {
 
 // Cached gives the archive with a digest, or nil.
 func Cached(digest string) []byte {
-	if digest = strings.TrimPrefix(digest, "sha256:"); !IsDigest(digest) {
+	digest = strings.TrimPrefix(digest, "sha256:")
+	if !IsDigest(digest) {
 		return nil
 	}
 	data, err := os.ReadFile(cachePath(digest + ".tgz"))

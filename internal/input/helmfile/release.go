@@ -49,7 +49,8 @@ func (r *Result) add(s *state) {
 	for i, written := range s.Releases {
 		path := []string{"releases", strconv.Itoa(i)}
 		out := s.release(written, path)
-		if out.Absent = written.Installed != nil && !*written.Installed || !r.holds(s, written.Condition, out.Place); out.Absent {
+		out.Absent = written.Installed != nil && !*written.Installed || !r.holds(s, written.Condition, out.Place)
+		if out.Absent {
 			r.Releases = append(r.Releases, out)
 			continue
 		}
@@ -129,7 +130,8 @@ func (s *state) chart(name string) string {
 	if isRepository || err != nil && alias != name && alias != "" && !strings.HasPrefix(name, ".") {
 		return name
 	}
-	if name = s.path(name); !filepath.IsAbs(name) && !strings.HasPrefix(name, ".") {
+	name = s.path(name)
+	if !filepath.IsAbs(name) && !strings.HasPrefix(name, ".") {
 		return "./" + name
 	}
 	return name

@@ -123,7 +123,8 @@ func (g *Generator) setParameters(path string) error {
 		value, byDefault := fromKfDef[name]
 		if given := g.parameter(name); given != "" || byDefault {
 			// kfctl drew this suffix at random, once. Here every run must give the same.
-			if line = name + "=" + cmp.Or(given, value); name == "generateName" && old == "" {
+			line = name + "=" + cmp.Or(given, value)
+			if name == "generateName" && old == "" {
 				line += fmt.Sprintf("%08x", crc32.ChecksumIEEE([]byte(g.Namespace+"/"+g.Name+"/"+g.Application.Name)))
 			}
 		}

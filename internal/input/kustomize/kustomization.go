@@ -76,7 +76,8 @@ func (l *layer) parse(k *kustomizationFile) bool {
 		line, message := k.written.Line, l.secrets.hide(strings.ReplaceAll(err.Error(), "json: ", ""))
 		if _, quoted, ok := strings.Cut(message, "unknown field "); ok {
 			field := strings.Trim(quoted, `"`)
-			if line, ok = k.written.OnlyLineWith(field + ":"); !ok {
+			line, ok = k.written.OnlyLineWith(field + ":")
+			if !ok {
 				line = k.written.LineOf(field)
 			}
 		}
@@ -118,7 +119,8 @@ func (l *layer) entries(k *kustomizationFile, field string, entries []string, cl
 			*clones = append(*clones, entry)
 		default:
 			var info os.FileInfo
-			if info, err = os.Stat(k.path(entry)); err == nil && !info.IsDir() {
+			info, err = os.Stat(k.path(entry))
+			if err == nil && !info.IsDir() {
 				l.listedBy[k.path(entry)] = append(l.listedBy[k.path(entry)], k.file.Base)
 			} else {
 				l.inherited[k.path(entry)] = l.namespaceOf(k)

@@ -120,7 +120,8 @@ func (c *Client) ListWanted(ctx context.Context, q Query, wanted func(*live.Obje
 				objects = append(objects, object)
 			}
 		}
-		if next = page.Metadata.Continue; next == "" {
+		next = page.Metadata.Continue
+		if next == "" {
 			return objects, page.Metadata.ResourceVersion, nil
 		}
 	}

@@ -141,7 +141,8 @@ func (l *Lock) keep(ctx context.Context, lost func(error)) {
 		bounded, cancel := context.WithTimeout(ctx, min(2*timing.Current.LeaseRenewal, time.Until(safeUntil)))
 		err := l.renew(bounded)
 		cancel()
-		switch trouble = cmp.Or(trouble, err); {
+		trouble = cmp.Or(trouble, err)
+		switch {
 		case err == nil || ctx.Err() != nil:
 			trouble = nil
 		case errors.Is(err, ErrLockLost):

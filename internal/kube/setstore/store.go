@@ -61,7 +61,8 @@ func (s Store) load(ctx context.Context) (*record.Record, error) {
 	}
 	packed := record.Packed(parent.Data["body"])
 	if len(head.Parts) > 0 {
-		if packed, err = s.readParts(ctx, s.Name.Namespace, head.Parts); errors.Is(err, errMissing) {
+		packed, err = s.readParts(ctx, s.Name.Namespace, head.Parts)
+		if errors.Is(err, errMissing) {
 			return nil, damaged(s.Name, name, err)
 		} else if err != nil {
 			return nil, err

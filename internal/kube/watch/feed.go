@@ -70,7 +70,8 @@ func (f *feed) update(o *live.Object, deleted bool) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	k := key{o.Namespace, o.Name}
-	if f.version, f.objects[k] = o.ResourceVersion, o; deleted {
+	f.version, f.objects[k] = o.ResourceVersion, o
+	if deleted {
 		delete(f.objects, k)
 		f.keepTombstone(k, o)
 	}
@@ -81,7 +82,8 @@ func (f *feed) update(o *live.Object, deleted bool) {
 func (f *feed) setBroken(broken bool) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	if f.broken = broken; broken {
+	f.broken = broken
+	if broken {
 		for k := range f.changed {
 			f.wake(k)
 		}

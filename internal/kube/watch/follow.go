@@ -37,7 +37,8 @@ func (f *feed) follow(ctx context.Context, api client.API, version string) {
 		switch {
 		case version == "":
 			var objects []*live.Object
-			if objects, version, err = api.ListWanted(ctx, q, f.wants); err == nil {
+			objects, version, err = api.ListWanted(ctx, q, f.wants)
+			if err == nil {
 				f.replace(objects, version)
 				worked()
 				continue

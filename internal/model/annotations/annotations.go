@@ -110,7 +110,8 @@ func (r *reader) is(key, value string) bool {
 func (r *reader) list(key string) []string {
 	var items []string
 	for item := range strings.FieldsFuncSeq(r.annotations[key], func(c rune) bool { return c == ',' || c == '\n' }) {
-		if item = strings.TrimSpace(item); item != "" {
+		item = strings.TrimSpace(item)
+		if item != "" {
 			items = append(items, item)
 		}
 	}

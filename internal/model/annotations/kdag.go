@@ -86,7 +86,8 @@ func ParseFieldPath(text string) ([]string, error) {
 		for rest := strings.TrimPrefix(text, "."); rest != ""; rest = strings.TrimPrefix(rest, ".") {
 			var part string
 			if bracketed, ok := strings.CutPrefix(rest, "["); ok {
-				if part, rest, ok = strings.Cut(bracketed, "]"); !ok {
+				part, rest, ok = strings.Cut(bracketed, "]")
+				if !ok {
 					return nil, fmt.Errorf("%q has no closing bracket", text)
 				}
 			} else {

@@ -59,7 +59,8 @@ func Between(id object.ID, before, after map[string]any, hider *redact.Hider) st
 }
 
 func withoutSetLabel(obj map[string]any) map[string]any {
-	if obj = payload.Without(obj, "metadata", "labels", record.PartOfLabel); len(field.Map(obj, "metadata", "labels")) == 0 {
+	obj = payload.Without(obj, "metadata", "labels", record.PartOfLabel)
+	if len(field.Map(obj, "metadata", "labels")) == 0 {
 		return payload.Without(obj, "metadata", "labels")
 	}
 	return obj

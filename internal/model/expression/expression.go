@@ -41,7 +41,8 @@ func About(object map[string]any) Variables {
 		variables[name] = object
 	}
 	for _, name := range topLevel {
-		if variables[name] = object[name]; object[name] == nil {
+		variables[name] = object[name]
+		if object[name] == nil {
 			variables[name] = map[string]any{} // so that has(status.x) is false, and no error
 		}
 	}

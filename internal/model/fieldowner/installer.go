@@ -132,7 +132,8 @@ func OnlyOurs(current *live.Object, name string) bool {
 	owned := false
 	for _, e := range current.ManagedFields {
 		if e.Subresource != "status" && mentions(e, name) {
-			if owned = true; !ours(e) {
+			owned = true
+			if !ours(e) {
 				return false
 			}
 		}

@@ -40,7 +40,8 @@ func child(parent any, element fieldpath.PathElement) (found any, index int, ok 
 func lookUp(object any, path fieldpath.Path) (any, bool) {
 	for _, element := range path {
 		var ok bool
-		if object, _, ok = child(object, element); !ok {
+		object, _, ok = child(object, element)
+		if !ok {
 			return nil, false
 		}
 	}
@@ -55,7 +56,8 @@ func remove(object any, path fieldpath.Path) any {
 	}
 	if mapping, isMap := object.(map[string]any); isMap {
 		mapping = maps.Clone(mapping)
-		if delete(mapping, *path[0].FieldName); len(path) > 1 {
+		delete(mapping, *path[0].FieldName)
+		if len(path) > 1 {
 			mapping[*path[0].FieldName] = remove(found, path[1:])
 		}
 		return mapping
@@ -92,7 +94,8 @@ func graft(object, source any, path fieldpath.Path) any {
 		return payload.With(mapping, graft(found, wanted, path[1:]), *name)
 	}
 	list, _ := object.([]any)
-	if list = slices.Clone(list); !present {
+	list = slices.Clone(list)
+	if !present {
 		return append(list, wanted)
 	}
 	list[index] = graft(found, wanted, path[1:])
@@ -127,7 +130,8 @@ func pathsOf(set *fieldpath.Set) (paths []fieldpath.Path) {
 func mentioned(set *fieldpath.Set, path fieldpath.Path) bool {
 	for _, element := range path[:len(path)-1] {
 		var ok bool
-		if set, ok = set.Children.Get(element); !ok {
+		set, ok = set.Children.Get(element)
+		if !ok {
 			return false
 		}
 	}

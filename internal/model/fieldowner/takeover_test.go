@@ -30,7 +30,8 @@ func managed(t *testing.T, content string, entries ...string) *live.Object {
 	for _, entry := range entries {
 		who, fields, _ := strings.Cut(entry, " ")
 		e := metav1.ManagedFieldsEntry{APIVersion: o.APIVersion, Operation: metav1.ManagedFieldsOperationUpdate, FieldsV1: &metav1.FieldsV1{}}
-		if e.Manager, e.Subresource, _ = strings.Cut(who, "/"); e.Manager == Manager || e.Manager == "kubectl" {
+		e.Manager, e.Subresource, _ = strings.Cut(who, "/")
+		if e.Manager == Manager || e.Manager == "kubectl" {
 			e.Operation = metav1.ManagedFieldsOperationApply
 		}
 		text, _ := json.Marshal(parsed(t, fields))

@@ -32,7 +32,8 @@ func newCascade(r Request) *cascade {
 	c := &cascade{cluster: r.Cluster, manifests: r.Manifests, needs: r.Needs, owners: live.IndexOwners(r.Cluster.Objects),
 		crds: map[schema.GroupKind]object.ID{}, targets: map[object.ID]bool{}, stays: map[object.ID]bool{}, kept: map[object.ID]string{}}
 	for _, id := range r.Targets {
-		if c.targets[id] = true; id.GroupKind() == kinds.CRD {
+		c.targets[id] = true
+		if id.GroupKind() == kinds.CRD {
 			c.crds[kinds.DefinedBy(c.content(id))] = id
 		}
 	}
@@ -132,7 +133,8 @@ func (c *cascade) protect(p protection) {
 		if c.stays[next.ID] {
 			continue
 		}
-		if c.stays[next.ID] = true; c.removed(next.ID) {
+		c.stays[next.ID] = true
+		if c.removed(next.ID) {
 			c.kept[next.ID] = next.Reason
 		}
 		it := subject

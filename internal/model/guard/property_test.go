@@ -111,7 +111,8 @@ func (w *world) scaledDown() ids {
 func (w *world) judgeRemoval(removal *change.Removal, plan *planner.Plan) (deletes ids, err error) {
 	deletes = ids{}
 	for id := range removal.Permits {
-		if deletes[id] = true; !slices.ContainsFunc(plan.Steps, func(s planner.Step) bool { return s.ID == id && s.Action.Removes() }) {
+		deletes[id] = true
+		if !slices.ContainsFunc(plan.Steps, func(s planner.Step) bool { return s.ID == id && s.Action.Removes() }) {
 			return nil, fmt.Errorf("%s has a permit, and the plan does not remove it", id)
 		}
 	}
@@ -173,7 +174,8 @@ func try(seed uint64) (int, error) {
 		return 0, err
 	}
 	confirmed, err := w.judgeRemoval(changes.Removal, changes.Plan)
-	if err = cmp.Or(err, w.judge(w.scaledDown(), w.request.Options, false), w.judgeReplacements(changes)); err != nil || len(confirmed) == 0 {
+	err = cmp.Or(err, w.judge(w.scaledDown(), w.request.Options, false), w.judgeReplacements(changes))
+	if err != nil || len(confirmed) == 0 {
 		return 0, err
 	}
 	goneBefore, _ := w.destroyed(confirmed)
@@ -198,12 +200,14 @@ func TestNothingProtectedIsDestroyed(t *testing.T) {
 	allowed := 0
 	for seed := range *seeds {
 		n, err := try(seed)
-		if allowed += n; err != nil {
+		allowed += n
+		if err != nil {
 			t.Fatalf("seed %d: %v", seed, err)
 		}
 	}
 	// A guard that kept everything would pass the rest.
-	if t.Logf("%d deletes were allowed", allowed); allowed < int(*seeds) {
+	t.Logf("%d deletes were allowed", allowed)
+	if allowed < int(*seeds) {
 		t.Errorf("only %d deletes were allowed in %d worlds", allowed, *seeds)
 	}
 }
@@ -214,7 +218,8 @@ func TestThePropertyFailsWithoutEachCheck(t *testing.T) {
 		var loss error
 		guard.Without(name, func() {
 			for ; seed < *seeds; seed++ {
-				if _, loss = try(seed); loss != nil {
+				_, loss = try(seed)
+				if loss != nil {
 					return
 				}
 			}

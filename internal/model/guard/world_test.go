@@ -208,7 +208,8 @@ func (w *world) observe(t *thing, current *object.Object) {
 		manager, set = fieldowner.Manager, w.request.Set
 	}
 	// An apply refuses to take another's object, and so would get no further.
-	if t.taken = t.ours && (w.request.Deleting || !t.inInput) && w.oneIn(12); t.taken && w.oneIn(2) {
+	t.taken = t.ours && (w.request.Deleting || !t.inInput) && w.oneIn(12)
+	if t.taken && w.oneIn(2) {
 		set = otherSet
 	} else if t.taken {
 		manager, current = "helm", fixture.Annotated(current, "meta.helm.sh/release-name", "theirs")
@@ -225,7 +226,8 @@ func (w *world) observe(t *thing, current *object.Object) {
 		w.cluster.Set(t.ID, nil, nil)
 	// Of an object that could not be read, nobody knows what it goes with but its Namespace.
 	case fate == 1 && t.ID.Namespace != "" && len(t.goesWith)+len(owners) == 0 && t.ID.Kind != "Pod" && t.ID.Kind != "StatefulSet" && (w.request.Deleting || !t.inInput):
-		if t.hidden = true; t.ours {
+		t.hidden = true
+		if t.ours {
 			w.cluster.Set(t.ID, nil, errors.New("no answer"))
 		} else {
 			w.cluster.Unlisted[live.NamespaceID(t.ID.Namespace)] = "no answer"

@@ -46,7 +46,8 @@ func Summarise(secrets []*live.Object) *Summary {
 			last = Summary{Secret: secret.Name, Revision: revision, Status: status}
 		}
 	}
-	if last.Installed = installed; last.Revision == 0 || last.Status == "uninstalled" {
+	last.Installed = installed
+	if last.Revision == 0 || last.Status == "uninstalled" {
 		return nil
 	}
 	return &last

@@ -38,7 +38,8 @@ func Nearest(kind schema.GroupKind) (nearest schema.GroupVersionKind, found bool
 		if distance > 2 || candidate.Group == "extensions" {
 			continue
 		}
-		if distance *= 2; candidate.Group != kind.Group {
+		distance *= 2
+		if candidate.Group != kind.Group {
 			distance++
 		}
 		if !found || distance < best || distance == best && candidate.String() < nearest.GroupKind().String() {

@@ -98,7 +98,8 @@ func withoutRepeats(list []any, path []string, report func(Repeat)) []any {
 			report(r)
 		}
 		// The item keeps the earlier place, unless it refers to a variable that may come in between.
-		if unique[first], indexes[first] = mapping, i; strings.Contains(field.String(mapping, "value"), "$(") {
+		unique[first], indexes[first] = mapping, i
+		if strings.Contains(field.String(mapping, "value"), "$(") {
 			unique[first], at[key], unique, indexes = nil, len(unique), append(unique, mapping), append(indexes, i)
 		}
 	}

@@ -66,7 +66,8 @@ func Of(obj *object.Object, schema func() map[string]any) map[string]any {
 		for _, hook := range field.Maps(body, "webhooks") {
 			// v1beta1 allows two webhooks of one name, and a server-side apply does not.
 			name := field.String(hook, "name")
-			if seen[name]++; seen[name] > 1 && obj.GroupVersionKind().Version == "v1beta1" {
+			seen[name]++
+			if seen[name] > 1 && obj.GroupVersionKind().Version == "v1beta1" {
 				hook = With(hook, fmt.Sprintf("%d.%s", seen[name], name), "name")
 			}
 			hooks = append(hooks, withoutPlaceholderCA(hook, "clientConfig", "caBundle"))
@@ -100,7 +101,8 @@ func withoutPlaceholderCA(obj map[string]any, path ...string) map[string]any {
 func With(obj map[string]any, value any, path ...string) map[string]any {
 	changed := make(map[string]any, len(obj)+1)
 	maps.Copy(changed, obj)
-	if changed[path[0]] = value; len(path) > 1 {
+	changed[path[0]] = value
+	if len(path) > 1 {
 		changed[path[0]] = With(field.Map(obj, path[0]), value, path[1:]...)
 	}
 	return changed
@@ -117,7 +119,8 @@ func Without(obj map[string]any, path ...string) map[string]any {
 		return obj
 	}
 	parent = maps.Clone(parent)
-	if delete(parent, path[last]); last == 0 {
+	delete(parent, path[last])
+	if last == 0 {
 		return parent
 	}
 	return With(obj, parent, path[:last]...)

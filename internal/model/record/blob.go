@@ -55,7 +55,8 @@ func PackRevision(name Name, objects []Manifest, hider *redact.Hider) ([]PackedB
 		if release := m.Release.To; release != nil && m.ID.GroupKind() != kinds.Config {
 			own := Blob{Namespace: cmp.Or(release.Namespace, name.Namespace), Release: release.String()}
 			contents[own], m = append(contents[own], m), m.nameOnly()
-			if releases[own] = cmp.Or(releases[own], release); namespace != "" && namespace != own.Namespace {
+			releases[own] = cmp.Or(releases[own], release)
+			if namespace != "" && namespace != own.Namespace {
 				releases[own], whole.Templates = withoutTemplateOf(releases[own], whole, hider)
 			}
 		}
@@ -111,7 +112,8 @@ func (m Manifest) WithoutSecrets(hider *redact.Hider) (_ Manifest, namespace str
 			contents = append(contents, hook.Content.Object)
 		}
 		var found bool
-		if namespace, found = hider.Find(contents); !found {
+		namespace, found = hider.Find(contents)
+		if !found {
 			return m, ""
 		}
 	}

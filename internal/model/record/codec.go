@@ -115,7 +115,8 @@ func (e *FutureFormatError) Error() string {
 
 // DecodeHead reads the value of FormatAnnotation, and a head of that format.
 func DecodeHead(annotation string, text []byte) (head StoredHead, format int, err error) {
-	switch format, err = strconv.Atoi(annotation); {
+	format, err = strconv.Atoi(annotation)
+	switch {
 	case err != nil || format < 1:
 		return head, 0, fmt.Errorf("its format is %q", annotation)
 	case format > Format:

@@ -46,7 +46,8 @@ func packed(t *testing.T, objects []*object.Object) []record.PackedBlob {
 func joined(t *testing.T, stored []record.PackedBlob, lostNamespace string) []record.Manifest {
 	blobs, contents := make([]record.Blob, len(stored)), make([][]record.Manifest, len(stored))
 	for i, b := range stored {
-		if blobs[i] = b.Blob; b.Namespace != lostNamespace {
+		blobs[i] = b.Blob
+		if b.Namespace != lostNamespace {
 			var err error
 			if contents[i], err = b.Unpack(b.Packed); err != nil {
 				t.Fatal(err)

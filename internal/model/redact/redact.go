@@ -56,7 +56,8 @@ func (h *Hider) Add(objects []*object.Object) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	for _, obj := range objects {
-		if h.names[obj.ID.Short()] = true; obj.ID.GroupKind() == kinds.Secret {
+		h.names[obj.ID.Short()] = true
+		if obj.ID.GroupKind() == kinds.Secret {
 			h.pending = append(h.pending, obj)
 		}
 	}
@@ -98,7 +99,8 @@ func spellings(value string) []string {
 	forms := []string{value, strings.TrimSpace(value), base64.StdEncoding.EncodeToString([]byte(value)),
 		unquote(string(quoted)), unquote(strconv.Quote(value)), url.QueryEscape(value)}
 	for line := range strings.Lines(value) {
-		if line = strings.TrimSpace(line); len(line) >= 2*distinctive {
+		line = strings.TrimSpace(line)
+		if len(line) >= 2*distinctive {
 			forms = append(forms, line)
 		}
 	}

@@ -55,7 +55,8 @@ func Nearest(text string, ids []object.ID) string {
 			edits = min(edits, 1)
 		}
 		// Two swapped letters are two edits, and should beat two others.
-		if distances[id] = 2 * edits; slices.Equal(slices.Sorted(slices.Values([]byte(text))), slices.Sorted(slices.Values([]byte(tail)))) {
+		distances[id] = 2 * edits
+		if slices.Equal(slices.Sorted(slices.Values([]byte(text))), slices.Sorted(slices.Values([]byte(tail)))) {
 			distances[id]--
 		}
 	}

@@ -45,7 +45,8 @@ type source interface {
 // version, and else those in the cache, which it fills on first use and says so on progress.
 func Find(ctx context.Context, wanted Minor, progress io.Writer) (set Set, err error) {
 	if set, ok := locate(onPath); ok {
-		if set.Minor, err = minorOf(ctx, set.APIServer); err != nil || wanted == 0 || wanted == set.Minor {
+		set.Minor, err = minorOf(ctx, set.APIServer)
+		if err != nil || wanted == 0 || wanted == set.Minor {
 			return set, err
 		}
 	}

@@ -136,7 +136,8 @@ func (c *ControlPlane) startOnFreePort(ctx context.Context) (err error) {
 		if c.port, err = freePort(); err != nil {
 			return err
 		}
-		if err = c.startAPIServer(ctx); !lostPort(err) {
+		err = c.startAPIServer(ctx)
+		if !lostPort(err) {
 			break
 		}
 	}

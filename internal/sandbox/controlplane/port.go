@@ -20,7 +20,8 @@ func freePort() (port int, err error) {
 	for range portAttempts {
 		port = firstPort + rand.IntN(portCount)
 		var listener net.Listener
-		if listener, err = net.Listen("tcp", net.JoinHostPort(loopback, strconv.Itoa(port))); err == nil {
+		listener, err = net.Listen("tcp", net.JoinHostPort(loopback, strconv.Itoa(port)))
+		if err == nil {
 			return port, listener.Close()
 		}
 	}

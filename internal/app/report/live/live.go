@@ -37,7 +37,8 @@ func New(terminal Terminal, info report.RunInfo) report.Progress {
 	}
 	v := &view{terminal: terminal, info: info, above: &scrollback{terminal: terminal}, closing: make(chan struct{})}
 	logged := info
-	if logged.Quiet = !info.Verbose; logged.Quiet {
+	logged.Quiet = !info.Verbose
+	if logged.Quiet {
 		fmt.Fprintln(terminal, stylesFor(info.Color).strong.Render(info.Heading()))
 	}
 	v.log = report.Lines(v.above, logged)

@@ -122,7 +122,8 @@ func divide(d *drawing) division {
 	}
 	for _, e := range d.edges {
 		from, to := v.partOf[e.From], v.partOf[e.To]
-		if from.edges = append(from.edges, e); to != from {
+		from.edges = append(from.edges, e)
+		if to != from {
 			to.edges = append(to.edges, e)
 		}
 	}
