@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"kdag.dev/kdag/internal/app/report/section"
 	"kdag.dev/kdag/internal/model/kinds"
 	"kdag.dev/kdag/object"
 	"kdag.dev/kdag/planner"
@@ -86,7 +85,7 @@ func outlineOf(plan *planner.Plan, options PlanOptions) outline {
 			return writes(s) && !s.Action.Removes() && s.Action != planner.ActionReplace && !runsAsHook(s)
 		})
 		for _, steps := range bySection(changed) {
-			o.lists = append(o.lists, o.foldList(capitalized(section.Of(steps[0]).String()), steps))
+			o.lists = append(o.lists, o.foldList(capitalized(sectionOf(steps[0]).String()), steps))
 		}
 		return o
 	}
@@ -99,8 +98,8 @@ func outlineOf(plan *planner.Plan, options PlanOptions) outline {
 }
 
 func bySection(steps []planner.Step) [][]planner.Step {
-	sections := groupBy(steps, section.Of)
-	slices.SortFunc(sections, func(a, b []planner.Step) int { return section.Of(a[0]).Compare(section.Of(b[0])) })
+	sections := groupBy(steps, sectionOf)
+	slices.SortFunc(sections, func(a, b []planner.Step) int { return sectionOf(a[0]).Compare(sectionOf(b[0])) })
 	return sections
 }
 

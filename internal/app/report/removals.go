@@ -9,7 +9,6 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"kdag.dev/kdag/internal/app/plain"
-	"kdag.dev/kdag/internal/app/report/section"
 	"kdag.dev/kdag/internal/model/kinds"
 	"kdag.dev/kdag/planner"
 )
@@ -64,7 +63,7 @@ func gravestFirst(a, b planner.Step) int {
 	case takesMore(b):
 		return 1
 	}
-	return section.Of(a).Compare(section.Of(b))
+	return sectionOf(a).Compare(sectionOf(b))
 }
 
 // weighty steps take more with them than themselves, or may come as a surprise.
@@ -82,7 +81,7 @@ func (r removal) folded() []string {
 	sections := bySection(r.hidden)
 	shown, hidden := fold(sections, 2*stepsShown, false)
 	for _, steps := range shown {
-		lines = append(lines, fmt.Sprintf("… %d more, %s: %s", len(steps), plain.Line(section.Of(steps[0]).String()), commonKinds(idsOf(steps))))
+		lines = append(lines, fmt.Sprintf("… %d more, %s: %s", len(steps), plain.Line(sectionOf(steps[0]).String()), commonKinds(idsOf(steps))))
 	}
 	if rest := slices.Concat(sections[len(shown):]...); hidden > 0 {
 		lines = append(lines, fmt.Sprintf("… %d more, elsewhere: %s", len(rest), commonKinds(idsOf(rest))))

@@ -8,7 +8,6 @@ import (
 
 	"kdag.dev/kdag/executor"
 	"kdag.dev/kdag/executor/run"
-	"kdag.dev/kdag/internal/app/report/section"
 	"kdag.dev/kdag/object"
 	"kdag.dev/kdag/planner"
 )
@@ -24,7 +23,7 @@ type Tracker struct {
 	Deadline time.Time
 
 	levels    int
-	sectionAt map[section.Section]int
+	sectionAt map[Section]int
 	steps     map[object.ID]*trackedStep
 	active    map[object.ID]*Awaited
 	onFailure *planner.Plan
@@ -35,7 +34,7 @@ type Tally struct{ Total, Done, Active, Failed, Skipped int }
 
 // A SectionTally counts the steps of one release or namespace.
 type SectionTally struct {
-	section.Section
+	Section
 	Tally
 }
 
@@ -58,14 +57,14 @@ type Awaited struct {
 func (t *Tracker) Plan(plan *planner.Plan) {
 	if t.steps == nil {
 		t.steps, t.active = make(map[object.ID]*trackedStep, len(plan.Steps)), map[object.ID]*Awaited{}
-		t.sectionAt, t.Deadline = map[section.Section]int{}, plan.Deadline
+		t.sectionAt, t.Deadline = map[Section]int{}, plan.Deadline
 	}
 	first := t.levels
 	for _, s := range plan.Steps {
 		if s.Action == planner.ActionGroup {
 			continue
 		}
-		in := section.Of(s)
+		in := sectionOf(s)
 		if _, known := t.sectionAt[in]; !known {
 			t.sectionAt[in], t.Sections = len(t.Sections), append(t.Sections, SectionTally{Section: in})
 		}

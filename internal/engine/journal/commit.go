@@ -5,7 +5,7 @@ import (
 	"errors"
 	"slices"
 
-	"kdag.dev/kdag/internal/kube/parallel"
+	"kdag.dev/kdag/internal/kube/client"
 	"kdag.dev/kdag/internal/kube/setstore"
 	"kdag.dev/kdag/internal/model/kinds"
 	"kdag.dev/kdag/internal/model/record"
@@ -69,7 +69,7 @@ func (s *Set) announceNamespaces(ctx context.Context, blobs []record.PackedBlob)
 
 func (s *Set) writeBlobs(ctx context.Context, c Commit, stored setstore.Parts) []record.Blob {
 	blobs, shared := make([]record.Blob, len(c.Blobs)), s.record.Blobs()
-	parallel.Each(c.Blobs, func(i int, b record.PackedBlob) {
+	client.InParallel(c.Blobs, func(i int, b record.PackedBlob) {
 		blobs[i] = b.Blob
 		parts := setstore.Parts{b.Namespace: s.store.Name.PartNames(b.SHA256, b.Parts)}
 		if slices.Contains(shared, b.Blob) && len(parts.Without(stored)) == 0 {

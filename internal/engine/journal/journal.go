@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"kdag.dev/kdag/internal/kube/apierr"
-	"kdag.dev/kdag/internal/kube/retry"
+	"kdag.dev/kdag/internal/kube/client"
 	"kdag.dev/kdag/internal/kube/setstore"
 	"kdag.dev/kdag/internal/model/record"
 	"kdag.dev/kdag/object"
@@ -141,7 +141,7 @@ func (s *Set) Checkpoint(ctx context.Context) error {
 		return nil
 	}
 	// The set's own webhook may be starting, and refusing the record until it has.
-	for backoff := (retry.Backoff{}); ; {
+	for backoff := (client.Backoff{}); ; {
 		calls := s.calls.Load()
 		err := s.Save(ctx, record.Running)
 		if err == nil {

@@ -11,7 +11,6 @@ import (
 	"kdag.dev/kdag/executor/run"
 	"kdag.dev/kdag/internal/engine/task"
 	"kdag.dev/kdag/internal/kube/client"
-	"kdag.dev/kdag/internal/kube/retry"
 	"kdag.dev/kdag/internal/model/field"
 	"kdag.dev/kdag/internal/model/fieldowner"
 	"kdag.dev/kdag/internal/model/live"
@@ -31,7 +30,7 @@ func (w *wait) awaitEstablished(ctx context.Context) error {
 	if t.Did() == planner.ActionUnchanged && w.discovered(versions) {
 		return nil
 	}
-	var backoff retry.Backoff
+	var backoff client.Backoff
 	for read := time.Now(); ; {
 		seen, err := w.Caches.Follow(ctx, t.Current)
 		switch {

@@ -8,7 +8,7 @@ import (
 	"kdag.dev/kdag/executor/run"
 	"kdag.dev/kdag/internal/engine/task"
 	"kdag.dev/kdag/internal/kube/apierr"
-	"kdag.dev/kdag/internal/kube/retry"
+	"kdag.dev/kdag/internal/kube/client"
 )
 
 // deadAfter is how long a webhook must fail before it counts as dead, and not as starting.
@@ -23,7 +23,7 @@ type Unblocker interface {
 type refusals struct {
 	task     *task.Task
 	webhooks Unblocker
-	backoff  retry.Backoff
+	backoff  client.Backoff
 	first    time.Time
 	denied   bool
 }

@@ -4,8 +4,8 @@ import (
 	"context"
 	"errors"
 
+	"kdag.dev/kdag/internal/kube/client"
 	"kdag.dev/kdag/internal/kube/diagnose"
-	"kdag.dev/kdag/internal/kube/retry"
 	"kdag.dev/kdag/internal/model/field"
 	"kdag.dev/kdag/internal/model/kinds"
 	"kdag.dev/kdag/internal/model/live"
@@ -19,7 +19,7 @@ func hasTTL(job *live.Object) bool {
 
 // judgeExpired is for a Job whose last state was missed. Running it again could do its work twice.
 func (w *wait) judgeExpired(ctx context.Context) error {
-	var backoff retry.Backoff
+	var backoff client.Backoff
 	for range 4 { // events are written a little late
 		if diagnose.JobCompleted(ctx, w.API, w.task.Current) {
 			return nil

@@ -14,7 +14,6 @@ import (
 
 	"kdag.dev/kdag/internal/kube/apierr"
 	"kdag.dev/kdag/internal/kube/client"
-	"kdag.dev/kdag/internal/kube/parallel"
 	"kdag.dev/kdag/internal/kube/watch"
 	"kdag.dev/kdag/internal/model/kinds"
 	"kdag.dev/kdag/internal/model/live"
@@ -109,7 +108,7 @@ func (c *cascade) listIn(ctx context.Context, q client.Query, a area) {
 			return
 		}
 	}
-	parallel.Each(slices.Collect(maps.Keys(a.near)), func(_ int, namespace string) {
+	client.InParallel(slices.Collect(maps.Keys(a.near)), func(_ int, namespace string) {
 		q := q
 		q.Namespace = namespace
 		objects, err := c.list(ctx, q, everything)

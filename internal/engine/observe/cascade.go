@@ -10,7 +10,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"kdag.dev/kdag/internal/kube/client"
-	"kdag.dev/kdag/internal/kube/parallel"
 	"kdag.dev/kdag/internal/model/field"
 	"kdag.dev/kdag/internal/model/guard"
 	"kdag.dev/kdag/internal/model/kinds"
@@ -64,7 +63,7 @@ func Cascade(ctx context.Context, api client.API, cluster *live.Observation, sco
 	}
 	c := newCascade(api, cluster, scope)
 	unread := slices.DeleteFunc(slices.Clone(scope.Targets), func(id object.ID) bool { return cluster.Presence(id) != live.Unknown || cluster.Errors[id] != nil })
-	parallel.Each(unread, func(_ int, id object.ID) { c.read(ctx, id, client.Whole) })
+	client.InParallel(unread, func(_ int, id object.ID) { c.read(ctx, id, client.Whole) })
 	area := newArea()
 	for _, id := range scope.Targets {
 		// A StatefulSet's PVCs outlive it.

@@ -15,7 +15,6 @@ import (
 
 	"kdag.dev/kdag/internal/kube/apierr"
 	"kdag.dev/kdag/internal/kube/client"
-	"kdag.dev/kdag/internal/kube/parallel"
 	"kdag.dev/kdag/internal/kube/watch"
 	"kdag.dev/kdag/internal/model/annotations"
 	"kdag.dev/kdag/internal/model/kinds"
@@ -105,7 +104,7 @@ func Take(ctx context.Context, api client.API, cache Cache, reads Reads) (*live.
 	s := newSurvey(api, live.NewObservation())
 	wants, required := reads.Wants()
 	cache.Load(ctx)
-	parallel.Each(wants, func(_ int, w watch.Want) {
+	client.InParallel(wants, func(_ int, w watch.Want) {
 		current, err := cache.Get(ctx, w.ID)
 		if current == nil {
 			err = cmp.Or(err, unserved[w.ID.GroupKind()])

@@ -8,7 +8,6 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"kdag.dev/kdag/internal/kube/client"
-	"kdag.dev/kdag/internal/kube/parallel"
 	"kdag.dev/kdag/internal/model/live"
 	"kdag.dev/kdag/object"
 )
@@ -37,7 +36,7 @@ func (s *survey) readOwners(ctx context.Context) {
 		if len(reads) == 0 {
 			return
 		}
-		parallel.Each(reads, func(_ int, read ownerRead) { s.readOwner(ctx, read) })
+		client.InParallel(reads, func(_ int, read ownerRead) { s.readOwner(ctx, read) })
 	}
 }
 

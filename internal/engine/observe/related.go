@@ -10,7 +10,6 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"kdag.dev/kdag/internal/kube/client"
-	"kdag.dev/kdag/internal/kube/parallel"
 	"kdag.dev/kdag/internal/model/admission"
 	"kdag.dev/kdag/internal/model/field"
 	"kdag.dev/kdag/internal/model/guard"
@@ -47,7 +46,7 @@ func (c *cascade) listUsers(ctx context.Context) {
 			a.near[id.Namespace] = true
 		}
 	}
-	parallel.Each([]schema.GroupKind{kinds.Pod, kinds.Job}, func(_ int, kind schema.GroupKind) {
+	client.InParallel([]schema.GroupKind{kinds.Pod, kinds.Job}, func(_ int, kind schema.GroupKind) {
 		if resource, err := c.api.ResolveNear(kind.WithVersion("v1")); err == nil {
 			c.listIn(ctx, client.Query{Resource: resource, Depth: client.Whole}, a)
 		}
@@ -68,7 +67,7 @@ func (c *cascade) readWebhooks(ctx context.Context) {
 		}
 	}
 	delete(services, object.ID{})
-	parallel.Each(slices.Collect(maps.Keys(services)), func(_ int, service object.ID) {
+	client.InParallel(slices.Collect(maps.Keys(services)), func(_ int, service object.ID) {
 		found, err := c.list(ctx, client.Query{Resource: client.EndpointSlices, Namespace: service.Namespace,
 			Labels: discoveryv1.LabelServiceName + "=" + service.Name, Depth: client.Whole}, everything)
 		up := slices.ContainsFunc(found, func(slice *live.Object) bool {

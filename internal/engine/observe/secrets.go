@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"kdag.dev/kdag/internal/kube/client"
-	"kdag.dev/kdag/internal/kube/parallel"
 	"kdag.dev/kdag/internal/model/kinds"
 	"kdag.dev/kdag/internal/model/live"
 	"kdag.dev/kdag/object"
@@ -28,7 +27,7 @@ func Secrets(ctx context.Context, api client.API, ids []object.ID) []*object.Obj
 		}
 	}
 	s := &survey{api: api, cluster: live.NewObservation()}
-	parallel.Each(slices.Collect(maps.Keys(names)), func(_ int, namespace string) {
+	client.InParallel(slices.Collect(maps.Keys(names)), func(_ int, namespace string) {
 		if wanted := names[namespace]; len(wanted) > fewSecrets {
 			found, err := s.list(ctx, client.Query{Resource: client.Secrets, Namespace: namespace, Depth: client.Whole}, func(o *live.Object) bool { return wanted[o.Name] })
 			s.add(found)
@@ -36,7 +35,7 @@ func Secrets(ctx context.Context, api client.API, ids []object.ID) []*object.Obj
 				return
 			}
 		}
-		parallel.Each(slices.Collect(maps.Keys(names[namespace])), func(_ int, name string) {
+		client.InParallel(slices.Collect(maps.Keys(names[namespace])), func(_ int, name string) {
 			s.read(ctx, object.ID{Kind: kinds.Secret.Kind, Namespace: namespace, Name: name}, client.Whole)
 		})
 	})

@@ -7,7 +7,6 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"kdag.dev/kdag/internal/kube/client"
-	"kdag.dev/kdag/internal/kube/parallel"
 	"kdag.dev/kdag/internal/model/field"
 	"kdag.dev/kdag/internal/model/live"
 	"kdag.dev/kdag/object"
@@ -17,7 +16,7 @@ import (
 func ListIn(ctx context.Context, api client.API, namespaces []string, listed ...schema.GroupKind) map[string][]*live.Object {
 	found := make([][]*live.Object, len(namespaces))
 	failed := make([]bool, len(namespaces))
-	parallel.Each(namespaces, func(i int, namespace string) {
+	client.InParallel(namespaces, func(i int, namespace string) {
 		for _, kind := range listed {
 			resource, err := api.ResolveNear(kind.WithVersion(""))
 			if errors.Is(err, client.ErrUnknownKind) {
@@ -42,7 +41,7 @@ func ListIn(ctx context.Context, api client.API, namespaces []string, listed ...
 // StoredVersions reads the versions in which some CRDs have stored objects. One that cannot be read is left to the server to judge.
 func StoredVersions(ctx context.Context, api client.API, crds []object.ID) map[object.ID][]string {
 	found := make([][]string, len(crds))
-	parallel.Each(crds, func(i int, id object.ID) {
+	client.InParallel(crds, func(i int, id object.ID) {
 		if crd, _ := api.Get(ctx, client.CRDs.At("", id.Name), client.Whole); crd != nil {
 			found[i] = field.Strings(crd.Content.Object, "status", "storedVersions")
 		}

@@ -10,7 +10,6 @@ import (
 	"kdag.dev/kdag/internal/engine/change"
 	"kdag.dev/kdag/internal/engine/observe"
 	"kdag.dev/kdag/internal/kube/client"
-	"kdag.dev/kdag/internal/kube/parallel"
 	"kdag.dev/kdag/internal/model/record"
 	"kdag.dev/kdag/object"
 )
@@ -19,7 +18,7 @@ import (
 func (r *Runner) inheritFromHelm(ctx context.Context, request change.Request) ([]record.Member, error) {
 	releases := request.ReleasesToAdopt()
 	inherited, errs := make([][]record.Member, len(releases)), make([]error, len(releases))
-	parallel.Each(releases, func(i int, release *object.Release) {
+	client.InParallel(releases, func(i int, release *object.Release) {
 		switch summary, content, err := observe.HelmRelease(ctx, r.api, release); {
 		case err != nil:
 			errs[i] = fmt.Errorf("read Helm's record of release %s: %w", release, err)

@@ -12,7 +12,7 @@ import (
 
 	"kdag.dev/kdag/executor/run"
 	"kdag.dev/kdag/internal/engine/change"
-	"kdag.dev/kdag/internal/kube/parallel"
+	"kdag.dev/kdag/internal/kube/client"
 	"kdag.dev/kdag/internal/model/fieldowner"
 	"kdag.dev/kdag/internal/model/kinds"
 	"kdag.dev/kdag/internal/model/record"
@@ -63,7 +63,7 @@ func (e *execution) collectNotes() {
 
 // recheckUnboundPVCs looks again at PVCs that were unbound when applied: most have had a pod since.
 func (e *execution) recheckUnboundPVCs(ctx context.Context) {
-	parallel.Each(e.result.Outcomes, func(i int, o run.Outcome) {
+	client.InParallel(e.result.Outcomes, func(i int, o run.Outcome) {
 		if o.ID.GroupKind() == kinds.PVC && o.State == run.Ready && o.Message != "" {
 			if pvc, _ := e.caches.Fetch(ctx, o.ID); pvc != nil && pvc.Content != nil && !pvc.Terminating() {
 				e.result.Outcomes[i].Message = readiness.Of(pvc.Content).Reason
@@ -103,7 +103,7 @@ func (e *execution) prune(ctx context.Context, applied error) (err error) {
 
 // checkSuccessors makes sure that nothing is pruned first for the sake of an object that the server would then refuse.
 func (e *execution) checkSuccessors(ctx context.Context) error {
-	return parallel.Try(slices.Collect(maps.Keys(e.changes.Successors)), func(leaving object.ID) error {
+	return client.TryInParallel(slices.Collect(maps.Keys(e.changes.Successors)), func(leaving object.ID) error {
 		steps := e.changes.Stage(change.Main).Steps
 		step := &steps[slices.IndexFunc(steps, func(s planner.Step) bool { return s.ID == e.changes.Successors[leaving] })]
 		if err := e.applier.CheckSuccessor(ctx, step, e.changes.Cluster.Objects[leaving]); err != nil {
@@ -115,7 +115,7 @@ func (e *execution) checkSuccessors(ctx context.Context) error {
 
 // reclaimReplicas undoes what an autoscaler did between the apply and its own prune.
 func (e *execution) reclaimReplicas(ctx context.Context) error {
-	return parallel.Try(cmp.Or(e.changes.Stage(change.Reclaim).Plan, &planner.Plan{}).Steps, func(step planner.Step) error {
+	return client.TryInParallel(cmp.Or(e.changes.Stage(change.Reclaim).Plan, &planner.Plan{}).Steps, func(step planner.Step) error {
 		if err := e.applier.Reclaim(ctx, &step); err != nil {
 			return fmt.Errorf("take the replicas of %s back: %w", step.ID.Short(), err)
 		}

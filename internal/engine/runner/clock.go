@@ -5,7 +5,7 @@ import (
 	"context"
 	"time"
 
-	"kdag.dev/kdag/internal/kube/retry"
+	"kdag.dev/kdag/internal/kube/client"
 	"kdag.dev/kdag/internal/model/config"
 )
 
@@ -40,7 +40,7 @@ func (c *clock) runContext() (context.Context, context.CancelFunc) {
 func (c *clock) finalizeContext() (context.Context, context.CancelFunc) {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(c.root), max(time.Until(c.deadline()), 0)+shutdownGrace)
 	stop := context.AfterFunc(c.root, func() {
-		_ = retry.Sleep(ctx, shutdownGrace) // cut short when the writes end
+		_ = client.Sleep(ctx, shutdownGrace) // cut short when the writes end
 		cancel()
 	})
 	return ctx, func() { stop(); cancel() }

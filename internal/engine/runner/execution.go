@@ -17,7 +17,6 @@ import (
 	"kdag.dev/kdag/internal/engine/webhooks"
 	"kdag.dev/kdag/internal/kube/apierr"
 	"kdag.dev/kdag/internal/kube/client"
-	"kdag.dev/kdag/internal/kube/parallel"
 	"kdag.dev/kdag/internal/model/kinds"
 	"kdag.dev/kdag/internal/model/record"
 	"kdag.dev/kdag/object"
@@ -235,7 +234,7 @@ func (e *execution) cleanUpHooks(stage *task.Stage) {
 	ctx, cancel := e.clock.finalizeContext()
 	defer cancel()
 	replacer := e.newReplacer(e.changes) // a new look, which shows what the hooks have made
-	parallel.Each(stage.Tasks, func(_ int, t *task.Task) {
+	client.InParallel(stage.Tasks, func(_ int, t *task.Task) {
 		hook := t.Handling.Hook
 		if hook == nil || t.Current == nil || t.Err() == nil && !hook.DeleteOnSuccess || t.Err() != nil && !hook.DeleteOnFailure {
 			return

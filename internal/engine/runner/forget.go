@@ -11,7 +11,6 @@ import (
 	"kdag.dev/kdag/internal/engine/observe"
 	"kdag.dev/kdag/internal/kube/apierr"
 	"kdag.dev/kdag/internal/kube/client"
-	"kdag.dev/kdag/internal/kube/parallel"
 	"kdag.dev/kdag/internal/model/fieldowner"
 	"kdag.dev/kdag/internal/model/live"
 	"kdag.dev/kdag/internal/model/record"
@@ -42,7 +41,7 @@ func (r *Runner) Forget() (members int, err error) {
 	if r.options.OnPlan != nil {
 		r.options.OnPlan(changes.Plan)
 	}
-	if err := parallel.Try(changes.Plan.Steps, func(step planner.Step) error { return r.unlabel(ctx, step.Object, cluster) }); err != nil {
+	if err := client.TryInParallel(changes.Plan.Steps, func(step planner.Step) error { return r.unlabel(ctx, step.Object, cluster) }); err != nil {
 		return 0, fmt.Errorf("%w; the record stays, so run forget again", err)
 	}
 	set := journal.New(r.store, string(changes.Command), changes.Next)

@@ -13,7 +13,6 @@ import (
 	"kdag.dev/kdag/internal/engine/objectops"
 	"kdag.dev/kdag/internal/kube/apierr"
 	"kdag.dev/kdag/internal/kube/client"
-	"kdag.dev/kdag/internal/kube/parallel"
 	"kdag.dev/kdag/object"
 	"kdag.dev/kdag/planner"
 )
@@ -51,7 +50,7 @@ func (r *Runner) preview(changes *change.ChangeSet, withDiffs bool) (*planner.Pl
 		findings = append(findings, planner.Finding{Severity: planner.Warning, Code: "reverts", Object: e.ID, Message: e.Message})
 	})
 	refusals := make([]error, len(plan.Steps))
-	parallel.Each(plan.Steps, func(i int, step planner.Step) {
+	client.InParallel(plan.Steps, func(i int, step planner.Step) {
 		if step.Action == planner.ActionApply {
 			refusals[i] = previewer.Preview(ctx, &plan.Steps[i])
 		}

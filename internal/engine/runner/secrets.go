@@ -7,7 +7,7 @@ import (
 
 	"kdag.dev/kdag/internal/engine/change"
 	"kdag.dev/kdag/internal/engine/observe"
-	"kdag.dev/kdag/internal/kube/parallel"
+	"kdag.dev/kdag/internal/kube/client"
 	"kdag.dev/kdag/internal/model/kinds"
 	"kdag.dev/kdag/internal/model/record"
 	"kdag.dev/kdag/object"
@@ -47,7 +47,7 @@ func (r *Runner) learnLater(from *record.Record, secrets []object.ID) {
 		ctx, cancel := r.clock.finalizeContext()
 		defer cancel()
 		r.reporter.Hider.Add(observe.Secrets(ctx, r.api, secrets))
-		parallel.Each(from.Blobs(), func(_ int, b record.Blob) {
+		client.InParallel(from.Blobs(), func(_ int, b record.Blob) {
 			if b.Secret {
 				stored, _ := r.store.ReadBlobs(ctx, from, []record.Blob{b}) // an old revision that is lost stops nothing
 				r.hideStored(stored)

@@ -10,7 +10,7 @@ import (
 	"kdag.dev/kdag/executor/run"
 	"kdag.dev/kdag/internal/engine/change"
 	"kdag.dev/kdag/internal/engine/observe"
-	"kdag.dev/kdag/internal/kube/parallel"
+	"kdag.dev/kdag/internal/kube/client"
 	"kdag.dev/kdag/internal/kube/setstore"
 	"kdag.dev/kdag/internal/model/guard"
 	"kdag.dev/kdag/internal/model/live"
@@ -59,7 +59,7 @@ func (r *Runner) Status() (run.Set, []run.Member, error) {
 	}
 	shown := slices.DeleteFunc(slices.Clone(found.Members), func(m record.Member) bool { return m.Hook && cluster.Presence(m.ID) == live.Absent })
 	members := make([]run.Member, len(shown))
-	parallel.Each(shown, func(i int, m record.Member) {
+	client.InParallel(shown, func(i int, m record.Member) {
 		members[i] = judge.statusOf(ctx, m)
 		members[i].Reason = r.reporter.Redact(members[i].Reason)
 	})

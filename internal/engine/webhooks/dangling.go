@@ -8,7 +8,6 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"kdag.dev/kdag/internal/kube/client"
-	"kdag.dev/kdag/internal/kube/parallel"
 	"kdag.dev/kdag/internal/model/admission"
 	"kdag.dev/kdag/internal/model/field"
 	"kdag.dev/kdag/internal/model/kinds"
@@ -20,7 +19,7 @@ import (
 func Dangling(ctx context.Context, api client.API, removed map[object.ID]bool) []string {
 	var mu sync.Mutex
 	var found []string
-	parallel.Each([]schema.GroupKind{kinds.MutatingWebhooks, kinds.ValidatingWebhooks, kinds.APIService}, func(_ int, kind schema.GroupKind) {
+	client.InParallel([]schema.GroupKind{kinds.MutatingWebhooks, kinds.ValidatingWebhooks, kinds.APIService}, func(_ int, kind schema.GroupKind) {
 		resource, err := api.Resolve(kind.WithVersion(""))
 		if err != nil {
 			return

@@ -15,7 +15,6 @@ import (
 	"kdag.dev/kdag/internal/engine/task"
 	"kdag.dev/kdag/internal/kube/apierr"
 	"kdag.dev/kdag/internal/kube/client"
-	"kdag.dev/kdag/internal/kube/retry"
 	"kdag.dev/kdag/internal/model/admission"
 	"kdag.dev/kdag/internal/model/field"
 	"kdag.dev/kdag/internal/model/kinds"
@@ -154,7 +153,7 @@ func (p *Probe) awaitCA(ctx context.Context) {
 		seen, err := p.Caches.Follow(ctx, t.Current)
 		if err != nil || seen.Gone || !slices.ContainsFunc(field.Maps(seen.Content.Object, "webhooks"), lacksCA) {
 			// The API server takes a moment to see a new configuration, and lets everything by until then.
-			_ = retry.Sleep(ctx, probeInterval-t.SinceWritten())
+			_ = client.Sleep(ctx, probeInterval-t.SinceWritten())
 			return
 		}
 		select {
@@ -172,7 +171,7 @@ func (p *Probe) awaitInjection(ctx context.Context) {
 				return
 			}
 		}
-		_ = retry.Sleep(ctx, probeInterval) // the loop's condition sees an ended ctx
+		_ = client.Sleep(ctx, probeInterval) // the loop's condition sees an ended ctx
 	}
 	p.task.Message = "was not seen to change a test pod"
 }
@@ -199,6 +198,6 @@ func (p *Probe) awaitCanary(ctx context.Context) {
 		if !definesWebhook(t.Step, t.Current, apierr.FailedWebhook(refusal)) {
 			return
 		}
-		err = retry.Sleep(ctx, probeInterval)
+		err = client.Sleep(ctx, probeInterval)
 	}
 }

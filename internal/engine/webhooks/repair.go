@@ -6,13 +6,13 @@ import (
 
 	"kdag.dev/kdag/internal/engine/change"
 	"kdag.dev/kdag/internal/kube/apierr"
-	"kdag.dev/kdag/internal/kube/retry"
+	"kdag.dev/kdag/internal/kube/client"
 )
 
 // PastDeadWebhook makes a write that must come before every stage, such as the set's lock.
 // If a dead webhook refuses it, the run's own fix for that webhook goes first.
 func (u *Unblocker) PastDeadWebhook(ctx context.Context, write func() error) error {
-	var backoff retry.Backoff
+	var backoff client.Backoff
 	for repaired := map[string]bool{}; ; {
 		err := write()
 		switch name := apierr.FailedWebhook(err); {

@@ -19,7 +19,6 @@ import (
 	"k8s.io/client-go/rest"
 
 	"kdag.dev/kdag/internal/kube/apierr"
-	"kdag.dev/kdag/internal/kube/retry"
 	"kdag.dev/kdag/internal/model/field"
 )
 
@@ -64,7 +63,7 @@ func (c *Client) Discover(ctx context.Context, since time.Time) error {
 		return c.retry(ctx, false, c.discover)
 	}
 	// A wrong address should be told at once, and not retried until the deadline.
-	var backoff retry.Backoff
+	var backoff Backoff
 	for try := 1; ; try++ {
 		err := within(ctx, contactPatience, false, c.discover)
 		switch {

@@ -4,12 +4,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math/rand/v2"
 	"time"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/client-go/rest"
 
 	"kdag.dev/kdag/internal/kube/apierr"
-	"kdag.dev/kdag/internal/kube/retry"
 )
 
 const (
@@ -44,7 +45,7 @@ func WithoutListener(ctx context.Context) context.Context {
 // retry runs attempt until it works, or fails for a reason other than the
 // network or the server's health. Each attempt takes a place in the gate.
 func (c *Client) retry(ctx context.Context, write bool, attempt func(context.Context) error) error {
-	var backoff retry.Backoff
+	var backoff Backoff
 	var last error
 	patience, tries := firstPatience, 0
 	for {
@@ -87,7 +88,7 @@ func within(ctx context.Context, patience time.Duration, write bool, attempt fun
 	defer cancel()
 	defer context.AfterFunc(ctx, func() {
 		if errors.Is(ctx.Err(), context.Canceled) {
-			_ = retry.Sleep(bounded, writeGrace) // cut short when the write ends
+			_ = Sleep(bounded, writeGrace) // cut short when the write ends
 		}
 		cancel()
 	})()
@@ -115,4 +116,34 @@ func (c *Client) send(ctx context.Context, write bool, request func() *rest.Requ
 		return result.Error()
 	})
 	return body, err
+}
+
+const firstDelay, longestDelay = 100 * time.Millisecond, 2 * time.Second
+
+// A Backoff spaces retries. The zero value is ready for use.
+type Backoff struct{ delay time.Duration }
+
+// Next returns the next delay.
+func (b *Backoff) Next() time.Duration {
+	b.delay = min(max(2*b.delay, firstDelay), longestDelay)
+	return b.delay*3/4 + rand.N(b.delay/2)
+}
+
+// Wait sleeps for the next delay, or longer if the error asks for that.
+func (b *Backoff) Wait(ctx context.Context, cause error) error {
+	delay := b.Next()
+	if seconds, asked := apierrors.SuggestsClientDelay(cause); asked {
+		delay = max(delay, time.Duration(seconds)*time.Second)
+	}
+	return Sleep(ctx, delay)
+}
+
+// Sleep waits, unless ctx ends first.
+func Sleep(ctx context.Context, d time.Duration) error {
+	select {
+	case <-time.After(d):
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
 }

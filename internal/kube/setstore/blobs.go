@@ -9,15 +9,13 @@ import (
 	"strings"
 	"sync"
 
-	"kdag.dev/kdag/object"
-
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"kdag.dev/kdag/internal/kube/apierr"
 	"kdag.dev/kdag/internal/kube/client"
-	"kdag.dev/kdag/internal/kube/parallel"
 	"kdag.dev/kdag/internal/model/record"
+	"kdag.dev/kdag/object"
 )
 
 // Parts names Secrets that hold a part of a body or of a blob, by namespace.
@@ -49,7 +47,7 @@ func (p Parts) Without(others Parts) Parts {
 func (s Store) ListParts(ctx context.Context, namespaces []string, presumed Parts) (Parts, error) {
 	var mu sync.Mutex
 	found := Parts{}
-	err := parallel.Try(namespaces, func(namespace string) error {
+	err := client.TryInParallel(namespaces, func(namespace string) error {
 		secrets, err := s.Client.List(ctx, client.Query{Resource: client.Secrets, Namespace: namespace, Labels: record.PartLabel + "=" + s.Name.ID()})
 		mu.Lock()
 		defer mu.Unlock()
@@ -79,7 +77,7 @@ func (s Store) Sweep(ctx context.Context, parts Parts) error {
 			refs = append(refs, client.Secrets.At(namespace, name))
 		}
 	}
-	return parallel.Try(refs, func(ref client.Ref) error {
+	return client.TryInParallel(refs, func(ref client.Ref) error {
 		if _, err := s.Client.Delete(ctx, ref, metav1.Preconditions{}); err != nil && !apierr.MissingRights(err) {
 			return fmt.Errorf("remove an old part of the record of set %s: %w", s.Name, err)
 		}
@@ -115,7 +113,7 @@ func (s Store) ReadRevision(ctx context.Context, r *record.Record, revision *rec
 
 func (s Store) readEach(ctx context.Context, r *record.Record, blobs []record.Blob) ([][]record.Manifest, error) {
 	contents, errs := make([][]record.Manifest, len(blobs)), make([]error, len(blobs))
-	parallel.Each(blobs, func(i int, b record.Blob) {
+	client.InParallel(blobs, func(i int, b record.Blob) {
 		if !b.Refused {
 			contents[i], errs[i] = s.readBlob(ctx, r, b)
 		}

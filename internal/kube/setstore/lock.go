@@ -15,7 +15,6 @@ import (
 
 	"kdag.dev/kdag/internal/kube/apierr"
 	"kdag.dev/kdag/internal/kube/client"
-	"kdag.dev/kdag/internal/kube/retry"
 	"kdag.dev/kdag/internal/model/live"
 	"kdag.dev/kdag/internal/model/record"
 	"kdag.dev/kdag/internal/model/timing"
@@ -83,7 +82,7 @@ func (s Store) Lock(ctx context.Context, patience time.Duration, waiting func(ho
 			return nil, err
 		}
 		waiting(held.Holder)
-		if err := retry.Sleep(ctx, pollInterval); err != nil {
+		if err := client.Sleep(ctx, pollInterval); err != nil {
 			return nil, fmt.Errorf("%w: %w", err, held)
 		}
 	}
@@ -136,7 +135,7 @@ func (l *Lock) write(ctx context.Context, lease *coordinationv1.Lease) error {
 func (l *Lock) keep(ctx context.Context, lost func(error)) {
 	defer close(l.stopped)
 	var trouble error // the first since the last renewal; later tries may have had no time
-	for retry.Sleep(ctx, timing.Current.LeaseRenewal) == nil {
+	for client.Sleep(ctx, timing.Current.LeaseRenewal) == nil {
 		safeUntil := l.renewed.Add(timing.Current.LeaseSpan - safetyMargin)
 		bounded, cancel := context.WithTimeout(ctx, min(2*timing.Current.LeaseRenewal, time.Until(safeUntil)))
 		err := l.renew(bounded)

@@ -15,7 +15,6 @@ import (
 
 	"kdag.dev/kdag/internal/kube/apierr"
 	"kdag.dev/kdag/internal/kube/client"
-	"kdag.dev/kdag/internal/kube/retry"
 	"kdag.dev/kdag/internal/model/live"
 	"kdag.dev/kdag/internal/model/record"
 )
@@ -115,7 +114,7 @@ func put(ctx context.Context, api client.API, ref client.Ref, object metav1.Obje
 	if exists {
 		write = api.Update
 	}
-	var backoff retry.Backoff
+	var backoff client.Backoff
 	for try := 1; ; try++ {
 		stored, err := write(ctx, ref, client.Write{Body: body})
 		lostRace := apierrors.IsConflict(err) && !strings.Contains(err.Error(), "resourcequotas")

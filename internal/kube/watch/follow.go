@@ -10,7 +10,6 @@ import (
 
 	"kdag.dev/kdag/internal/kube/apierr"
 	"kdag.dev/kdag/internal/kube/client"
-	"kdag.dev/kdag/internal/kube/retry"
 	"kdag.dev/kdag/internal/model/live"
 )
 
@@ -26,7 +25,7 @@ const (
 // because that can neither start from an earlier list nor fall back to polling.
 func (f *feed) follow(ctx context.Context, api client.API, version string) {
 	q := f.query
-	var backoff retry.Backoff
+	var backoff client.Backoff
 	failures := 0
 	failed := func(error) { failures++; f.setBroken(failures >= brokenAfter) }
 	worked := func() { failures = 0; f.setBroken(false) }
@@ -50,13 +49,13 @@ func (f *feed) follow(ctx context.Context, api client.API, version string) {
 				}
 			}
 		case polling:
-			version, _ = "", retry.Sleep(ctx, pollInterval)
+			version, _ = "", client.Sleep(ctx, pollInterval)
 			continue
 		default:
 			version, err = api.Watch(ctx, q, version, worked, f.update)
 			polling = apierrors.IsForbidden(err) || apierrors.IsMethodNotSupported(err)
 			if time.Since(started) > time.Second {
-				backoff = retry.Backoff{}
+				backoff = client.Backoff{}
 			}
 		}
 		if err != nil && !apierr.NoRoute(err) {

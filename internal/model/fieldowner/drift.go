@@ -45,7 +45,7 @@ func (in Intent) AddedByHand(current *live.Object) (found []Drift) {
 		fields, byChange := fieldsOf(e), map[Change]*fieldpath.Set{Added: {}, Left: {}}
 		for path := range fields.All() {
 			switch {
-			case in.ignores(path, current) || protected(path) || bookkeeping(path) || whole && !in.staysWith(e, path, current):
+			case in.ignores(path, current) || protected(path) || bookkeeping(path) || whole && !in.keepsOwner(e, path, current):
 			case e.Subresource == "" && removable(current, path):
 				byChange[Added].Insert(path.Copy())
 			case len(path) > 1 && nameAt(path, -1) != "annotations" && nameAt(path, -1) != "labels" && nameAt(path, -1) != "metadata":

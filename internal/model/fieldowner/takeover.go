@@ -140,7 +140,7 @@ func (in Intent) takenFrom(e metav1.ManagedFieldsEntry, fields, applied *fieldpa
 		case whole && e.Manager == UpdateManager:
 			take = true
 		case whole:
-			take = !in.ignores(path, current) && (!in.staysWith(e, path, current) || in.dropped(path, leaves.Has(path), applied, current))
+			take = !in.ignores(path, current) && (!in.keepsOwner(e, path, current) || in.dropped(path, leaves.Has(path), applied, current))
 		case isReplicas(path):
 			take = in.TakeReplicas && Autoscaler(e.Manager)
 		case e.Subresource != "" || has(in.Body, path) || in.ignores(path, current):
@@ -154,8 +154,8 @@ func (in Intent) takenFrom(e metav1.ManagedFieldsEntry, fields, applied *fieldpa
 	return taken
 }
 
-// staysWith reports a field that a tool has written with a whole manifest, and that is yet its only copy.
-func (in Intent) staysWith(e metav1.ManagedFieldsEntry, path fieldpath.Path, current *live.Object) bool {
+// keepsOwner reports whether taking the field would delete a value that exists only in the cluster.
+func (in Intent) keepsOwner(e metav1.ManagedFieldsEntry, path fieldpath.Path, current *live.Object) bool {
 	section := nameAt(path, 0)
 	isKey := (section == "data" || section == "binaryData") && len(path) == 2
 	isMark := section == "metadata" && len(path) == 3 && !bookkeeping(path)

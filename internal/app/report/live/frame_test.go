@@ -6,8 +6,6 @@ import (
 	"testing"
 	"time"
 
-	"kdag.dev/kdag/internal/app/report/section"
-
 	"charm.land/lipgloss/v2"
 
 	"kdag.dev/kdag/internal/app/report"
@@ -19,7 +17,7 @@ func busyFrame(sections int) frame {
 	f := frame{Tally: report.Tally{Total: 600, Done: 300, Active: 60, Failed: 1}, started: start, now: start.Add(75 * time.Second)}
 	f.deadline = start.Add(10 * time.Minute)
 	for i := range sections {
-		f.sections = append(f.sections, report.SectionTally{Section: section.Section{Namespace: fmt.Sprint("team", i)},
+		f.sections = append(f.sections, report.SectionTally{Section: report.Section{Namespace: fmt.Sprint("team", i)},
 			Tally: report.Tally{Total: 20, Done: max(0, min(20, 10*(sections-i-1)))}})
 	}
 	f.awaited = []report.Awaited{

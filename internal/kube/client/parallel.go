@@ -1,5 +1,4 @@
-// Package parallel makes one call for each item of a list, at once.
-package parallel
+package client
 
 import (
 	"cmp"
@@ -10,8 +9,8 @@ import (
 // atOnce is more than any sensible bound on requests in flight, which is the real limit.
 const atOnce = 256
 
-// Each returns when do has returned for every item.
-func Each[T any](items []T, do func(int, T)) {
+// InParallel calls do for all items at once, and returns when every call has.
+func InParallel[T any](items []T, do func(int, T)) {
 	var group errgroup.Group
 	group.SetLimit(atOnce)
 	for i, item := range items {
@@ -20,9 +19,9 @@ func Each[T any](items []T, do func(int, T)) {
 	_ = group.Wait() // nothing returns an error
 }
 
-// Try is Each, and returns the error of the first item that has one.
-func Try[T any](items []T, do func(T) error) error {
+// TryInParallel is InParallel, and returns the error of the first item that has one.
+func TryInParallel[T any](items []T, do func(T) error) error {
 	errs := make([]error, len(items))
-	Each(items, func(i int, item T) { errs[i] = do(item) })
+	InParallel(items, func(i int, item T) { errs[i] = do(item) })
 	return cmp.Or(errs...)
 }

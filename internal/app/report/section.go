@@ -1,5 +1,4 @@
-// Package section sorts a plan's steps under their releases or namespaces, which is how people think of them.
-package section
+package report
 
 import (
 	"cmp"
@@ -8,11 +7,12 @@ import (
 	"kdag.dev/kdag/planner"
 )
 
-// A Section is a release, or else a namespace. The zero value holds the cluster-scoped objects of no release.
+// A Section is the release, or else the namespace, under which a step is listed.
+// The zero value holds the cluster-scoped objects of no release.
 type Section struct{ Namespace, Release string }
 
-// Of gives a step's section. A Namespace of no release goes with what it holds.
-func Of(step planner.Step) Section {
+// sectionOf gives a step's section. A Namespace of no release goes with what it holds.
+func sectionOf(step planner.Step) Section {
 	switch {
 	case step.Object != nil && step.Object.Release != nil:
 		return Section{step.Object.Release.Namespace, step.Object.Release.Name}
