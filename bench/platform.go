@@ -23,12 +23,6 @@ const (
 // The one value that changes is of the release redis.
 const valueBefore, valueAfter = "replicaCount: 1", "replicaCount: 2"
 
-// A leg is one timed command of the platform race.
-type leg struct {
-	work string
-	args []string
-}
-
 // racePlatform times each leg to the tool's exit. Both tools wait for readiness.
 func (b *bench) racePlatform(ctx context.Context) {
 	changed, err := b.changedPlatform()
@@ -38,38 +32,26 @@ func (b *bench) racePlatform(ctx context.Context) {
 	}
 	apply := func(file string) []string { return []string{"apply", "--name", "bench", file} }
 	if slices.Contains(b.toolNames, kdag) {
-		b.runLegs(ctx, b.kdags()[0], []leg{{platformInstall, apply(b.platform)}, {platformApply, apply(b.platform)}, {platformChange, apply(changed)},
-			{platformDelete, []string{"delete", "--name", "bench", "--yes"}}})
+		b.runLegs(ctx, b.platform, b.kdags()[0], []leg{
+			{work: platformInstall, args: apply(b.platform)},
+			{work: platformApply, args: apply(b.platform)},
+			{work: platformChange, args: apply(changed)},
+			{work: platformDelete, args: []string{"delete", "--name", "bench", "--yes"}},
+		})
 	}
 	if !slices.Contains(b.toolNames, helmfile) || !b.onPath(helmfile) {
 		return
 	}
-	with := func(file string, args ...string) []string {
-		return append([]string{"-f", file}, append(args, "--skip-deps")...)
+	with := func(work, file string, args ...string) leg {
+		return leg{work: work, args: slices.Concat([]string{"-f", file}, args, []string{"--skip-deps"})}
 	}
-	legs := []leg{{platformInstall, with(b.platform, "sync")}, {platformSync, with(b.platform, "sync")}}
+	legs := []leg{with(platformInstall, b.platform, "sync"), with(platformSync, b.platform, "sync")}
 	if exec.CommandContext(ctx, "helm", "diff", "version").Run() == nil {
-		legs = append(legs, leg{platformApply, with(b.platform, "apply", "--suppress-diff")}, leg{platformChange, with(changed, "apply", "--suppress-diff")})
+		legs = append(legs, with(platformApply, b.platform, "apply", "--suppress-diff"), with(platformChange, changed, "apply", "--suppress-diff"))
 	} else {
 		b.note("HELM_PLUGINS has no helm-diff, so helmfile apply was left out.")
 	}
-	b.runLegs(ctx, tool{name: helmfile, path: helmfile}, append(legs, leg{platformDelete, with(b.platform, "destroy")}))
-}
-
-func (b *bench) runLegs(ctx context.Context, with tool, legs []leg) {
-	current := entry{legs[0].work, with.name}
-	err := b.onTrack(ctx, b.platform, func(t *track) error {
-		for _, l := range legs {
-			current.work = l.work
-			s, err := t.untilExit(ctx, t.command(with, l.args))
-			if err != nil {
-				return err
-			}
-			b.record(current, s)
-		}
-		return nil
-	})
-	b.fail(current, err)
+	b.runLegs(ctx, b.platform, tool{name: helmfile, path: helmfile}, append(legs, with(platformDelete, b.platform, "destroy")))
 }
 
 // changedPlatform writes a copy of the helmfile with one value changed, beside links to all that it names.

@@ -25,29 +25,43 @@ var works = []string{platformInstall, platformSync, platformApply, platformChang
 	planSmall, planLarge, planWaves, fewReleases, manyReleases, fewWildcards, manyWildcards,
 	smallPicture, largePicture, fewSecrets, manySecrets, fewForeign, manyForeign, unevenChains}
 
+// A leg is one timed command of a race.
+type leg struct {
+	work string
+	args []string
+	// untilUp times it until every workload is up, and not only until the tool exits.
+	untilUp bool
+}
+
+// runLegs times commands in turn, on a sandbox of their own. The first that fails ends them.
+func (b *bench) runLegs(ctx context.Context, input string, with tool, legs []leg) {
+	current := entry{legs[0].work, with.name}
+	err := b.onTrack(ctx, input, func(t *track) error {
+		for _, l := range legs {
+			current.work = l.work
+			measure := t.untilExit
+			if l.untilUp {
+				measure = t.untilUp
+			}
+			s, err := measure(ctx, t.command(with, l.args))
+			if err != nil {
+				return err
+			}
+			b.record(current, s)
+		}
+		return nil
+	})
+	b.fail(current, err)
+}
+
 // raceLifecycle gives each tool a sandbox in which to install, apply again and delete.
 func (b *bench) raceLifecycle(ctx context.Context) {
 	for _, with := range b.tools {
-		current := entry{install, with.name}
-		err := b.onTrack(ctx, b.input, func(t *track) error {
-			for _, leg := range []struct {
-				work string
-				time func(context.Context, step) (sample, error)
-				args []string
-			}{{install, t.untilUp, with.apply}, {reapply, t.untilExit, with.apply}, {remove, t.untilExit, with.delete}} {
-				current.work = leg.work
-				s, err := leg.time(ctx, t.command(with, leg.args))
-				if err != nil {
-					return err
-				}
-				b.record(current, s)
-				if b.installOnly {
-					break
-				}
-			}
-			return nil
-		})
-		b.fail(current, err)
+		legs := []leg{{work: install, args: with.apply, untilUp: true}}
+		if !b.installOnly {
+			legs = append(legs, leg{work: reapply, args: with.apply}, leg{work: remove, args: with.delete})
+		}
+		b.runLegs(ctx, b.input, with, legs)
 	}
 }
 
@@ -58,30 +72,22 @@ func (b *bench) racePlain(ctx context.Context) {
 		return
 	}
 	for _, with := range b.kdags() {
-		b.raceOnce(ctx, entry{plainObjects, with.name}, input, func(t *track) step {
-			return t.command(with, []string{"apply", "--parallel", strconv.Itoa(unsortedWidth), input})
-		})
+		b.runLegs(ctx, input, with, []leg{{work: plainObjects, args: []string{"apply", "--parallel", strconv.Itoa(unsortedWidth), input}}})
 	}
-	b.raceOnce(ctx, entry{plainObjects, unsorted}, input, func(t *track) step { return t.sendUnsorted })
-}
-
-func (b *bench) raceChains(ctx context.Context) {
-	for _, with := range b.kdags() {
-		b.raceOnce(ctx, entry{unevenChains, with.name}, b.chains, func(t *track) step {
-			return t.command(with, []string{"apply", b.chains})
-		})
-	}
-}
-
-// raceOnce times one step, to its exit, on a sandbox of its own.
-func (b *bench) raceOnce(ctx context.Context, e entry, input string, stepOn func(*track) step) {
+	e := entry{plainObjects, unsorted}
 	b.fail(e, b.onTrack(ctx, input, func(t *track) error {
-		s, err := t.untilExit(ctx, stepOn(t))
+		s, err := t.untilExit(ctx, t.sendUnsorted)
 		if err == nil {
 			b.record(e, s)
 		}
 		return err
 	}))
+}
+
+func (b *bench) raceChains(ctx context.Context) {
+	for _, with := range b.kdags() {
+		b.runLegs(ctx, b.chains, with, []leg{{work: unevenChains, args: []string{"apply", b.chains}}})
+	}
 }
 
 func (b *bench) racePlan(ctx context.Context) {

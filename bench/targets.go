@@ -23,7 +23,7 @@ type target struct {
 func faster(work, peer string, times float64) target {
 	return target{
 		name: work + ": times as fast as " + peer, work: work, against: entry{work, peer}, format: "%.2f×", bound: times, isFloor: true,
-		figure: func(own, other sample) float64 { return timeRatio(other, own) },
+		figure: speedRatio,
 	}
 }
 
@@ -41,13 +41,14 @@ func tenfold(large, small, name string, ratio func(own, other sample) float64, b
 
 func memoryRatio(own, other sample) float64 { return peakMegabytes(own) / peakMegabytes(other) }
 func timeRatio(own, other sample) float64   { return own.elapsed.Seconds() / other.elapsed.Seconds() }
+func speedRatio(own, other sample) float64  { return timeRatio(other, own) }
 func peakMegabytes(s sample) float64        { return float64(s.peakBytes) / 1e6 }
 
 var targets = []target{
 	faster(platformInstall, helmfile, 3),
 	ceiling(platformInstall, "peak memory", peakMegabytes, "%.0f MB", 500),
-	{name: platformApply + ": times as fast as helmfile sync", work: platformApply, against: entry{platformSync, helmfile}, format: "%.2f×", bound: 20, isFloor: true,
-		figure: func(own, other sample) float64 { return timeRatio(other, own) }},
+	{name: platformApply + ": times as fast as helmfile sync", work: platformApply, against: entry{platformSync, helmfile},
+		figure: speedRatio, format: "%.2f×", bound: 20, isFloor: true},
 	faster(platformApply, helmfile, 5),
 	faster(platformChange, helmfile, 5),
 	faster(platformDelete, helmfile, 1),

@@ -17,7 +17,8 @@ func admissionDeleteRule(b deleteBuilder) {
 		return
 	}
 	for _, n := range b.objects {
-		request := b.deleteRequest(n)
+		request := b.ownRequest(n)
+		request.Operations = removing
 		for _, w := range configs {
 			i := slices.IndexFunc(w.webhooks, func(h admission.Webhook) bool { return h.Matches(request) })
 			switch {

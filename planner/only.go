@@ -15,24 +15,19 @@ func (b builder) narrow(plan *Plan) {
 	for _, e := range plan.Edges {
 		needs[e.From] = append(needs[e.From], e.To)
 	}
-	wanted := map[object.ID]bool{}
-	var want func(object.ID)
-	want = func(id object.ID) {
-		if !wanted[id] {
-			wanted[id] = true
-			for _, next := range needs[id] {
-				want(next)
-			}
-		}
-	}
+	var roots []object.ID
 	for _, text := range b.Only {
 		selected, err := b.selected(text)
 		if err != nil {
 			b.faults = append(b.faults, object.Fault{Message: "--only: " + err.Error()})
 		}
 		for _, n := range selected {
-			want(n.ID)
+			roots = append(roots, n.ID)
 		}
+	}
+	wanted := map[object.ID]bool{}
+	for _, id := range closure(roots, func(id object.ID) []object.ID { return needs[id] }) {
+		wanted[id] = true
 	}
 	plan.Steps = slices.DeleteFunc(plan.Steps, func(s Step) bool { return !wanted[s.ID] })
 	plan.Edges = slices.DeleteFunc(plan.Edges, func(e Edge) bool { return !wanted[e.From] })

@@ -40,13 +40,6 @@ func (x *index) ownRequest(n *node) admission.Request {
 	return r
 }
 
-// deleteRequest is the deletion of the object, as admission would see it.
-func (x *index) deleteRequest(n *node) admission.Request {
-	r := x.ownRequest(n)
-	r.Operations = removing
-	return r
-}
-
 // podRequests are the creations of an object's pods, one for each template.
 func (x *index) podRequests(n *node) []admission.Request {
 	var requests []admission.Request
@@ -85,7 +78,7 @@ func (b builder) startupRequests(n *node) []admission.Request {
 			requests = append(requests, b.requestIn(n.ID.Namespace, r.ID.GroupKind(), b.resourceOf(r.ID.GroupKind()), creating))
 		}
 	}
-	if len(field.Maps(n.Object.Object, "spec", "volumeClaimTemplates")) > 0 {
+	if hasClaimTemplates(n) {
 		requests = append(requests, b.requestIn(n.ID.Namespace, kinds.PVC, b.resourceOf(kinds.PVC), writing))
 	}
 	return requests

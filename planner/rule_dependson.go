@@ -3,6 +3,7 @@ package planner
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -159,12 +160,8 @@ func (b applyBuilder) insideOrOutside(n *node, id object.ID, source object.Sourc
 // resolveKind turns a kind as typed into a group and kind, for a target outside the input.
 func (x *index) resolveKind(like selector.Selector) (schema.GroupKind, bool) {
 	var known []schema.GroupKind
-	for kind := range x.definitions {
-		known = append(known, kind)
-	}
-	for kind := range x.Cluster.Resources {
-		known = append(known, kind)
-	}
+	known = slices.AppendSeq(known, maps.Keys(x.definitions))
+	known = slices.AppendSeq(known, maps.Keys(x.Cluster.Resources))
 	slices.SortFunc(known, func(k, l schema.GroupKind) int { return strings.Compare(k.String(), l.String()) })
 	for _, kind := range slices.Concat(kinds.Common, known) {
 		if selector.KindMatches(like.Kind, idOf(kind, "", "")) && (like.Group == "" || like.Group == kind.Group) {

@@ -116,21 +116,29 @@ func (a *app) applyFlags(command *cobra.Command, o *executor.Options, in *input)
 	flags.BoolVar(&o.CreateNamespace, "create-namespace", false, "create namespaces that are used and missing")
 }
 
+// nameFlag refuses an empty name too, as would come from a shell variable that is not set.
 func (a *app) nameFlag(command *cobra.Command, name *string) {
-	command.Flags().Var(setName{name}, "name", "the named set, as NAME or NAMESPACE/NAME")
+	check := func(text string) error {
+		_, err := record.ParseName(text, "default")
+		return err
+	}
+	command.Flags().Var(checkedText{name, "SET", check}, "name", "the named set, as NAME or NAMESPACE/NAME")
 	complete(command, "name", a.completeSets)
 }
 
-// A setName is never empty, as it would be from a shell variable that is not set.
-type setName struct{ value *string }
+// A checkedText is a flag whose value must pass a check.
+type checkedText struct {
+	value       *string
+	placeholder string
+	check       func(string) error
+}
 
-func (s setName) String() string { return *s.value }
-func (s setName) Type() string   { return "SET" }
+func (t checkedText) String() string { return *t.value }
+func (t checkedText) Type() string   { return t.placeholder }
 
-func (s setName) Set(text string) error {
-	*s.value = text
-	_, err := record.ParseName(text, "default")
-	return err
+func (t checkedText) Set(text string) error {
+	*t.value = text
+	return t.check(text)
 }
 
 func messageFlag(command *cobra.Command, o *executor.Options) {
@@ -138,5 +146,6 @@ func messageFlag(command *cobra.Command, o *executor.Options) {
 }
 
 func historyFlag(command *cobra.Command, o *executor.Options) {
-	command.Flags().Var(count{0, strconv.Itoa(record.DefaultHistory), func(n int) { o.History = &n }}, "history", "most revisions that a named set's record keeps; 0 stores no Secret value")
+	limit := count{0, strconv.Itoa(record.DefaultHistory), func(n int) { o.History = &n }}
+	command.Flags().Var(limit, "history", "most revisions that a named set's record keeps; 0 stores no Secret value")
 }

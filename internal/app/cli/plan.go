@@ -100,12 +100,12 @@ func (a *app) planOnline(ctx context.Context, cluster *executor.Cluster, t targe
 	if f.deleting {
 		preview = cluster.PlanDelete
 	}
+	var plan *planner.Plan
 	if f.out != "" {
-		preview = func(ctx context.Context, _ []*object.Object, _ executor.Options) (*planner.Plan, error) {
-			return a.savePlan(ctx, cluster, f, bundle)
-		}
+		plan, err = a.savePlan(ctx, cluster, f, bundle)
+	} else {
+		plan, err = preview(ctx, bundle.Objects, f.Options)
 	}
-	plan, err := preview(ctx, bundle.Objects, f.Options)
 	if err != nil {
 		return nil, err
 	}

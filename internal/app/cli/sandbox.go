@@ -27,19 +27,8 @@ func sandboxFlags(command *cobra.Command, o *sandbox.Options) {
 }
 
 func kubernetesFlag(command *cobra.Command, value *string, usage string) {
-	command.Flags().Var(kubernetesVersion{value}, "kubernetes", usage)
+	command.Flags().Var(checkedText{value, "VERSION", sandbox.CheckVersion}, "kubernetes", usage)
 	complete(command, "kubernetes", cobra.FixedCompletions(sandbox.Versions(), cobra.ShellCompDirectiveNoFileComp))
-}
-
-// A kubernetesVersion is one that a sandbox can run.
-type kubernetesVersion struct{ value *string }
-
-func (v kubernetesVersion) String() string { return *v.value }
-func (v kubernetesVersion) Type() string   { return "VERSION" }
-
-func (v kubernetesVersion) Set(text string) error {
-	*v.value = text
-	return sandbox.CheckVersion(text)
 }
 
 func (a *app) sandboxCommand() *cobra.Command {
@@ -52,26 +41,20 @@ func (a *app) sandboxCommand() *cobra.Command {
 	sandboxFlags(command, &o)
 	command.Flags().SetInterspersed(false)
 	command.RunE = action(func(ctx context.Context, args []string) error {
-		return a.withSandbox(ctx, o, func(box *sandbox.Sandbox) error {
-			if len(args) > 0 {
-				return a.runInSandbox(ctx, box, args)
-			}
-			fmt.Fprintln(a.stdout, "export KUBECONFIG="+plain.ShellLine(box.Kubeconfig()))
-			fmt.Fprintln(a.stderr, "The sandbox is up at", box.Config().Host+". Ctrl-C stops it.")
-			<-ctx.Done()
-			return nil
-		})
+		o.Progress = a.stderr
+		box, err := sandbox.Start(ctx, o)
+		if err != nil {
+			return err
+		}
+		if len(args) > 0 {
+			return errors.Join(a.runInSandbox(ctx, box, args), box.Stop())
+		}
+		fmt.Fprintln(a.stdout, "export KUBECONFIG="+plain.ShellLine(box.Kubeconfig()))
+		fmt.Fprintln(a.stderr, "The sandbox is up at", box.Config().Host+". Ctrl-C stops it.")
+		<-ctx.Done()
+		return box.Stop()
 	})
 	return command
-}
-
-func (a *app) withSandbox(ctx context.Context, o sandbox.Options, use func(*sandbox.Sandbox) error) error {
-	o.Progress = a.stderr
-	box, err := sandbox.Start(ctx, o)
-	if err != nil {
-		return err
-	}
-	return errors.Join(use(box), box.Stop())
 }
 
 func (a *app) runInSandbox(ctx context.Context, box *sandbox.Sandbox, args []string) error {

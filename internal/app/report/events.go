@@ -41,9 +41,8 @@ func (j *jsonEvents) Event(e executor.Event) {
 	j.tracker.Event(e)
 	line := eventLine{
 		Time: e.Time.UTC(), Type: e.Type, ID: optionalID(e.ID), Action: e.Action, State: e.State,
-		Reason: e.Reason, Message: e.Message, Done: j.tracker.Done, Total: j.tracker.Total,
+		Reason: e.Reason, Message: e.Message, Details: e.Details, Done: j.tracker.Done, Total: j.tracker.Total,
 	}
-	line.Details = e.Details
 	if level, known := j.tracker.Level(e.ID); known {
 		line.Level = &level
 	}

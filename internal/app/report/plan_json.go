@@ -69,8 +69,7 @@ func planDocumentOf(plan *planner.Plan) planDocument {
 		})
 	}
 	if plan.OnFailure != nil {
-		hooks := planDocumentOf(plan.OnFailure)
-		d.OnFailure = &hooks
+		d.OnFailure = new(planDocumentOf(plan.OnFailure))
 	}
 	return d
 }

@@ -49,10 +49,8 @@ type summary struct {
 }
 
 func succeeded(result *executor.Result, info RunInfo) bool {
-	for _, o := range result.Outcomes {
-		if !o.State.OK() {
-			return false
-		}
+	if slices.ContainsFunc(result.Outcomes, func(o executor.Outcome) bool { return !o.State.OK() }) {
+		return false
 	}
 	// An interrupt that came after the last step changed nothing.
 	return !info.Interrupted || len(result.Outcomes) > 0

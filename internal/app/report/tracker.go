@@ -121,7 +121,8 @@ func isTrouble(e executor.Event) bool {
 	case run.ReasonNoStatus, run.ReasonBackend:
 		return false
 	}
-	return tellsOfTrouble(e.Message)
+	message := strings.ToLower(e.Message)
+	return slices.ContainsFunc(troubleWords, func(word string) bool { return strings.Contains(message, word) })
 }
 
 // troubleWords are for the conditions of controllers, which word them as they like.
@@ -129,11 +130,6 @@ var troubleWords = []string{
 	"backoff", "back-off", "errimage", "error", "fail", "crash", "cannot", "can't", "could not", "unable",
 	"not found", "not exist", "missing", "unknown", "denied", "forbidden", "refused", "invalid", "exceeded",
 	"unschedulable", "insufficient", "oomkilled", "evicted",
-}
-
-func tellsOfTrouble(reason string) bool {
-	reason = strings.ToLower(reason)
-	return slices.ContainsFunc(troubleWords, func(word string) bool { return strings.Contains(reason, word) })
 }
 
 func settling(state executor.State) Tally {

@@ -33,7 +33,7 @@ func (r Request) MayDropVersions(cluster *live.Observation, served func(schema.G
 			continue
 		}
 		kind, kept := kinds.DefinedBy(o.Object), versionsOf(o)
-		changes := r.Set.Given() && members[o.ID].Digest != r.Revision.ObjectDigest(o.ID) || !r.Set.Given()
+		changes := !r.Set.Given() || members[o.ID].Digest != r.Revision.ObjectDigest(o.ID)
 		if slices.ContainsFunc(served(kind), func(v string) bool { return !slices.Contains(kept, v) }) || current.Generation > 1 && changes {
 			crds = append(crds, o.ID)
 		}

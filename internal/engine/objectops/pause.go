@@ -41,7 +41,7 @@ func (w *wait) setIdle(why schedule.Idleness) {
 	if w.idle.resume != nil {
 		w.idle.resume()
 	}
-	w.idle = (idleSpell{why: why})
+	w.idle = idleSpell{why: why}
 	if why != schedule.Busy {
 		w.idle.still, w.idle.resume = w.task.Idle(why)
 	}

@@ -110,22 +110,21 @@ func (c *ChartCluster) Installed(ctx context.Context, release *object.Release) (
 		return nil, err
 	}
 	entry := c.record.Release(release)
-	if entry == nil {
+	revision, blob := c.record.LatestWith(release.String())
+	// An adoption that was killed has an entry and has stored nothing. It must not generate new passwords now.
+	if entry == nil || revision == nil {
 		if byHelm, err := c.installedByHelm(ctx, release); byHelm != nil || err != nil {
 			return byHelm, err
 		}
+	}
+	if entry == nil {
 		return c.installedBefore(ctx, release)
 	}
 	installed := &object.Installed{Release: entry.Header(), NextRevision: 1}
 	if entry.Installed {
 		installed.NextRevision = max(entry.Revision, 1) + 1
 	}
-	revision, blob := c.record.LatestWith(release.String())
 	if revision == nil {
-		// An adoption that was killed has stored nothing, and must not draw new passwords now.
-		if byHelm, err := c.installedByHelm(ctx, release); byHelm != nil || err != nil {
-			return byHelm, err
-		}
 		return installed, nil
 	}
 	stored, err := c.store.ReadRelease(ctx, c.record, revision, blob)

@@ -18,17 +18,13 @@ import (
 )
 
 // PlanDelete returns what Delete would do, and writes nothing.
-func (r *Runner) PlanDelete() (*planner.Plan, error) {
-	changes, err := r.renderAndDecide(true)
-	if err != nil {
-		return nil, err
-	}
-	return r.reporter.Plan(changes.Plan), nil
-}
+func (r *Runner) PlanDelete() (*planner.Plan, error) { return r.plan(true) }
 
 // PlanApply returns what Apply would do, and writes nothing.
-func (r *Runner) PlanApply() (*planner.Plan, error) {
-	changes, err := r.renderAndDecide(false)
+func (r *Runner) PlanApply() (*planner.Plan, error) { return r.plan(false) }
+
+func (r *Runner) plan(deleting bool) (*planner.Plan, error) {
+	changes, err := r.renderAndDecide(deleting)
 	if err != nil {
 		return nil, err
 	}

@@ -34,10 +34,8 @@ func (p *Plan) Encode() ([]byte, error) {
 	}
 	var packed bytes.Buffer
 	packer := gzip.NewWriter(&packed)
-	if _, err := packer.Write(text); err != nil {
-		return nil, err
-	}
-	if err := packer.Close(); err != nil {
+	_, err = packer.Write(text)
+	if err := errors.Join(err, packer.Close()); err != nil {
 		return nil, err
 	}
 	file := append(fmt.Appendf(nil, "%s %d %x\n", magic, Format, sha256.Sum256(packed.Bytes())), packed.Bytes()...)

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"net/url"
 	"os"
 	"slices"
@@ -160,9 +161,7 @@ func (f *Finder) fromIndex(ctx context.Context, r Repository, name, version stri
 	entries := listed.Entries[name]
 	if len(entries) == 0 {
 		var names []string
-		for name := range listed.Entries {
-			names = append(names, name)
-		}
+		names = slices.AppendSeq(names, maps.Keys(listed.Entries))
 		return nil, fmt.Errorf("%s has no chart %s%s", fetch.ShownURL(r.URL), name, check.Suggest(name, names))
 	}
 	versions := make([]string, len(entries))

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"strings"
 
 	"helm.sh/helm/v4/pkg/chart/v2/loader"
@@ -116,8 +117,6 @@ func parseJSON(argument string, into map[string]any) error {
 	if err := json.Unmarshal([]byte(argument), &object); err != nil {
 		return err
 	}
-	for key, value := range Merge(into, object) {
-		into[key] = value
-	}
+	maps.Copy(into, Merge(into, object))
 	return nil
 }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"regexp"
+	"slices"
 	"sync/atomic"
 
 	"sigs.k8s.io/kustomize/kyaml/yaml"
@@ -75,12 +76,7 @@ func mayHaveAlias(text []byte) bool {
 	for _, anchor := range anchorPattern.FindAll(text, -1) {
 		anchors[string(anchor[1:])] = true
 	}
-	for _, alias := range aliasPattern.FindAll(text, -1) {
-		if anchors[string(alias[1:])] {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(aliasPattern.FindAll(text, -1), func(alias []byte) bool { return anchors[string(alias[1:])] })
 }
 
 // aliasCost gives the size that aliases add under node, without expanding them.
@@ -112,10 +108,5 @@ func expandedSize(node *yaml.Node, sizes map[*yaml.Node]int64) int64 {
 }
 
 func tooDeep(node *yaml.Node, depth int) bool {
-	for _, child := range node.Content {
-		if depth >= MaxDepth || tooDeep(child, depth+1) {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(node.Content, func(child *yaml.Node) bool { return depth >= MaxDepth || tooDeep(child, depth+1) })
 }

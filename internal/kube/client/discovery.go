@@ -1,6 +1,7 @@
 package client
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -15,6 +16,7 @@ import (
 	"github.com/agnivade/levenshtein"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/version"
 	"k8s.io/client-go/discovery"
 	"k8s.io/client-go/rest"
 
@@ -243,10 +245,7 @@ func (c *Client) Suggest(kind schema.GroupKind) (Resource, bool) {
 		return 2*levenshtein.ComputeDistance(strings.ToLower(kind.Kind), strings.ToLower(other.Kind)) + min(3, levenshtein.ComputeDistance(kind.Group, other.Group))
 	}
 	nearest := slices.SortedFunc(maps.Keys(served), func(a, b schema.GroupKind) int {
-		if d := distance(a) - distance(b); d != 0 {
-			return d
-		}
-		return strings.Compare(a.String(), b.String())
+		return cmp.Or(distance(a)-distance(b), strings.Compare(a.String(), b.String()))
 	})
 	if len(nearest) == 0 || nearest[0] == kind || distance(nearest[0]) > 4 {
 		return Resource{}, false
@@ -257,9 +256,7 @@ func (c *Client) Suggest(kind schema.GroupKind) (Resource, bool) {
 // Version returns the server's, such as v1.34.3.
 func (c *Client) Version(ctx context.Context) (string, error) {
 	body, err := c.send(ctx, false, func() *rest.Request { return c.rest.Get().AbsPath("version") })
-	var info struct {
-		GitVersion string `json:"gitVersion"`
-	}
+	var info version.Info
 	if err == nil {
 		err = json.Unmarshal(body, &info)
 	}

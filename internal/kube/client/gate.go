@@ -1,6 +1,7 @@
 package client
 
 import (
+	"cmp"
 	"container/heap"
 	"context"
 	"math"
@@ -83,10 +84,7 @@ func (q queue) Swap(i, j int) { q[i], q[j] = q[j], q[i] }
 func (q *queue) Push(w any)   { *q = append(*q, w.(*waiter)) }
 
 func (q queue) Less(i, j int) bool {
-	if q[i].priority != q[j].priority {
-		return q[i].priority > q[j].priority
-	}
-	return q[i].arrival < q[j].arrival
+	return cmp.Or(cmp.Compare(q[j].priority, q[i].priority), cmp.Compare(q[i].arrival, q[j].arrival)) < 0
 }
 
 func (q *queue) Pop() any {

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"maps"
 	"net/url"
 	"os"
 	"slices"
@@ -73,11 +74,7 @@ func (l *Log) settle() error {
 		return err
 	}
 	deadline := time.Now().Add(settleTimeout)
-	awaited := make([]string, 0, len(l.unanswered))
-	for id := range l.unanswered {
-		awaited = append(awaited, id)
-	}
-	for _, id := range awaited {
+	for _, id := range slices.Collect(maps.Keys(l.unanswered)) {
 		for l.unanswered[id] && time.Now().Before(deadline) {
 			time.Sleep(5 * time.Millisecond)
 			if err := l.readNew(); err != nil {

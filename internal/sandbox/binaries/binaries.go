@@ -170,9 +170,6 @@ func writeProgram(path string, content io.Reader) error {
 	if err != nil {
 		return err
 	}
-	if _, err := io.Copy(file, content); err != nil {
-		_ = file.Close()
-		return err
-	}
-	return file.Close()
+	_, err = io.Copy(file, content)
+	return cmp.Or(err, file.Close())
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"os/exec"
 	"slices"
 	"strings"
@@ -37,15 +38,7 @@ func ParseMinor(text string) (Minor, error) {
 }
 
 // Installable returns the versions that can be installed, oldest first.
-func Installable() []Minor {
-	var minors []Minor
-	for m := Oldest; m <= Newest; m++ {
-		if _, ok := patches[m]; ok {
-			minors = append(minors, m)
-		}
-	}
-	return minors
-}
+func Installable() []Minor { return slices.Sorted(maps.Keys(patches)) }
 
 // nearest returns the closest version that can be installed. Of two it takes the newer,
 // which serves no API that m has removed.

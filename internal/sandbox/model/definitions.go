@@ -7,6 +7,7 @@ import (
 	"slices"
 	"sync"
 
+	"k8s.io/apiextensions-apiserver/pkg/apihelpers"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -97,19 +98,25 @@ func (d *definitions) sync(ctx context.Context, name string) error {
 		d.forget(name)
 		return nil
 	}
-	raw, err := d.cluster.dynamic.Resource(crdResource).Get(ctx, name, metav1.GetOptions{})
+	crd, err := d.cluster.readCRD(ctx, name)
 	if err != nil {
 		return ignoreNotFound(err)
 	}
-	var crd apiextensionsv1.CustomResourceDefinition
-	if err := runtime.DefaultUnstructuredConverter.FromUnstructured(raw.Object, &crd); err != nil {
-		return err
-	}
-	d.remember(ctx, &crd)
+	d.remember(ctx, crd)
 	for _, changed := range d.subscribers {
 		changed(name)
 	}
 	return nil
+}
+
+// readCRD reads a whole CRD from the server, since the cache has only its metadata.
+func (c *cluster) readCRD(ctx context.Context, name string) (*apiextensionsv1.CustomResourceDefinition, error) {
+	raw, err := c.dynamic.Resource(crdResource).Get(ctx, name, metav1.GetOptions{})
+	if err != nil {
+		return nil, err
+	}
+	crd := new(apiextensionsv1.CustomResourceDefinition)
+	return crd, runtime.DefaultUnstructuredConverter.FromUnstructured(raw.Object, crd)
 }
 
 func (d *definitions) forget(name string) {
@@ -130,7 +137,7 @@ func (d *definitions) remember(ctx context.Context, crd *apiextensionsv1.CustomR
 	} else if old.instances != nil {
 		old.stopWatch()
 	}
-	if current.instances == nil && hasModelledInstances(crd) && established(crd) {
+	if current.instances == nil && hasModelledInstances(crd) && apihelpers.IsCRDConditionTrue(crd, apiextensionsv1.Established) {
 		current.instances, current.stopWatch = d.watch(ctx, crd.Name, current.resource)
 	}
 	d.byName[crd.Name] = current
@@ -170,11 +177,5 @@ func hasModelledInstances(crd metav1.Object) bool {
 func mayConvert(crd metav1.Object) bool {
 	return slices.ContainsFunc(crd.GetManagedFields(), func(entry metav1.ManagedFieldsEntry) bool {
 		return entry.FieldsV1 != nil && bytes.Contains(entry.FieldsV1.GetRawBytes(), []byte(`"f:webhook"`))
-	})
-}
-
-func established(crd *apiextensionsv1.CustomResourceDefinition) bool {
-	return slices.ContainsFunc(crd.Status.Conditions, func(c apiextensionsv1.CustomResourceDefinitionCondition) bool {
-		return c.Type == apiextensionsv1.Established && c.Status == apiextensionsv1.ConditionTrue
 	})
 }

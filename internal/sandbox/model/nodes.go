@@ -2,6 +2,8 @@ package model
 
 import (
 	"context"
+	"maps"
+	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
@@ -61,10 +63,5 @@ func newNode(name, address string) *corev1.Node {
 }
 
 func isNodeAddress(host string) bool {
-	for _, address := range nodeAddresses {
-		if address == host {
-			return true
-		}
-	}
-	return false
+	return slices.Contains(slices.Collect(maps.Values(nodeAddresses)), host)
 }

@@ -15,7 +15,6 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/util/workqueue"
@@ -73,10 +72,13 @@ func (s *scripts) sync(ctx context.Context, key audit.Write) error {
 		s.Notify(fmt.Sprintf("ignored the hint %s on %s %s: %v", statusHint, object.GetKind(), nameOf(object), err))
 		return nil
 	}
-	hasStatus, err := s.hasStatus(ctx, key.Resource)
+	crd, err := s.readCRD(ctx, key.Resource.GroupResource().String())
 	if err != nil {
 		return ignoreNotFound(err)
 	}
+	hasStatus := slices.ContainsFunc(crd.Spec.Versions, func(v apiextensionsv1.CustomResourceDefinitionVersion) bool {
+		return v.Name == key.Resource.Version && v.Subresources != nil && v.Subresources.Status != nil
+	})
 	run, generation := s.runOf(key, object), object.GetGeneration()
 	if !hasStatus {
 		generation++ // Without the subresource, this very write counts as a change.
@@ -128,19 +130,4 @@ func (s *scripts) runOf(key audit.Write, object *unstructured.Unstructured) *scr
 		s.runs[key] = run
 	}
 	return run
-}
-
-// hasStatus reports whether that version of a custom resource has the status subresource.
-func (s *scripts) hasStatus(ctx context.Context, resource schema.GroupVersionResource) (bool, error) {
-	raw, err := s.dynamic.Resource(crdResource).Get(ctx, resource.GroupResource().String(), metav1.GetOptions{})
-	if err != nil {
-		return false, err
-	}
-	var crd apiextensionsv1.CustomResourceDefinition
-	if err := runtime.DefaultUnstructuredConverter.FromUnstructured(raw.Object, &crd); err != nil {
-		return false, err
-	}
-	return slices.ContainsFunc(crd.Spec.Versions, func(v apiextensionsv1.CustomResourceDefinitionVersion) bool {
-		return v.Name == resource.Version && v.Subresources != nil && v.Subresources.Status != nil
-	}), nil
 }

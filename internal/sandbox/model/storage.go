@@ -21,9 +21,7 @@ const (
 )
 
 // provisioner makes and deletes the volumes of every StorageClass.
-type provisioner struct {
-	*cluster
-}
+type provisioner struct{ *cluster }
 
 func createDefaultClass(ctx context.Context, c *cluster) error {
 	_, err := c.typed.StorageV1().StorageClasses().Create(ctx, &storagev1.StorageClass{

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/client-go/tools/cache"
 )
 
@@ -69,10 +70,7 @@ func (s *supply) hinted(secret cache.ObjectName) bool {
 }
 
 func (s *supply) certified(secret cache.ObjectName) bool {
-	for _, certificate := range s.crds.instances(certificateCRD, secret.Namespace) {
-		if text(certificate, "spec", "secretName") == secret.Name {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(s.crds.instances(certificateCRD, secret.Namespace), func(certificate *unstructured.Unstructured) bool {
+		return text(certificate, "spec", "secretName") == secret.Name
+	})
 }

@@ -49,13 +49,8 @@ func writeDOT(w io.Writer, d *drawing) error {
 }
 
 func dotCaption(d *drawing) string {
-	var key, colours []string
-	for _, entry := range d.legend() {
-		key = append(key, entry.look+": "+entry.meaning)
-	}
-	for _, t := range d.tints() {
-		colours = append(colours, t.look+" box: "+t.meaning)
-	}
+	key := each(d.legend(), func(entry legendEntry) string { return entry.look + ": " + entry.meaning })
+	colours := each(d.tints(), func(t tint) string { return t.look + " box: " + t.meaning })
 	return strings.TrimSpace(strings.Join([]string{d.title, d.summary(), strings.Join(key, " · "), strings.Join(colours, " · ")}, "\n"))
 }
 

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"kdag.dev/kdag/internal/model/kinds"
 	"kdag.dev/kdag/object"
 	"kdag.dev/kdag/planner"
 )
@@ -71,7 +72,7 @@ type course struct {
 var groupings = map[string]func(planner.Step) string{
 	"": func(planner.Step) string { return "" },
 	"namespace": func(s planner.Step) string {
-		if s.ID.Group == "" && s.ID.Kind == "Namespace" {
+		if s.ID.GroupKind() == kinds.Namespace {
 			return s.ID.Name
 		}
 		return s.ID.Namespace

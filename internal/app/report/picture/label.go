@@ -93,11 +93,7 @@ func (b *box) names() []string {
 	if b.whole != nil {
 		return []string{clip(b.whole.name)}
 	}
-	var names []string
-	for _, member := range b.members {
-		names = append(names, clip(member.ID.Name))
-	}
-	return atMost(namesInStack, names)
+	return atMost(namesInStack, each(b.members, func(s planner.Step) string { return clip(s.ID.Name) }))
 }
 
 func (b *box) lines() []string { return append([]string{b.heading()}, b.names()...) }
@@ -135,10 +131,9 @@ func (a *arrow) label() string {
 }
 
 func (a *arrow) tip() string {
-	var lines []string
-	for _, e := range a.edges {
-		lines = append(lines, text(fmt.Sprintf("%s waits for %s: %s", e.From.Short(), e.To.Short(), e.Reason)))
-	}
+	lines := each(a.edges, func(e planner.Edge) string {
+		return text(fmt.Sprintf("%s waits for %s: %s", e.From.Short(), e.To.Short(), e.Reason))
+	})
 	return strings.Join(atMost(linesInTip, lines), "\n")
 }
 

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"kdag.dev/kdag/executor"
+	"kdag.dev/kdag/internal/app/plain"
 	"kdag.dev/kdag/object"
 	"kdag.dev/kdag/planner"
 )
@@ -54,9 +55,7 @@ func Timeline(w io.Writer, result *executor.Result, title string) error {
 	if !result.Started.IsZero() {
 		page.Summary += ", from " + result.Started.Format("2006-01-02 15:04:05 MST")
 	}
-	for _, warning := range result.Warnings {
-		page.Warnings = append(page.Warnings, text(warning))
-	}
+	page.Warnings = each(result.Warnings, text)
 	axis := timeAxis(max(result.Elapsed, time.Millisecond))
 	page.Ticks = axis.ticks()
 
@@ -141,11 +140,7 @@ func remark(o executor.Outcome) string {
 
 // paragraph is text for a message whose line ends are meant.
 func paragraph(message string) string {
-	lines := strings.Split(message, "\n")
-	for i, line := range lines {
-		lines[i] = text(line)
-	}
-	return strings.Join(lines, "\n")
+	return noncharacters.Replace(plain.Lines(message))
 }
 
 func brief(d time.Duration) string {
