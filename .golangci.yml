@@ -8,6 +8,7 @@ linters:
     - depguard
     - errorlint
     - gocritic
+    - lll
     - misspell
     - nolintlint
     - revive
@@ -16,7 +17,7 @@ linters:
     - usestdlibvars
   settings:
     depguard:
-      # Imports point down: app, the public API, engine, kube, model.
+      # Imports point down: app, the public API, engine, then kube or render and input, then model and object.
       rules:
         app:
           files: ["**/internal/app/**", "!$test"]
@@ -32,6 +33,8 @@ linters:
           files: ["**/internal/engine/change/**", "!$test"]
           deny:
             - {pkg: kdag.dev/kdag/internal/kube, desc: deciding does no I/O}
+            - {pkg: kdag.dev/kdag/internal/input, desc: deciding does no I/O}
+            - {pkg: kdag.dev/kdag/internal/render, desc: deciding does no I/O}
             - {pkg: k8s.io/client-go, desc: deciding does no I/O}
         schedule:
           files: ["**/internal/engine/schedule/**", "!$test"]
@@ -48,18 +51,39 @@ linters:
             - {pkg: kdag.dev/kdag/executor, desc: kube knows nothing of plans}
             - {pkg: kdag.dev/kdag/internal/engine, desc: kube knows nothing of plans}
             - {pkg: kdag.dev/kdag/internal/app, desc: kube knows nothing of plans}
+        input:
+          files: ["**/internal/input/**", "**/internal/render/**", "!$test"]
+          deny:
+            - {pkg: kdag.dev/kdag/internal/kube, desc: a cluster is reached through object.Cluster}
+            - {pkg: kdag.dev/kdag/internal/engine, desc: it is above reading and rendering}
+            - {pkg: kdag.dev/kdag/internal/app, desc: it is above reading and rendering}
+            - {pkg: kdag.dev/kdag/executor, desc: it is above reading and rendering}
+        reading:
+          files: ["**/internal/input/**", "!$test"]
+          deny:
+            - {pkg: kdag.dev/kdag/internal/render, desc: rendering comes after reading}
         model:
-          files: ["**/internal/model/**", "!$test"]
+          files: ["**/internal/model/**", "**/object/**", "!$test"]
           deny:
             - {pkg: kdag.dev/kdag/internal/kube, desc: the model does no I/O}
             - {pkg: kdag.dev/kdag/internal/engine, desc: the model does no I/O}
             - {pkg: kdag.dev/kdag/internal/app, desc: the model does no I/O}
+            - {pkg: kdag.dev/kdag/internal/input, desc: the model does no I/O}
+            - {pkg: kdag.dev/kdag/internal/render, desc: the model does no I/O}
+            - {pkg: kdag.dev/kdag/manifest, desc: use the types of package object}
             - {pkg: kdag.dev/kdag/executor, desc: the model does no I/O}
             - {pkg: kdag.dev/kdag/planner, desc: the planner is above the model}
             - {pkg: k8s.io/client-go/rest, desc: the model does no I/O}
             - {pkg: net/http, desc: the model does no I/O}
+            - {pkg: os, desc: the model does no I/O}
+        pure:
+          files: ["**/planner/**", "**/graph/**", "**/readiness/**", "**/executor/run/**", "!$test"]
+          deny:
+            - {pkg: kdag.dev/kdag/internal/input, desc: this package must not link Helm or kustomize}
+            - {pkg: kdag.dev/kdag/internal/render, desc: this package must not link Helm or kustomize}
+            - {pkg: kdag.dev/kdag/manifest, desc: use the types of package object}
         offline:
-          files: ["**/planner/**", "**/graph/**", "**/readiness/**", "**/manifest/**", "!$test"]
+          files: ["**/planner/**", "**/graph/**", "**/readiness/**", "**/manifest/**", "**/executor/run/**", "!$test"]
           deny:
             - {pkg: kdag.dev/kdag/internal/kube, desc: this package needs no cluster}
             - {pkg: kdag.dev/kdag/internal/engine, desc: this package needs no cluster}
@@ -71,6 +95,7 @@ linters:
     errcheck:
       # A closed pipe must not abandon a run, so output is written without a check.
       exclude-functions: [fmt.Fprint, fmt.Fprintf, fmt.Fprintln]
+    lll: {line-length: 160, tab-width: 1}
     nolintlint:
       require-explanation: true
       require-specific: true

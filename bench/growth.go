@@ -118,14 +118,16 @@ func dense(count int) func(*bytes.Buffer) {
 func secrets(count int, version string) func(*bytes.Buffer) {
 	return func(out *bytes.Buffer) {
 		for i := range count {
-			fmt.Fprintf(out, "---\n{apiVersion: v1, kind: Secret, metadata: {name: s%d}, stringData: {password: %s-password-%[1]d-of-many, token: %[2]s-token-%[1]d-of-many}}\n", i, version)
+			fmt.Fprintf(out, "---\n{apiVersion: v1, kind: Secret, metadata: {name: s%d}, "+
+				"stringData: {password: %s-password-%[1]d-of-many, token: %[2]s-token-%[1]d-of-many}}\n", i, version)
 		}
 	}
 }
 
 func smallSet(out *bytes.Buffer) {
 	for i := range 6 {
-		fmt.Fprintf(out, "---\n%s---\n{apiVersion: v1, kind: ConfigMap, metadata: {name: settings, namespace: team-%d}}\n", namespaceDocument(fmt.Sprint("team-", i)), i)
+		namespace := namespaceDocument(fmt.Sprint("team-", i))
+		fmt.Fprintf(out, "---\n%s---\n{apiVersion: v1, kind: ConfigMap, metadata: {name: settings, namespace: team-%d}}\n", namespace, i)
 	}
 }
 
@@ -134,7 +136,8 @@ func foreign(count int) func(*bytes.Buffer) {
 	return func(out *bytes.Buffer) {
 		out.WriteString(namespaceDocument("other"))
 		for i := range count {
-			fmt.Fprintf(out, "---\n{apiVersion: v1, kind: ConfigMap, metadata: {name: f%d, namespace: other, annotations: {example.com/copy: %s}}}\n", i, strings.Repeat("x", 100_000))
+			filler := strings.Repeat("x", 100_000)
+			fmt.Fprintf(out, "---\n{apiVersion: v1, kind: ConfigMap, metadata: {name: f%d, namespace: other, annotations: {example.com/copy: %s}}}\n", i, filler)
 		}
 	}
 }

@@ -91,7 +91,8 @@ func (s shell) run(ctx context.Context, program string, args ...string) (u usage
 	report := filepath.Join(s.home, "usage.json")
 	var stderr strings.Builder
 	command := exec.CommandContext(ctx, self, append([]string{launchCommand, report, program}, args...)...)
-	command.Env = []string{"PATH=" + os.Getenv("PATH"), "HOME=" + s.home, "TMPDIR=" + s.home, "KUBECONFIG=" + s.kubeconfig, "HELM_PLUGINS=" + os.Getenv("HELM_PLUGINS")}
+	command.Env = []string{"PATH=" + os.Getenv("PATH"), "HOME=" + s.home, "TMPDIR=" + s.home,
+		"KUBECONFIG=" + s.kubeconfig, "HELM_PLUGINS=" + os.Getenv("HELM_PLUGINS")}
 	command.Stdout, command.Stderr = stdout, &stderr
 	// The go-between must live to kill the tool.
 	command.Cancel = func() error { return command.Process.Signal(os.Interrupt) }

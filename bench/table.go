@@ -22,7 +22,8 @@ func (b *bench) print(ctx context.Context, out io.Writer) {
 	if len(b.tools) > 0 {
 		fmt.Fprintf(out, "Install, second apply and delete are of `%s`, with %s.\n", b.input, b.versions(ctx))
 	}
-	fmt.Fprint(out, "\n| Work | Tool | Time | Range | Runs | Tool exited | Passes | Requests | Objects written | Peak memory |\n|---|---|--:|--:|--:|--:|--:|--:|--:|--:|\n")
+	fmt.Fprint(out, "\n| Work | Tool | Time | Range | Runs | Tool exited | Passes | Requests | Objects written | Peak memory |\n")
+	fmt.Fprint(out, "|---|---|--:|--:|--:|--:|--:|--:|--:|--:|\n")
 	for _, work := range works {
 		for _, name := range []string{kdag, baseline, kubectl, kapp, helmfile, unsorted} {
 			b.printRow(out, entry{work, name})

@@ -86,7 +86,8 @@ func TestAChartIsARelease(t *testing.T) {
 			"shop/configmap/web "+path+"/templates/b.yaml", "shop/service/a "+path+"/templates/a.yaml")
 		wantEqual(t, shown(t, bundle, "web"), `{"IsInstall":true,"IsUpgrade":false,"Name":"web","Namespace":"shop","Revision":1,"Service":"Helm"}`)
 		release := bundle.Releases[0]
-		wantEqual(t, []any{release.String(), release.Version, release.Notes, bundle.Objects[0].FromCRDs, bundle.Objects[1].Release == release}, []any{"shop/web", "1.0.0", "Hello web", true, true})
+		wantEqual(t, []any{release.String(), release.Version, release.Notes, bundle.Objects[0].FromCRDs, bundle.Objects[1].Release == release},
+			[]any{"shop/web", "1.0.0", "Hello web", true, true})
 	}
 }
 
@@ -108,7 +109,8 @@ func TestSubcharts(t *testing.T) {
 	chart("web", "Chart.yaml", `{apiVersion: v2, name: web, version: 1.0.0, dependencies: [
   {name: packed, version: 1.x}, {name: packed, version: 1.x, alias: again}, {name: extra, version: 1.x, condition: extra.enabled},
   {name: near, version: 1.x, repository: "file://../near"}]}`,
-		"values.yaml", "again: {v: parent}\nextra: {enabled: false}", "charts/packed-1.0.0.tgz", sub("packed").packed(t)).and(sub("web/charts/extra"), sub("near")).enter(t)
+		"values.yaml", "again: {v: parent}\nextra: {enabled: false}", "charts/packed-1.0.0.tgz",
+		sub("packed").packed(t)).and(sub("web/charts/extra"), sub("near")).enter(t)
 	var names []string
 	for _, o := range loadPaths(t, "web").Objects {
 		names = append(names, o.ID.Name)
@@ -136,26 +138,35 @@ func TestChartFaults(t *testing.T) {
 		"required": {template("\n\n{{ required \"give a host\" .Values.host }}"), []string{"web/templates/a.yaml:3: release web: give a host"}},
 		"in a helper": {template(`{{ include "h" . }}`, "templates/_h.tpl", "{{ define \"h\" }}\n{{ .Values.a.b }}{{ end }}"),
 			[]string{"web/templates/_h.tpl:2: release web: at <.Values.a.b>: nil pointer evaluating interface {}.b (from web/templates/a.yaml:1)"}},
-		"in tpl":       {template(`{{ tpl .Values.a . }}`, "values.yaml", "a: '"+canary+" {{ .Values.x.y }}'"), []string{"web/templates/a.yaml:1: release web: at <.Values.x.y>: nil pointer"}},
-		"not YAML":     {template("a: b\n c: d: " + canary), []string{"web/templates/a.yaml: release web: line 2 of a rendered document: not valid YAML"}},
-		"bad object":   {template(configMap("a") + "dta: {a: b}"), []string{"web/templates/a.yaml: configmap/a: dta: unknown field"}},
-		"self-include": {template(`{{ define "x" }}{{ include "x" . }}{{ end }}{{ include "x" . }}`), []string{"web/templates/a.yaml:1: release web: the template x includes itself"}},
-		"self-tpl":     {template(`{{ tpl .Values.a . }}`, "values.yaml", "a: '{{ tpl .Values.a . }}'"), []string{"web/templates/a.yaml:1: release web: a value or a file calls tpl on itself"}},
+		"in tpl": {template(`{{ tpl .Values.a . }}`, "values.yaml", "a: '"+canary+" {{ .Values.x.y }}'"),
+			[]string{"web/templates/a.yaml:1: release web: at <.Values.x.y>: nil pointer"}},
+		"not YAML":   {template("a: b\n c: d: " + canary), []string{"web/templates/a.yaml: release web: line 2 of a rendered document: not valid YAML"}},
+		"bad object": {template(configMap("a") + "dta: {a: b}"), []string{"web/templates/a.yaml: configmap/a: dta: unknown field"}},
+		"self-include": {template(`{{ define "x" }}{{ include "x" . }}{{ end }}{{ include "x" . }}`),
+			[]string{"web/templates/a.yaml:1: release web: the template x includes itself"}},
+		"self-tpl": {template(`{{ tpl .Values.a . }}`, "values.yaml", "a: '{{ tpl .Values.a . }}'"),
+			[]string{"web/templates/a.yaml:1: release web: a value or a file calls tpl on itself"}},
 		"schema": {chart("web", "values.schema.json", schema).and(files{"v.yaml": "db:\n  port: many\n  password: " + canary}),
-			[]string{"v.yaml:2: release web: the chart's schema refuses db.port: got string, want integer", "v.yaml:3: release web: the chart's schema refuses db.password: it does not match"}},
+			[]string{"v.yaml:2: release web: the chart's schema refuses db.port: got string, want integer",
+				"v.yaml:3: release web: the chart's schema refuses db.password: it does not match"}},
 		"subchart's schema": {chart("web").and(chart("web/charts/sub", "values.schema.json", schema, "values.yaml", "db: {port: x}")),
 			[]string{"web/charts/sub/values.schema.json: release web: the chart's schema refuses sub.db.port"}},
-		"values":         {chart("web").and(files{"v.yaml": "a: 1\n\tb: " + canary}), []string{"v.yaml:2: not valid YAML"}},
-		"a list":         {chart("web").and(files{"v.yaml": "- " + canary}), []string{"v.yaml:1: expected a map"}},
-		"SOPS":           {chart("web").and(files{"v.yaml": "a: ENC[x]\nsops: {mac: x}"}), []string{"v.yaml:2: SOPS has encrypted"}},
-		"own values":     {chart("web", "values.yaml", "a: 1\nb: [\n"), []string{"web/values.yaml:2: release web: not valid YAML"}},
-		"Kubernetes":     {files{"web/Chart.yaml": "apiVersion: v2\nname: web\nversion: 1.0.0\nkubeVersion: <1.20"}, []string{"web/Chart.yaml:4: release web: the chart needs Kubernetes <1.20"}},
-		"no dependency":  {depending("{name: db, version: 1.0.0}"), []string{"web/Chart.yaml:5: the dependency db is not in charts/"}},
-		"wrong version":  {depending("{name: db, version: 2.x, repository: 'file://../db'}").and(chart("db")), []string{"web/Chart.yaml:5: the dependency db asks for 2.x, and db has db 1.0.0"}},
-		"stale lock":     {depending("{name: db, version: 2.x, repository: 'file://../db'}").and(files{"web/Chart.lock": "dependencies: [{name: db, version: 1.0.0}]"}), []string{"db 2.x is not in Chart.lock"}},
+		"values":     {chart("web").and(files{"v.yaml": "a: 1\n\tb: " + canary}), []string{"v.yaml:2: not valid YAML"}},
+		"a list":     {chart("web").and(files{"v.yaml": "- " + canary}), []string{"v.yaml:1: expected a map"}},
+		"SOPS":       {chart("web").and(files{"v.yaml": "a: ENC[x]\nsops: {mac: x}"}), []string{"v.yaml:2: SOPS has encrypted"}},
+		"own values": {chart("web", "values.yaml", "a: 1\nb: [\n"), []string{"web/values.yaml:2: release web: not valid YAML"}},
+		"Kubernetes": {files{"web/Chart.yaml": "apiVersion: v2\nname: web\nversion: 1.0.0\nkubeVersion: <1.20"},
+			[]string{"web/Chart.yaml:4: release web: the chart needs Kubernetes <1.20"}},
+		"no dependency": {depending("{name: db, version: 1.0.0}"), []string{"web/Chart.yaml:5: the dependency db is not in charts/"}},
+		"wrong version": {depending("{name: db, version: 2.x, repository: 'file://../db'}").and(chart("db")),
+			[]string{"web/Chart.yaml:5: the dependency db asks for 2.x, and db has db 1.0.0"}},
+		"stale lock": {depending("{name: db, version: 2.x, repository: 'file://../db'}").
+			and(files{"web/Chart.lock": "dependencies: [{name: db, version: 1.0.0}]"}), []string{"db 2.x is not in Chart.lock"}},
 		"own dependency": {depending("{name: web, version: 1.x, repository: 'file://.'}"), []string{"does a chart depend on itself?"}},
-		"path outside":   {chart("web", "charts/a.tgz", chart("a").and(files{"../x": ""}).packed(t)), []string{`web: charts/a.tgz: the archive's entry "../x" leads outside its folder`}},
-		"nested bomb":    {chart("web", "charts/a.tgz", chart("a", "charts/1.tgz", zeros, "charts/2.tgz", zeros, "charts/3.tgz", zeros, "charts/4.tgz", zeros).packed(t)), []string{"expands to more than 100 MiB"}},
+		"path outside": {chart("web", "charts/a.tgz", chart("a").and(files{"../x": ""}).packed(t)),
+			[]string{`web: charts/a.tgz: the archive's entry "../x" leads outside its folder`}},
+		"nested bomb": {chart("web", "charts/a.tgz", chart("a", "charts/1.tgz", zeros, "charts/2.tgz", zeros,
+			"charts/3.tgz", zeros, "charts/4.tgz", zeros).packed(t)), []string{"expands to more than 100 MiB"}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			files{"v.yaml": ""}.and(c.files).enter(t)
@@ -177,7 +188,8 @@ func TestKustomizePatchesAChart(t *testing.T) {
 		"base/v.yaml":             "a: file\nb: file",
 		"base/kustomization.yaml": "helmCharts: [{name: web, releaseName: site, valuesFile: v.yaml, valuesInline: {a: inline}}]",
 		"prod/gadget.yaml":        crd("Gadget"),
-		"prod/kustomization.yaml": "namespace: prod\nresources: [../base, gadget.yaml]\npatches: [{patch: '{apiVersion: v1, kind: ConfigMap, metadata: {name: site}, data: {patched: x}}'}]",
+		"prod/kustomization.yaml": "namespace: prod\nresources: [../base, gadget.yaml]\n" +
+			"patches: [{patch: '{apiVersion: v1, kind: ConfigMap, metadata: {name: site}, data: {patched: x}}'}]",
 	}).enter(t)
 	bundle := loadPaths(t, "prod")
 	wantPlaces(t, bundle, "customresourcedefinition/gadgets.example.com prod/gadget.yaml:1", "prod/configmap/site base/charts/web/templates/a.yaml")

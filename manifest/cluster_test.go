@@ -33,7 +33,8 @@ func (m *memory) Installed(_ context.Context, release *manifest.Release) (*objec
 
 func (m *memory) load(t *testing.T, rerender ...string) *manifest.Bundle {
 	t.Helper()
-	bundle, err := manifest.Load(t.Context(), []manifest.Input{{Path: "helmfile.yaml"}}, manifest.Options{Helm: manifest.HelmOptions{Cluster: m, Rerender: rerender}})
+	bundle, err := manifest.Load(t.Context(), []manifest.Input{{Path: "helmfile.yaml"}},
+		manifest.Options{Helm: manifest.HelmOptions{Cluster: m, Rerender: rerender}})
 	must(t, err)
 	return bundle
 }
@@ -126,7 +127,8 @@ func TestARefusedLookupIsAnError(t *testing.T) {
 }
 
 func TestAdoptionKeepsWhatHelmDrew(t *testing.T) {
-	helmfileOf("a").and(chart("a", "values.yaml", "x: 1", "templates/a.yaml", showing(`list (randAlphaNum 20) (now | date "2006")`)+"  x: {{ quote .Values.x }}")).enter(t)
+	helmfileOf("a").and(chart("a", "values.yaml", "x: 1", "templates/a.yaml",
+		showing(`list (randAlphaNum 20) (now | date "2006")`)+"  x: {{ quote .Values.x }}")).enter(t)
 	cluster := &memory{}
 	byHelm := cluster.apply(t, cluster.load(t))
 	byHelm.Releases[0].Digest = ""
@@ -139,7 +141,8 @@ func TestAdoptionKeepsWhatHelmDrew(t *testing.T) {
 func TestAPasswordIsNotDrawnAgainBecauseTheLiveOneCouldNotBeRead(t *testing.T) {
 	chart("web", "templates/a.yaml", "{apiVersion: v1, kind: Secret, metadata: {name: db}, stringData: {password: x{{ randAlphaNum 20 }}}}").enter(t)
 	cluster := &memory{refusal: errors.New("etcd timed out")}
-	if _, err := manifest.Load(t.Context(), []manifest.Input{{Path: "web"}}, manifest.Options{Helm: manifest.HelmOptions{Cluster: cluster}}); !errors.Is(err, cluster.refusal) {
+	_, err := manifest.Load(t.Context(), []manifest.Input{{Path: "web"}}, manifest.Options{Helm: manifest.HelmOptions{Cluster: cluster}})
+	if !errors.Is(err, cluster.refusal) {
 		t.Errorf("got %v", err)
 	}
 }

@@ -54,14 +54,15 @@ var badInput = map[string]struct{ text, want string }{
 	"Secret value":       {secretHead + "stringData: {port: 5432, password: " + canary + "}\n", ":4: secret/db: stringData.port: must be a string"},
 	"Secret key":         {secretHead + "stringData: {a " + canary + ": x}\n", "stringData: has a key that is not valid"},
 	"base64":             {secretHead + "data:\n  password: " + canary + "\n", ":5: secret/db: data.password: is not valid base64"},
-	"unknown field":      {podHead + "  containers:\n  - name: a\n    imagepullpolicy: Never\n", ":7: pod/a: spec.containers[0].imagepullpolicy: unknown field; did you mean imagePullPolicy?"},
-	"map for list":       {podHead + "  containers: {name: a}\n", ":5: pod/a: spec.containers: must be a list, not a map"},
-	"text for number":    {podHead + "  priority: '1'\n", "must be a whole number, not a string"},
-	"overflow":           {podHead + "  priority: 3000000000\n", "is too large"},
-	"quantity":           {podHead + "  overhead: {memory: 1GB}\n", "must be a quantity"},
-	"custom field":       {stream(widgetHead+"  parts:\n  - color: red\n", widgetCRD), ":6: widget/a: spec.parts[0].color: unknown field; did you mean colour?"},
-	"duplicates differ":  {stream(configMap("a"), configMap("a")+"data: {a: b}\n"), ":6: default/configmap/a is also at <stdin>:1"},
-	"kustomization":      {"apiVersion: kustomize.config.k8s.io/v1beta1\nkind: Kustomization\n", "-k"},
+	"unknown field": {podHead + "  containers:\n  - name: a\n    imagepullpolicy: Never\n",
+		":7: pod/a: spec.containers[0].imagepullpolicy: unknown field; did you mean imagePullPolicy?"},
+	"map for list":      {podHead + "  containers: {name: a}\n", ":5: pod/a: spec.containers: must be a list, not a map"},
+	"text for number":   {podHead + "  priority: '1'\n", "must be a whole number, not a string"},
+	"overflow":          {podHead + "  priority: 3000000000\n", "is too large"},
+	"quantity":          {podHead + "  overhead: {memory: 1GB}\n", "must be a quantity"},
+	"custom field":      {stream(widgetHead+"  parts:\n  - color: red\n", widgetCRD), ":6: widget/a: spec.parts[0].color: unknown field; did you mean colour?"},
+	"duplicates differ": {stream(configMap("a"), configMap("a")+"data: {a: b}\n"), ":6: default/configmap/a is also at <stdin>:1"},
+	"kustomization":     {"apiVersion: kustomize.config.k8s.io/v1beta1\nkind: Kustomization\n", "-k"},
 }
 
 func TestBadInput(t *testing.T) {
@@ -78,9 +79,10 @@ func TestWhatAServerAcceptsIsNotRefused(t *testing.T) {
 		"nulls and status": podHead + "  nodeSelector:\n  overhead: {cpu: 0.5, memory: 1Gi}\nstatus: {anything: 1}\n",
 		"wrapped base64":   secretHead + "data:\n  a: |\n    aGVs\n    bG8=\n",
 		"unknown version":  "apiVersion: apps/v9\nkind: Deployment\nmetadata: {name: a}\nspec: {novel: 1}\n",
-		"partial":          manifestOf("v1", "Pod", "name: a, annotations: {kapp.k14s.io/exists: ''}") + "---\n" + configMap("b") + "  annotations: {kapp.k14s.io/noop: ''}\nspec: 1\n",
-		"free-form":        stream(widgetHead+"  values: {b: {c: 1}}\n  tags: {d: e}\n  template: {kind: X, metadata: {name: x}, spec: {f: 1}}\n", widgetCRD),
-		"not local":        configMap("a") + "  annotations: {config.kubernetes.io/local-config: 'false'}\n",
+		"partial": manifestOf("v1", "Pod", "name: a, annotations: {kapp.k14s.io/exists: ''}") +
+			"---\n" + configMap("b") + "  annotations: {kapp.k14s.io/noop: ''}\nspec: 1\n",
+		"free-form": stream(widgetHead+"  values: {b: {c: 1}}\n  tags: {d: e}\n  template: {kind: X, metadata: {name: x}, spec: {f: 1}}\n", widgetCRD),
+		"not local": configMap("a") + "  annotations: {config.kubernetes.io/local-config: 'false'}\n",
 	} {
 		t.Run(name, func(t *testing.T) {
 			wantEqual(t, len(loadText(t, text).Objects), 1+strings.Count(text, "---"))

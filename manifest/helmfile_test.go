@@ -33,7 +33,8 @@ func TestAStaticHelmfile(t *testing.T) {
 	wantPlaces(t, bundle, "shop/configmap/web p/web/templates/a.yaml", "other/configmap/raw p/raw/a.yaml:1")
 	wantEqual(t, shown(t, bundle, "web"), `{"a":1,"b":2,"big":10000000,"c":"yes","d":1.1,"e":"{{ $labels }}","f":"1,2","g":[1,"x"],"h":"line","i":"1.10","j":"3"}`)
 	web, empty := bundle.Releases[0], bundle.Releases[1]
-	wantEqual(t, []any{web.Needs, web.NoWait, empty.NoWait, web.Source.String(), bundle.Objects[1].Release.Name}, []any{[]string{"other/raw"}, false, true, "p/helmfile.yaml:4", "raw"})
+	wantEqual(t, []any{web.Needs, web.NoWait, empty.NoWait, web.Source.String(), bundle.Objects[1].Release.Name},
+		[]any{[]string{"other/raw"}, false, true, "p/helmfile.yaml:4", "raw"})
 }
 
 func TestValuesMeanWhatTheyDoToHelmfile(t *testing.T) {
@@ -65,7 +66,8 @@ releases:
 }
 
 func TestAHelmfilesHooksAreNeverRun(t *testing.T) {
-	chart("web").and(files{"helmfile.yaml.gotmpl": "releases:\n- name: a\n  chart: ./web\n  hooks:\n  - events: [prepare]\n    command: touch\n    args: [ran]\n"}).enter(t)
+	chart("web").and(files{"helmfile.yaml.gotmpl": "releases:\n- name: a\n  chart: ./web\n" +
+		"  hooks:\n  - events: [prepare]\n    command: touch\n    args: [ran]\n"}).enter(t)
 	_, err := tryPaths(t, "helmfile.yaml.gotmpl")
 	wantFaults(t, err, "helmfile.yaml.gotmpl:4: kdag does not honour a helmfile's hooks")
 	if _, err := os.Stat("ran"); err == nil {

@@ -16,7 +16,8 @@ import (
 )
 
 func kfDef(uri string, paths ...string) string {
-	text := "apiVersion: kfdef.apps.kubeflow.org/v1\nkind: KfDef\nmetadata: {namespace: kubeflow}\nspec:\n  repos: [{name: r, uri: '" + uri + "'}]\n  applications:\n"
+	text := "apiVersion: kfdef.apps.kubeflow.org/v1\nkind: KfDef\nmetadata: {namespace: kubeflow}\nspec:\n  repos: [{name: r, uri: '" +
+		uri + "'}]\n  applications:\n"
 	for _, path := range paths {
 		text += "  - kustomizeConfig: {repoRef: {name: r, path: " + path + "}}\n"
 	}
@@ -65,8 +66,9 @@ func TestConfigMapMergeActsAsAnOverlay(t *testing.T) {
 		more  files
 		paths []string
 	}{
-		"beside":       {files{"repo/app/merge.yaml": merge}, []string{"repo/app"}},
-		"listed":       {files{"repo/app/merge.yaml": merge, "repo/app/kustomization.yaml": "namespace: auth\nnamePrefix: dex-\nresources: [../base, merge.yaml]\n"}, []string{"repo/app"}},
+		"beside": {files{"repo/app/merge.yaml": merge}, []string{"repo/app"}},
+		"listed": {files{"repo/app/merge.yaml": merge, "repo/app/kustomization.yaml": "namespace: auth\nnamePrefix: dex-\nresources: [../base, merge.yaml]\n"},
+			[]string{"repo/app"}},
 		"with -f":      {files{"merge.yaml": merge}, []string{"repo/app", "merge.yaml"}},
 		"with a KfDef": {files{"merge.yaml": merge}, []string{"merge.yaml", "kfdef.yaml"}},
 	} {
@@ -199,7 +201,8 @@ func TestOverlaysAreMergedAndParametersSet(t *testing.T) {
 	if text, _ := os.ReadFile("r/app/base/params.env"); string(text) != tree["r/app/base/params.env"] {
 		t.Errorf("params.env is now %q", text)
 	}
-	if _, err := manifest.Load(t.Context(), []manifest.Input{{Path: "wrong.yaml"}}, manifest.Options{}); err == nil || !strings.Contains(err.Error(), "wrong.yaml:7: KfDef: the application has no kustomization in overlays/three") {
+	_, err := manifest.Load(t.Context(), []manifest.Input{{Path: "wrong.yaml"}}, manifest.Options{})
+	if err == nil || !strings.Contains(err.Error(), "wrong.yaml:7: KfDef: the application has no kustomization in overlays/three") {
 		t.Errorf("got %v", err)
 	}
 }

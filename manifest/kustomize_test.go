@@ -14,9 +14,11 @@ import (
 
 func TestKustomizeKeepsSources(t *testing.T) {
 	files{
-		"base/kustomization.yaml": "resources: [parts/two.yaml, list.yaml]\nconfigMapGenerator:\n- name: made\n  files: [parts/two.yaml]\n  options: {disableNameSuffixHash: true}\n",
-		"base/parts/two.yaml":     stream(configMap("a"), "# b\n"+configMap("b")+"data: {k: v}\n"),
-		"base/list.yaml":          "apiVersion: v1\nkind: List\nitems:\n- apiVersion: v1\n  kind: ConfigMap\n  metadata: {name: c}\n- " + manifestOf("v1", "ConfigMap", "name: d"),
+		"base/kustomization.yaml": "resources: [parts/two.yaml, list.yaml]\n" +
+			"configMapGenerator:\n- name: made\n  files: [parts/two.yaml]\n  options: {disableNameSuffixHash: true}\n",
+		"base/parts/two.yaml": stream(configMap("a"), "# b\n"+configMap("b")+"data: {k: v}\n"),
+		"base/list.yaml": "apiVersion: v1\nkind: List\nitems:\n- apiVersion: v1\n  kind: ConfigMap\n  metadata: {name: c}\n- " +
+			manifestOf("v1", "ConfigMap", "name: d"),
 		"part/kustomization.yaml": "kind: Component\nresources: [e.json]\n",
 		"part/e.json":             `{"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "e"}}`,
 		"top/kustomization.yaml": `namespace: shop
@@ -75,12 +77,14 @@ func TestConfigSurvivesKustomize(t *testing.T) {
 func TestOlderTreeBuildsInSilence(t *testing.T) {
 	const target = "  targets: [{select: {name: $(user)}, fieldPaths: [metadata.name]}]\n"
 	files{
-		"kustomization.yaml":      "bases: [base]\nresources: [role.yaml]\nreplacements: [{path: r.yaml}]\nvars: [{name: UNUSED, objref: {apiVersion: v1, kind: ConfigMap, name: params}}]\n",
-		"r.yaml":                  "- source: {name: params, fieldPath: data.user}\n" + target,
-		"role.yaml":               manifestOf("rbac.authorization.k8s.io/v1", "Role", "name: $(user)"),
-		"base/kustomization.yaml": "commonLabels: {a: b}\nresources: [a.yaml]\nconfigMapGenerator: [{name: params, env: p.env}]\nreplacements:\n- source: {name: params, fieldPath: data.user}\n" + target,
-		"base/a.yaml":             manifestOf("v1", "ServiceAccount", "name: $(user)"),
-		"base/p.env":              "user=ada\n",
+		"kustomization.yaml": "bases: [base]\nresources: [role.yaml]\nreplacements: [{path: r.yaml}]\n" +
+			"vars: [{name: UNUSED, objref: {apiVersion: v1, kind: ConfigMap, name: params}}]\n",
+		"r.yaml":    "- source: {name: params, fieldPath: data.user}\n" + target,
+		"role.yaml": manifestOf("rbac.authorization.k8s.io/v1", "Role", "name: $(user)"),
+		"base/kustomization.yaml": "commonLabels: {a: b}\nresources: [a.yaml]\nconfigMapGenerator: [{name: params, env: p.env}]\n" +
+			"replacements:\n- source: {name: params, fieldPath: data.user}\n" + target,
+		"base/a.yaml": manifestOf("v1", "ServiceAccount", "name: $(user)"),
+		"base/p.env":  "user=ada\n",
 	}.enter(t)
 	captured, err := os.Create("stderr")
 	must(t, err)

@@ -47,10 +47,12 @@ func TestThePlatformEqualsHelmTemplate(t *testing.T) {
 		t.Run(release.Name, func(t *testing.T) {
 			t.Parallel()
 			own := slices.DeleteFunc(slices.Clone(bundle.Objects), func(o *manifest.Object) bool { return o.Release != release })
-			arguments := []string{"template", release.Name, own[len(own)-1].Source.Base, "-n", release.Namespace, "--include-crds", "--kube-version", "1.34.0", "-f", "-"}
+			arguments := []string{"template", release.Name, own[len(own)-1].Source.Base, "-n",
+				release.Namespace, "--include-crds", "--kube-version", "1.34.0", "-f", "-"}
 			for _, o := range bundle.Objects {
 				for _, version := range field.Maps(o.Object, "spec", "versions") {
-					if api := field.String(o.Object, "spec", "group") + "/" + field.String(version, "name"); field.Bool(version, "served") && (o.Release != release || o.FromCRDs) {
+					api := field.String(o.Object, "spec", "group") + "/" + field.String(version, "name")
+					if field.Bool(version, "served") && (o.Release != release || o.FromCRDs) {
 						arguments = append(arguments, "-a", api, "-a", api+"/"+field.String(o.Object, "spec", "names", "kind"))
 					}
 				}
@@ -66,7 +68,8 @@ func TestThePlatformEqualsHelmTemplate(t *testing.T) {
 				must(t, err)
 				for _, o := range rendered.Objects {
 					// Alone, a release does not know the scope of another's kinds.
-					if i := slices.IndexFunc(own, func(mine *manifest.Object) bool { return mine.ID.Kind == o.ID.Kind && mine.ID.Name == o.ID.Name }); i >= 0 && o.ID.Namespace == "" {
+					i := slices.IndexFunc(own, func(mine *manifest.Object) bool { return mine.ID.Kind == o.ID.Kind && mine.ID.Name == o.ID.Name })
+					if i >= 0 && o.ID.Namespace == "" {
 						o.ID.Namespace = own[i].ID.Namespace
 						o.SetNamespace(o.ID.Namespace)
 					}

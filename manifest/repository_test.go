@@ -46,7 +46,8 @@ func serveCharts(t *testing.T, password string) *chartServer {
 		archive := chart("web", "Chart.yaml", config, "templates/a.yaml", showing(".Chart.Version")).packed(t)
 		index += fmt.Sprintf("  - {version: %s, digest: %s, urls: [web-%[1]s.tgz]}\n", version, strings.TrimPrefix(digest(archive), "sha256:"))
 		image := fmt.Sprintf(`{"schemaVersion": 2, "mediaType": %q, "config": {"mediaType": "application/vnd.cncf.helm.config.v1+json", "digest": %q, "size": %d},
-"layers": [{"mediaType": "application/vnd.cncf.helm.chart.content.v1.tar+gzip", "digest": %q, "size": %d}]}`, manifestType, digest(config), len(config), digest(archive), len(archive))
+"layers": [{"mediaType": "application/vnd.cncf.helm.chart.content.v1.tar+gzip", "digest": %q, "size": %d}]}`,
+			manifestType, digest(config), len(config), digest(archive), len(archive))
 		s.paths = s.paths.and(files{
 			"/charts/web-" + version + ".tgz": archive, "/v2/charts/web/blobs/" + digest(archive): archive, "/v2/charts/web/blobs/" + digest(config): config,
 			"/v2/charts/web/manifests/" + version: image, "/v2/charts/web/manifests/" + digest(image): image,
@@ -121,8 +122,10 @@ func TestCredentials(t *testing.T) {
 				_, err := tryChart(t, path, manifest.Chart{Repo: repo, Username: "u", Password: password})
 				wantFaults(t, err, "check the credentials")
 			}
-			must(t, os.WriteFile(os.Getenv("HELM_REPOSITORY_CONFIG"), fmt.Appendf(nil, "repositories: [{name: mine, url: %s/charts, username: u, password: %s}]", s.URL, canary), 0o600))
-			must(t, os.WriteFile(os.Getenv("HELM_REGISTRY_CONFIG"), fmt.Appendf(nil, `{"auths": {%q: {"auth": %q}}}`, s.host, base64.StdEncoding.EncodeToString([]byte("u:"+canary))), 0o600))
+			must(t, os.WriteFile(os.Getenv("HELM_REPOSITORY_CONFIG"),
+				fmt.Appendf(nil, "repositories: [{name: mine, url: %s/charts, username: u, password: %s}]", s.URL, canary), 0o600))
+			must(t, os.WriteFile(os.Getenv("HELM_REGISTRY_CONFIG"),
+				fmt.Appendf(nil, `{"auths": {%q: {"auth": %q}}}`, s.host, base64.StdEncoding.EncodeToString([]byte("u:"+canary))), 0o600))
 			loadChart(t, path, manifest.Chart{Repo: repo})
 			loadChart(t, "mine/web", manifest.Chart{})
 		})
@@ -131,7 +134,8 @@ func TestCredentials(t *testing.T) {
 
 func TestAPasswordStaysWithItsRepositoryAndADigestIsChecked(t *testing.T) {
 	other, s := serveCharts(t, ""), serveCharts(t, canary)
-	s.paths["/charts/index.yaml"] = "entries: {web: [{version: 1.0.0, urls: ['" + other.URL + "/charts/web-1.0.0.tgz']}, {version: 1.2.0, digest: " + digest("")[7:] + ", urls: [web-1.2.0.tgz]}]}"
+	s.paths["/charts/index.yaml"] = "entries: {web: [{version: 1.0.0, urls: ['" + other.URL +
+		"/charts/web-1.0.0.tgz']}, {version: 1.2.0, digest: " + digest("")[7:] + ", urls: [web-1.2.0.tgz]}]}"
 	c := manifest.Chart{Repo: s.URL + "/charts", Username: "u", Password: canary, Version: "1.0.0"}
 	loadChart(t, "web", c) // the other server refuses any password
 	c.Version = "1.2.0"
@@ -148,7 +152,8 @@ func TestLocksAndAHelmfilesRepositories(t *testing.T) {
 		"app/Chart.lock": "dependencies: [{name: web, version: 1.0.0}]",
 		"helmfile.lock":  "dependencies: [{name: web, version: 1.0.0}]",
 		"helmfile.yaml": fmt.Sprintf(`repositories: [{name: mine, url: '%s/charts', username: u, password: %s}, {name: my-oci, url: '%s/charts', oci: true}]
-releases: [{name: app, chart: ./app}, {name: locked, chart: mine/web, version: 1.x}, {name: pulled, chart: my-oci/web, version: 1.2.0}]`, s.URL, canary, s.host),
+releases: [{name: app, chart: ./app}, {name: locked, chart: mine/web, version: 1.x}, {name: pulled, chart: my-oci/web, version: 1.2.0}]`,
+			s.URL, canary, s.host),
 	}.enter(t)
 	bundle := loadPaths(t, "helmfile.yaml")
 	wantEqual(t, shown(t, bundle, "app")+shown(t, bundle, "locked")+shown(t, bundle, "pulled"), `"1.0.0""1.0.0""1.2.0"`)

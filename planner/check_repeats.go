@@ -23,7 +23,8 @@ func (b builder) warnOfRepeatedKeys() {
 				b.faults = append(b.faults, object.Fault{Source: n.Object.SourceOf(r.Path...), Message: fmt.Sprintf(
 					"%s has the port %s twice, and an apply can send only one; %s uses the name %s, so remove the other", n.ID.Short(), r.Key, user.ID.Short(), r.LostName)})
 			}
-			b.warn("repeated-key", n.ID, n.Object.SourceOf(r.Path...), "%s has %s more than once in %s, and the last one counts", n.ID.Short(), r.Key, r.Path[len(r.Path)-2])
+			b.warn("repeated-key", n.ID, n.Object.SourceOf(r.Path...), "%s has %s more than once in %s, and the last one counts",
+				n.ID.Short(), r.Key, r.Path[len(r.Path)-2])
 		}
 	}
 }

@@ -25,7 +25,8 @@ var removals = []removal{
 	{"extensions/v1beta1", nil, "1.16", "apps/v1"},
 	{"apps/v1beta1", nil, "1.16", "apps/v1"},
 	{"apps/v1beta2", nil, "1.16", "apps/v1"},
-	{"admissionregistration.k8s.io/v1beta1", []string{"MutatingWebhookConfiguration", "ValidatingWebhookConfiguration"}, "1.22", "admissionregistration.k8s.io/v1"},
+	{"admissionregistration.k8s.io/v1beta1", []string{"MutatingWebhookConfiguration", "ValidatingWebhookConfiguration"},
+		"1.22", "admissionregistration.k8s.io/v1"},
 	{"apiextensions.k8s.io/v1beta1", nil, "1.22", "apiextensions.k8s.io/v1"},
 	{"apiregistration.k8s.io/v1beta1", nil, "1.22", "apiregistration.k8s.io/v1"},
 	{"certificates.k8s.io/v1beta1", []string{"CertificateSigningRequest"}, "1.22", "certificates.k8s.io/v1"},
@@ -69,7 +70,8 @@ func (c checker) checkBuiltIn(n *node) {
 	if slices.Contains(versions, kind.Version) {
 		return
 	}
-	f := Finding{Error, "unknown-kind", n.ID, n.Object.SourceOf("kind"), fmt.Sprintf("%s: Kubernetes has no kind %s in %s", n.ID.Short(), kind.Kind, kind.GroupVersion()),
+	message := fmt.Sprintf("%s: Kubernetes has no kind %s in %s", n.ID.Short(), kind.Kind, kind.GroupVersion())
+	f := Finding{Error, "unknown-kind", n.ID, n.Object.SourceOf("kind"), message,
 		"correct it, or if your cluster has it, list it under provided in a Config"}
 	if near, found := kinds.Nearest(n.kind()); found {
 		f.Remedy = fmt.Sprintf("write kind %s, apiVersion %s", near.Kind, near.GroupVersion())

@@ -19,7 +19,8 @@ func marked(head, annotations string) string {
 func TestBadDeclarationsAreAllReportedWithTheirLines(t *testing.T) {
 	bad := []string{"argocd.argoproj.io/sync-wave: first", "werf.io/weight: '1.5'", "helm.sh/hook: pre-delet", "argocd.argoproj.io/hook: ''",
 		"helm.sh/hook: test, helm.sh/hook-delete-policy: never", "kapp.k14s.io/change-rule: upsert after db", "config.kubernetes.io/depends-on: Deployment/db",
-		"werf.io/deploy-dependency-a: 'kind=Job,name=a'", "kdag.dev/after: db", "kdag.dev/after: 'job/a:aplied'", "kdag.dev/ready: 'status.x =='", "kdag.dev/keep: always",
+		"werf.io/deploy-dependency-a: 'kind=Job,name=a'", "kdag.dev/after: db", "kdag.dev/after: 'job/a:aplied'",
+		"kdag.dev/ready: 'status.x =='", "kdag.dev/keep: always",
 		"kdag.dev/ignore-fields: 'spec[a'"}
 	var input []string
 	for i, annotation := range bad {
@@ -72,8 +73,10 @@ func TestWhatIsNotHonouredOrMatchesNothingIsAWarning(t *testing.T) {
 
 func TestAContradictionBetweenDialectsShowsBoth(t *testing.T) {
 	for other, input := range map[string][]string{
-		"kapp.k14s.io/change-rule": {marked("ConfigMap a", "argocd.argoproj.io/sync-wave: '1', kapp.k14s.io/change-group: a"), marked("ConfigMap b", "kapp.k14s.io/change-rule: upsert after upserting a")},
-		"werf.io/weight":           {marked("ConfigMap a", "argocd.argoproj.io/sync-wave: '1', werf.io/weight: '2'"), marked("ConfigMap b", "argocd.argoproj.io/sync-wave: '2', werf.io/weight: '1'")},
+		"kapp.k14s.io/change-rule": {marked("ConfigMap a", "argocd.argoproj.io/sync-wave: '1', kapp.k14s.io/change-group: a"),
+			marked("ConfigMap b", "kapp.k14s.io/change-rule: upsert after upserting a")},
+		"werf.io/weight": {marked("ConfigMap a", "argocd.argoproj.io/sync-wave: '1', werf.io/weight: '2'"),
+			marked("ConfigMap b", "argocd.argoproj.io/sync-wave: '2', werf.io/weight: '1'")},
 	} {
 		_, err := planner.Apply(load(t, input...), planner.Options{})
 		if cycle, ok := errors.AsType[*planner.CycleError](err); !ok || !strings.Contains(cycle.Error(), "sync-wave") || !strings.Contains(cycle.Error(), other) {
@@ -91,8 +94,11 @@ func TestADeclaredOrderThatWouldLockTheClusterIsAnError(t *testing.T) {
 }
 
 func TestOnlyAddsWhatItDependsOn(t *testing.T) {
-	objects := load(t, doc("Namespace a"), doc("Secret a/tls"), workload("Deployment a/web, labels: {tier: front}", mountsCert), doc("ConfigMap a/other"), doc("ConfigMap b/other"))
-	for only, want := range map[string]int{"deploy/web": 3, "a/deployment/web": 3, "tier=front": 3, "configmaps": 3, "namespace=b": 1, "kind=Secret,namespace=a": 2, "/Namespace/a": 1} {
+	objects := load(t, doc("Namespace a"), doc("Secret a/tls"), workload("Deployment a/web, labels: {tier: front}", mountsCert),
+		doc("ConfigMap a/other"), doc("ConfigMap b/other"))
+	steps := map[string]int{"deploy/web": 3, "a/deployment/web": 3, "tier=front": 3, "configmaps": 3,
+		"namespace=b": 1, "kind=Secret,namespace=a": 2, "/Namespace/a": 1}
+	for only, want := range steps {
 		if plan, err := planner.Apply(objects, planner.Options{Only: []string{only}}); err != nil || len(plan.Steps) != want {
 			t.Errorf("%s: got %d steps and %v, want %d", only, len(plan.Steps), err, want)
 		}

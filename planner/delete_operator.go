@@ -25,7 +25,8 @@ func operatorDeleteRule(b deleteBuilder) {
 		}
 		if live := b.Cluster.Live[n.ID]; n.Action == ActionKeep && live != nil && len(live.Finalizers) > 0 {
 			if i := slices.IndexFunc(operators, func(o *node) bool { return o.Action.Removes() }); i >= 0 {
-				b.warn("finalizer-outlives-operator", n.ID, n.Object.Source, "%s stays and its operator %s goes: until that is installed again, a delete of it will hang on %s",
+				b.warn("finalizer-outlives-operator", n.ID, n.Object.Source,
+					"%s stays and its operator %s goes: until that is installed again, a delete of it will hang on %s",
 					n.ID.Short(), operators[i].ID.Short(), strings.Join(live.Finalizers, ", "))
 			}
 		}

@@ -29,7 +29,8 @@ type failer interface {
 
 func load(t failer, documents ...string) []*object.Object {
 	t.Helper()
-	bundle, err := manifest.Load(context.Background(), []manifest.Input{{Path: "-"}}, manifest.Options{Stdin: strings.NewReader(strings.Join(documents, "\n---\n"))})
+	bundle, err := manifest.Load(context.Background(), []manifest.Input{{Path: "-"}},
+		manifest.Options{Stdin: strings.NewReader(strings.Join(documents, "\n---\n"))})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -64,7 +65,8 @@ func doc(head string, fields ...string) string {
 // workload's pods are labelled app=NAME.
 func workload(head, podSpec string) string {
 	name, _, _ := strings.Cut(head[strings.IndexAny(head, " ")+1:], ",")
-	return doc(head, fmt.Sprintf("spec: {template: {metadata: {labels: {app: %s}}, spec: {containers: [{name: c, image: i}], %s}}}", name[strings.Index(name, "/")+1:], podSpec))
+	return doc(head, fmt.Sprintf("spec: {template: {metadata: {labels: {app: %s}}, spec: {containers: [{name: c, image: i}], %s}}}",
+		name[strings.Index(name, "/")+1:], podSpec))
 }
 
 // backend is a Service and a Deployment of one name, in the namespace "system".
@@ -88,7 +90,8 @@ func widgets(more string) string {
 // grant gives an account of the namespace "system" some rights.
 func grant(account, group, resources, verbs string) string {
 	return doc("ClusterRole "+account, fmt.Sprintf("rules: [{apiGroups: ['%s'], resources: [%s], verbs: [%s]}]", group, resources, verbs)) + "\n---\n" +
-		doc("ClusterRoleBinding "+account, fmt.Sprintf("roleRef: {kind: ClusterRole, name: %s}\nsubjects: [{kind: ServiceAccount, namespace: system, name: %[1]s}]", account))
+		doc("ClusterRoleBinding "+account,
+			fmt.Sprintf("roleRef: {kind: ClusterRole, name: %s}\nsubjects: [{kind: ServiceAccount, namespace: system, name: %[1]s}]", account))
 }
 
 var abbreviate = strings.NewReplacer("default/", "", "system/", "", "webhookconfiguration", "", "customresourcedefinition", "crd").Replace

@@ -38,7 +38,8 @@ func TestAPostHookThatPatchesInACADoesNotWaitForWhatTheWebhookHolds(t *testing.T
 }
 
 func TestAnInstallHooksWeightDoesNotOrderItsDelete(t *testing.T) {
-	plan := mustPlan(t, planner.Delete, marked("ServiceAccount a", "helm.sh/hook: pre-install, helm.sh/hook-weight: '1'"), workload("Deployment operator", "serviceAccountName: a"))
+	plan := mustPlan(t, planner.Delete, marked("ServiceAccount a", "helm.sh/hook: pre-install, helm.sh/hook-weight: '1'"),
+		workload("Deployment operator", "serviceAccountName: a"))
 	wantEdges(t, plan, "serviceaccount/a > deployment/operator in-use")
 }
 
@@ -58,7 +59,8 @@ func TestAWerfDependencyOutranksWeightsAndNotPhases(t *testing.T) {
 }
 
 func TestMoreKeepMarks(t *testing.T) {
-	plan := mustPlan(t, planner.Delete, marked("ConfigMap a", "werf.io/resource-policy: 'skip-update,skip-delete'"), marked("ConfigMap b", "kustomize.toolkit.fluxcd.io/reconcile: disabled"),
+	plan := mustPlan(t, planner.Delete, marked("ConfigMap a", "werf.io/resource-policy: 'skip-update,skip-delete'"),
+		marked("ConfigMap b", "kustomize.toolkit.fluxcd.io/reconcile: disabled"),
 		doc("ConfigMap c, labels: {kustomize.toolkit.fluxcd.io/prune: disabled}"))
 	for _, step := range plan.Steps {
 		if step.Action != planner.ActionKeep {

@@ -16,14 +16,17 @@ import (
 // drawObjects gives a tangle of webhooks, references, waves and declared edges.
 func drawObjects(t *rapid.T) []*object.Object {
 	pick := func(choices ...string) string { return rapid.SampledFrom(choices).Draw(t, "choice") }
-	input := []string{doc("Namespace system"), widgets(pick("", conversion)), backend("convert", ""), doc("Secret system/tls"), grant("op", "example.com", "widgets", "patch")}
+	input := []string{doc("Namespace system"), widgets(pick("", conversion)), backend("convert", ""),
+		doc("Secret system/tls"), grant("op", "example.com", "widgets", "patch")}
 	size := rapid.IntRange(1, 8).Draw(t, "size")
 	for i := range size {
 		head := fmt.Sprintf("%s/o%d, annotations: {%s}", pick("system", "default"), i, pick("", "", "argocd.argoproj.io/sync-wave: '-1'", "helm.sh/hook: pre-delete",
-			"helm.sh/hook: post-delete", "kdag.dev/keep: 'true'", fmt.Sprintf("werf.io/deploy-dependency-a: 'state=ready,name=o%d'", rapid.IntRange(0, size).Draw(t, "target"))))
+			"helm.sh/hook: post-delete", "kdag.dev/keep: 'true'",
+			fmt.Sprintf("werf.io/deploy-dependency-a: 'state=ready,name=o%d'", rapid.IntRange(0, size).Draw(t, "target"))))
 		input = append(input, pick(doc("ConfigMap "+head), doc("Widget "+head), workload("Deployment "+head, pick("", mountsCert, "serviceAccountName: op"))))
 		if name := fmt.Sprint("w", i); rapid.Bool().Draw(t, "webhook") {
-			input = append(input, backend(name, pick("", mountsCert)), webhook(pick("Mutating", "Validating"), name, pick("pods", "'*'", "widgets, secrets"), pick("", failOpen, notSystem)))
+			input = append(input, backend(name, pick("", mountsCert)),
+				webhook(pick("Mutating", "Validating"), name, pick("pods", "'*'", "widgets, secrets"), pick("", failOpen, notSystem)))
 		}
 	}
 	return load(t, input...)

@@ -18,9 +18,10 @@ var pruneCases = map[string]struct {
 	want               []string
 }{
 	"what pods cannot start without stays": {
-		leaving:   []string{doc("Secret tls"), doc("Secret pull"), doc("Secret unused"), doc("ConfigMap optional")},
-		remaining: []string{workload("Deployment a", mountsCert), workload("Deployment b", "imagePullSecrets: [{name: pull}], volumes: [{name: v, configMap: {name: optional, optional: true}}]")},
-		want:      []string{"keep secret/tls", "keep secret/pull", "prune secret/unused", "prune configmap/optional"}},
+		leaving: []string{doc("Secret tls"), doc("Secret pull"), doc("Secret unused"), doc("ConfigMap optional")},
+		remaining: []string{workload("Deployment a", mountsCert),
+			workload("Deployment b", "imagePullSecrets: [{name: pull}], volumes: [{name: v, configMap: {name: optional, optional: true}}]")},
+		want: []string{"keep secret/tls", "keep secret/pull", "prune secret/unused", "prune configmap/optional"}},
 	"the Namespace and CRD of what remains stay": {
 		leaving:   []string{doc("Namespace shop"), doc("Namespace empty"), widgets("")},
 		remaining: []string{doc("Widget shop/w")},

@@ -28,7 +28,9 @@ func hookJob(name, phases string, more ...string) string {
 	return workload("Job "+name+", annotations: {helm.sh/hook: '"+phases+"', "+strings.Join(more, ", ")+"}", "")
 }
 
-func planOf(t *testing.T, makePlan func([]*object.Object, planner.Options) (*planner.Plan, error), options planner.Options, releases ...[]*object.Object) *planner.Plan {
+func planOf(
+	t *testing.T, makePlan func([]*object.Object, planner.Options) (*planner.Plan, error), options planner.Options, releases ...[]*object.Object,
+) *planner.Plan {
 	t.Helper()
 	plan, err := makePlan(slices.Concat(releases...), options)
 	if err != nil {
@@ -58,7 +60,8 @@ func TestEachReleaseHasItsOwnHooks(t *testing.T) {
 	both := func(name string, revision int) []*object.Object {
 		return release(t, object.Release{Name: name, Revision: revision}, hookJob(name+"-install", "pre-install"), hookJob(name+"-upgrade", "pre-upgrade"))
 	}
-	plan := planOf(t, planner.Apply, planner.Options{}.WithFacts(rules.Facts{ReleaseHooks: map[string]string{"default/same": "none"}}), both("new", 1), both("old", 2), both("same", 2))
+	plan := planOf(t, planner.Apply, planner.Options{}.WithFacts(rules.Facts{ReleaseHooks: map[string]string{"default/same": "none"}}),
+		both("new", 1), both("old", 2), both("same", 2))
 	wantSteps(t, plan, "apply job/new-install", "apply job/old-upgrade")
 }
 
@@ -129,12 +132,14 @@ func TestAJobWaitsForAServiceThatItNames(t *testing.T) {
 		}
 	}
 	wantEdges(t, mustPlan(t, planner.Apply, backend("db", ""), grant("certgen", "", "secrets", "create"),
-		doc("Job system/certgen", "spec: {template: {spec: {serviceAccountName: certgen, containers: [{name: c, image: i, args: [--host=db]}]}}}")), "!job/certgen > deployment/db")
+		doc("Job system/certgen", "spec: {template: {spec: {serviceAccountName: certgen, containers: [{name: c, image: i, args: [--host=db]}]}}}")),
+		"!job/certgen > deployment/db")
 }
 
 func TestAConfigSetsHandlingBySelector(t *testing.T) {
 	plan := planOf(t, planner.Apply, planner.Options{}, release(t, object.Release{Name: "a", NoWait: true}, doc("Secret once"), workload("Deployment web", "")),
-		load(t, doc("Config c", "createOnly: [{kind: Secret}]", "replace: [{release: a, kind: Deployment}]", "ignoreFields: [{objects: {name: web}, fields: [spec.replicas]}]")))
+		load(t, doc("Config c", "createOnly: [{kind: Secret}]", "replace: [{release: a, kind: Deployment}]",
+			"ignoreFields: [{objects: {name: web}, fields: [spec.replicas]}]")))
 	for name, want := range map[string]planner.Handling{
 		"once": {NoWait: true, CreateOnly: true},
 		"web":  {NoWait: true, Replace: true, Yield: [][]string{{"spec", "replicas"}}},
@@ -147,7 +152,8 @@ func TestAConfigSetsHandlingBySelector(t *testing.T) {
 
 func TestDeleteHooksFollowNeedsInReverse(t *testing.T) {
 	withHooks := func(name string, needs ...string) []*object.Object {
-		return release(t, object.Release{Name: name, Needs: needs}, doc("ConfigMap "+name), hookJob(name+"-backup", "pre-delete"), hookJob(name+"-cleanup", "post-delete"))
+		return release(t, object.Release{Name: name, Needs: needs}, doc("ConfigMap "+name),
+			hookJob(name+"-backup", "pre-delete"), hookJob(name+"-cleanup", "post-delete"))
 	}
 	between := release(t, object.Release{Name: "api", Needs: []string{"default/db"}}, doc("ConfigMap api"))
 	plan := planOf(t, planner.Delete, planner.Options{}, withHooks("db"), between, withHooks("app", "default/api"))
@@ -163,9 +169,11 @@ func TestDeleteHooksFollowNeedsInReverse(t *testing.T) {
 }
 
 func TestAnUpgradeHookMayUseWhatTheInstallHasLeft(t *testing.T) {
-	documents := []string{doc("Secret db"), workload("Job migrate, annotations: {helm.sh/hook: 'pre-install,pre-upgrade'}", "volumes: [{name: v, secret: {secretName: db}}]")}
+	documents := []string{doc("Secret db"),
+		workload("Job migrate, annotations: {helm.sh/hook: 'pre-install,pre-upgrade'}", "volumes: [{name: v, secret: {secretName: db}}]")}
 	for revision, warnings := range map[int]int{1: 1, 2: 0} {
-		if plan := planOf(t, planner.Apply, planner.Options{}, release(t, object.Release{Name: "a", Revision: revision}, documents...)); len(plan.Findings) != warnings {
+		plan := planOf(t, planner.Apply, planner.Options{}, release(t, object.Release{Name: "a", Revision: revision}, documents...))
+		if len(plan.Findings) != warnings {
 			t.Errorf("revision %d: %v", revision, plan.Findings)
 		}
 	}

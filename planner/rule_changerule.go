@@ -10,7 +10,8 @@ import (
 func changeRule(b applyBuilder) {
 	b.eachChangeRule(false, func(n *node, r annotations.ChangeRule, members []*node) {
 		if len(members) == 0 {
-			b.warn("selector-matches-nothing", n.ID, annotations.SourceOf(n.Object, r.Annotation), "%s: %s: no object is in group %s", n.ID.Short(), r.Annotation, r.Group)
+			b.warn("selector-matches-nothing", n.ID, annotations.SourceOf(n.Object, r.Annotation), "%s: %s: no object is in group %s",
+				n.ID.Short(), r.Annotation, r.Group)
 		}
 		b.followChangeRule(n, r, members, b.declare)
 	})

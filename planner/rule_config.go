@@ -62,7 +62,8 @@ func (b ruleBuilder) withinPhases(later, earlier []*node, c config.Edge) (_, _ [
 	if len(notBefore) == 0 || len(notAfter) == 0 || len(notBefore)+len(notAfter) == len(later)+len(earlier) {
 		return later, earlier
 	}
-	b.warn("edge-dropped", object.ID{}, c.Objects.At, "%d hooks keep to their phases, and do not follow this edge", len(later)+len(earlier)-len(notBefore)-len(notAfter))
+	leftOut := len(later) + len(earlier) - len(notBefore) - len(notAfter)
+	b.warn("edge-dropped", object.ID{}, c.Objects.At, "%d hooks keep to their phases, and do not follow this edge", leftOut)
 	return notBefore, notAfter
 }
 

@@ -15,7 +15,8 @@ func (b ruleBuilder) followHookOrder(members []*node) {
 	var job *node
 	var since []*node
 	follow := func(later, earlier *node, until Moment) {
-		b.add(&link{from: later, to: earlier, quiet: true, Edge: Edge{Until: until, GiveUp: Never, Reason: "Helm runs hooks of one weight in the order of their names"}})
+		edge := Edge{Until: until, GiveUp: Never, Reason: "Helm runs hooks of one weight in the order of their names"}
+		b.add(&link{from: later, to: earlier, quiet: true, Edge: edge})
 	}
 	for _, n := range hooks {
 		if job != nil {

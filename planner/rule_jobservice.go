@@ -41,7 +41,8 @@ func jobServiceRule(b applyBuilder) {
 // maySetUp tells a Job that a Service's pods may be waiting for: it can write
 // their certificate or settings, or it can reach them before they are ready, as to form a cluster.
 func (x *index) maySetUp(job, service *node) bool {
-	return field.Bool(service.Object.Object, "spec", "publishNotReadyAddresses") || slices.ContainsFunc([]string{"secrets", "configmaps"}, func(resource string) bool {
+	publishesEarly := field.Bool(service.Object.Object, "spec", "publishNotReadyAddresses")
+	return publishesEarly || slices.ContainsFunc([]string{"secrets", "configmaps"}, func(resource string) bool {
 		return slices.Contains(x.holders(right{namespace: service.ID.Namespace, resource: resource, verbs: "create update patch"}), job)
 	})
 }

@@ -53,7 +53,8 @@ func numberedTiers(unit string, nodes []*node, number func(*node) int) []tier {
 	var tiers []tier
 	for _, i := range slices.Sorted(maps.Keys(members)) {
 		name := fmt.Sprintf("%s %d", unit, i)
-		tiers = append(tiers, tier{name: name, members: members[i], explain: func(n *node) (string, object.Source) { return "in " + name + " by --order", n.Object.Source }})
+		explain := func(n *node) (string, object.Source) { return "in " + name + " by --order", n.Object.Source }
+		tiers = append(tiers, tier{name: name, members: members[i], explain: explain})
 	}
 	return tiers
 }

@@ -60,7 +60,8 @@ func (c *chartFlags) attach(inputs []manifest.Input, set string) ([]manifest.Inp
 		inputs = slices.Clone(inputs)
 		inputs[charts[0]].Chart = &chart
 	case given && len(charts) == 0:
-		return nil, usage("--values, --set and the other flags of a chart need one: give its path, oci://…, or --chart REPO/NAME. The values of a helmfile's releases go in that file")
+		return nil, usage("--values, --set and the other flags of a chart need one: give its path, oci://…, or --chart REPO/NAME. " +
+			"The values of a helmfile's releases go in that file")
 	case given:
 		return nil, usage("--values, --set and the other flags of a chart are for one, and the input has %d: list them in a helmfile", len(charts))
 	}

@@ -46,7 +46,8 @@ func inputFlags(command *cobra.Command) *input {
 	flags.VarP(pathFlag{in, manifest.Kustomize}, "kustomize", "k", "a folder to build with kustomize")
 	flags.BoolP("recursive", "R", true, "accepted as in kubectl; folders are always read recursively")
 	flags.StringArrayVar(&in.configs, "config", nil, "a Config file, to order manifests without editing them")
-	choose(command, &in.restrictor, "load-restrictor", "", "whether a kustomization may read files outside its folder", "LoadRestrictionsRootOnly", "LoadRestrictionsNone")
+	choose(command, &in.restrictor, "load-restrictor", "", "whether a kustomization may read files outside its folder",
+		"LoadRestrictionsRootOnly", "LoadRestrictionsNone")
 	flags.BoolVar(&in.validate, "validate", true, "refuse unknown fields before any write")
 	in.charts.register(command)
 	return in
@@ -141,7 +142,9 @@ func plannerOptions(o executor.Options) planner.Options {
 }
 
 // loadChecked loads the input, for a cluster that may be nil. It reports bad input before any trouble with the cluster.
-func (a *app) loadChecked(ctx context.Context, in *input, args []string, deleting bool, o *executor.Options, cluster *executor.Cluster) (*object.Bundle, error) {
+func (a *app) loadChecked(
+	ctx context.Context, in *input, args []string, deleting bool, o *executor.Options, cluster *executor.Cluster,
+) (*object.Bundle, error) {
 	bundle := &object.Bundle{}
 	inputs, err := a.inputsOf(in, args, deleting, o)
 	switch {

@@ -74,7 +74,8 @@ INPUT is any number of -f FILE|FOLDER|URL|-, -k FOLDER, or bare paths.`,
 	root.SetErr(a.stderr)
 	a.register(root)
 	root.AddCommand(a.planCommand(), a.applyCommand(), a.deleteCommand(), a.graphCommand(), a.whyCommand(), a.checkCommand(),
-		a.rehearseCommand(), a.showCommand(), a.historyCommand(), a.rollbackCommand(), a.renderCommand(), a.statusCommand(), a.listCommand(), a.forgetCommand(), a.sandboxCommand(), a.schemaCommand(), a.versionCommand())
+		a.rehearseCommand(), a.showCommand(), a.historyCommand(), a.rollbackCommand(), a.renderCommand(),
+		a.statusCommand(), a.listCommand(), a.forgetCommand(), a.sandboxCommand(), a.schemaCommand(), a.versionCommand())
 	return root
 }
 

@@ -64,7 +64,8 @@ func (a *app) showCommand() *cobra.Command {
 }
 
 // withPlan are the flags that leave a saved plan's actions alone.
-var withPlan = []string{"plan", "parallel", "schedule", "timeout", "lock-timeout", "fail-fast", "rollback-on-failure", "message", "output", "quiet", "verbose", "report", "yes"}
+var withPlan = []string{"plan", "parallel", "schedule", "timeout", "lock-timeout", "fail-fast",
+	"rollback-on-failure", "message", "output", "quiet", "verbose", "report", "yes"}
 
 func (r *runCommand) fromPlan(ctx context.Context, command *cobra.Command, path string, args []string) (err error) {
 	command.LocalFlags().VisitAll(func(f *pflag.Flag) {

@@ -16,7 +16,8 @@ func (a *app) statusCommand() *cobra.Command {
 	var o executor.Options
 	var format string
 	a.nameFlag(command, &o.Name)
-	withCode := command.Flags().Bool("exit-code", false, "exit with 1 if an object has failed, or is missing, taken or unreadable, and else with 3 if one has drifted")
+	withCode := command.Flags().Bool("exit-code", false,
+		"exit with 1 if an object has failed, or is missing, taken or unreadable, and else with 3 if one has drifted")
 	outputFlag(command, &format, "text", "json")
 	command.RunE = action(func(ctx context.Context, _ []string) error {
 		return a.onSet(ctx, &o, func(cluster *executor.Cluster, _ target) error {

@@ -146,8 +146,9 @@ func (r *Report) add(o executor.Outcome, podsChanged bool) {
 	}
 	switch {
 	case o.State == executor.Failed:
+		isFailedCreate := func(line string) bool { return strings.HasPrefix(line, "event FailedCreate") }
 		// Only an event says why a Job has no pod.
-		if i := slices.IndexFunc(o.Details, func(line string) bool { return strings.HasPrefix(line, "event FailedCreate") }); i >= 0 && o.ID.GroupKind() == kinds.Job {
+		if i := slices.IndexFunc(o.Details, isFailedCreate); i >= 0 && o.ID.GroupKind() == kinds.Job {
 			entry.Message += "; " + o.Details[i]
 		}
 		r.Failures = append(r.Failures, entry)

@@ -121,7 +121,8 @@ func unmadeIn(objects []*object.Object, id object.ID) (_ Entry, unmade bool) {
 	near := slices.DeleteFunc(slices.Clone(objects), func(o *object.Object) bool { return o.ID.Namespace != "" && o.ID.Namespace != id.Namespace })
 	findings, _ := planner.Check(near, id.Namespace, planner.Options{Hooks: planner.UpgradeHooks}) // a part of an input may name what is not in it
 	for _, f := range findings {
-		if cause, _, _ := strings.Cut(f.Message, ", which"); (f.Code == "missing-secret" || f.Code == "missing-configmap") && strings.HasSuffix(cause, " "+id.Short()) {
+		cause, _, _ := strings.Cut(f.Message, ", which")
+		if (f.Code == "missing-secret" || f.Code == "missing-configmap") && strings.HasSuffix(cause, " "+id.Short()) {
 			return Entry{f.Object, f.Source, strings.TrimPrefix(cause, f.Object.Short()+" ") + ", which does not exist, and which nothing makes"}, true
 		}
 	}

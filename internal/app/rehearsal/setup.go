@@ -57,7 +57,8 @@ func (s *setUp) provide(ctx context.Context) error {
 	if len(s.copies) == 0 {
 		return nil
 	}
-	result, err := s.Sandbox.Apply(ctx, s.withSandboxRules(s.copies), executor.Options{Namespace: s.Options.Namespace, CreateNamespace: true, ForceConflicts: true, Hooks: planner.NoHooks})
+	options := executor.Options{Namespace: s.Options.Namespace, CreateNamespace: true, ForceConflicts: true, Hooks: planner.NoHooks}
+	result, err := s.Sandbox.Apply(ctx, s.withSandboxRules(s.copies), options)
 	if result == nil || ctx.Err() != nil {
 		return wrap("set the sandbox up", cmp.Or(err, ctx.Err()))
 	}
@@ -69,6 +70,17 @@ func (s *setUp) provide(ctx context.Context) error {
 		}
 	}
 	return nil
+}
+
+// clusterBoundFields are left out of a copy, because they hold secret values or are valid only in the cluster that it is from.
+var clusterBoundFields = map[schema.GroupKind][][]string{
+	kinds.CRD:            {{"spec", "conversion"}},
+	kinds.Secret:         {{"data"}, {"type"}},
+	kinds.ServiceAccount: {{"secrets"}},
+	kinds.RuntimeClass:   {{"scheduling"}},
+	kinds.StorageClass:   {{"allowedTopologies"}},
+	kinds.PVC:            {{"spec", "volumeName"}, {"spec", "storageClassName"}, {"spec", "selector"}, {"spec", "dataSource"}, {"spec", "dataSourceRef"}},
+	kinds.Service:        {{"spec", "clusterIP"}, {"spec", "clusterIPs"}},
 }
 
 // add takes a copy with no tie to the cluster that it is from, and with no Secret value.
@@ -91,11 +103,7 @@ func (s *setUp) add(content map[string]any) {
 	o.SetNamespace(o.ID.Namespace)
 	o.SetLabels(labels)
 	o.SetAnnotations(annotations)
-	for _, path := range map[schema.GroupKind][][]string{
-		kinds.CRD: {{"spec", "conversion"}}, kinds.Secret: {{"data"}, {"type"}}, kinds.ServiceAccount: {{"secrets"}}, kinds.RuntimeClass: {{"scheduling"}},
-		kinds.StorageClass: {{"allowedTopologies"}}, kinds.PVC: {{"spec", "volumeName"}, {"spec", "storageClassName"}, {"spec", "selector"}, {"spec", "dataSource"}, {"spec", "dataSourceRef"}},
-		kinds.Service: {{"spec", "clusterIP"}, {"spec", "clusterIPs"}},
-	}[o.ID.GroupKind()] {
+	for _, path := range clusterBoundFields[o.ID.GroupKind()] {
 		unstructured.RemoveNestedField(o.Object, path...)
 	}
 	s.own[o.ID], s.copies = true, append(s.copies, o)
@@ -148,7 +156,8 @@ func (s *setUp) copyClasses(ctx context.Context) error {
 func (s *setUp) undefinedKinds(objects []*object.Object) map[schema.GroupKind][]string {
 	used := map[schema.GroupKind][]string{}
 	for _, o := range objects {
-		if kind := o.GroupVersionKind(); !kinds.BuiltIn(kind.GroupKind()) && kind.GroupKind() != kinds.Config && !slices.Contains(used[kind.GroupKind()], kind.Version) {
+		kind := o.GroupVersionKind()
+		if !kinds.BuiltIn(kind.GroupKind()) && kind.GroupKind() != kinds.Config && !slices.Contains(used[kind.GroupKind()], kind.Version) {
 			used[kind.GroupKind()] = append(used[kind.GroupKind()], kind.Version)
 		}
 	}
@@ -221,9 +230,11 @@ func (s *setUp) standIn(context.Context) error {
 		if !slices.ContainsFunc(s.New, func(o *object.Object) bool {
 			return o.ID.GroupKind() == kinds.CRD && kinds.DefinedBy(o.Object) == kind
 		}) {
+			approval := map[string]any{"api-approved.kubernetes.io": "unapproved, a stand-in"}
+			names := map[string]any{"kind": kind.Kind, "plural": plural.Resource}
 			s.add(map[string]any{"apiVersion": crdVersion, "kind": kinds.CRD.Kind,
-				"metadata": map[string]any{"name": plural.Resource + "." + kind.Group, "annotations": map[string]any{"api-approved.kubernetes.io": "unapproved, a stand-in"}},
-				"spec":     map[string]any{"group": kind.Group, "scope": "Namespaced", "names": map[string]any{"kind": kind.Kind, "plural": plural.Resource}, "versions": served}})
+				"metadata": map[string]any{"name": plural.Resource + "." + kind.Group, "annotations": approval},
+				"spec":     map[string]any{"group": kind.Group, "scope": "Namespaced", "names": names, "versions": served}})
 		}
 	}
 	needed := referencesOf(s.Old)

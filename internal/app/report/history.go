@@ -55,7 +55,8 @@ func History(w io.Writer, revisions []executor.Revision, format string) error {
 	fmt.Fprintln(table, "REVISION\tTIME\tOUTCOME\tUSER\tDESCRIPTION")
 	var before []run.Release
 	for _, r := range revisions {
-		fmt.Fprintf(table, "%d\t%s\t%s\t%s\t%s\n", r.Number, r.Time.UTC().Format(time.RFC3339), plain.Line(string(r.Outcome)), plain.Line(cmp.Or(r.User, "unknown")), plain.Line(describeRevision(r)))
+		fmt.Fprintf(table, "%d\t%s\t%s\t%s\t%s\n",
+			r.Number, r.Time.UTC().Format(time.RFC3339), plain.Line(string(r.Outcome)), plain.Line(cmp.Or(r.User, "unknown")), plain.Line(describeRevision(r)))
 		// A platform has many releases, so after the first revision only those that moved are listed.
 		for _, release := range r.Releases {
 			if len(r.Releases) <= releasesShown || !slices.Contains(before, release) {

@@ -67,13 +67,15 @@ func listsOf(r *rehearsal.Report) []rehearsalList {
 		{"Fails", red, r.Failures, false}, {"Removes", red, r.Removed, false}, {"Replaces", yellow, r.Replaced, false},
 		{"Restarts", yellow, r.Restarted, false}, {"Keeps", cyan, r.Kept, false}, {"Runs these hooks", bold, r.Hooks, false},
 		{"Warnings", yellow, warnings, false}, {"Needs its operator, whose code did not run", bold, r.NeedOperator, true},
-		{"Could not be set up in the sandbox, so its upgrade is not proved", yellow, r.NotInstalled, false}, {"Put into the sandbox for the set's sake", faint, r.Copied, true},
+		{"Could not be set up in the sandbox, so its upgrade is not proved", yellow, r.NotInstalled, false},
+		{"Put into the sandbox for the set's sake", faint, r.Copied, true},
 	}, func(l rehearsalList) bool { return len(l.entries) > 0 })
 }
 
 func verdictOf(r *rehearsal.Report) (lead, counts string) {
 	lead = map[bool]string{true: "The rehearsal passed", false: "The rehearsal failed"}[r.OK()]
-	counts = fmt.Sprintf("from %s, on Kubernetes %s, in %s: %d created, %d updated, %d unchanged", r.From, r.Kubernetes, Duration(r.Elapsed), r.Created, r.Updated, r.Unchanged)
+	counts = fmt.Sprintf("from %s, on Kubernetes %s, in %s: %d created, %d updated, %d unchanged",
+		r.From, r.Kubernetes, Duration(r.Elapsed), r.Created, r.Updated, r.Unchanged)
 	if r.Skipped > 0 {
 		counts += fmt.Sprintf(", %d held back", r.Skipped)
 	}

@@ -50,7 +50,8 @@ func success() *executor.Result {
 			outcomes(numbered(9, "Ingress", planner.ActionUpdate), executor.Ready, "has no address yet"),
 			outcomes(numbered(1, "Widget", planner.ActionCreate), executor.Unverified, "has no status"),
 		),
-		CriticalPath: []run.Link{{ID: steps[0].ID, Took: time.Second}, {ID: steps[1].ID, Took: 4500 * time.Millisecond}, {ID: steps[2].ID, Took: 500 * time.Millisecond}},
+		CriticalPath: []run.Link{{ID: steps[0].ID, Took: time.Second}, {ID: steps[1].ID, Took: 4500 * time.Millisecond},
+			{ID: steps[2].ID, Took: 500 * time.Millisecond}},
 	}
 }
 

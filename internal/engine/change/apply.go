@@ -95,7 +95,8 @@ func (d *decider) checkPruneSize() error {
 	case d.MaxPrune != nil && count > *d.MaxPrune:
 		return refuse("this would prune %d objects, and --max-prune allows %d", count, *d.MaxPrune)
 	case d.MaxPrune == nil && d.Rollback == nil && count > pruneFreely && 2*count > size:
-		return refuse("this would prune %d of the %d objects in set %s; if the input is really meant to be that small, pass --max-prune %d", count, size, d.Set, count)
+		return refuse("this would prune %d of the %d objects in set %s; if the input is really meant to be that small, pass --max-prune %d",
+			count, size, d.Set, count)
 	}
 	return nil
 }
@@ -104,7 +105,8 @@ func (d *decider) checkPruneSize() error {
 func (d *decider) warnOfMissingName() {
 	for step, current := range d.updates {
 		if d.sets.Other(current, d.Set) != "" && fieldowner.Applied(current) {
-			d.warn("no-name", step.ID, "%s is in a named set, and this run has no --name: it counts as an install, prunes nothing and makes no revision", step.ID.Short())
+			d.warn("no-name", step.ID, "%s is in a named set, and this run has no --name: it counts as an install, prunes nothing and makes no revision",
+				step.ID.Short())
 			return
 		}
 	}

@@ -44,7 +44,8 @@ func (s *scene) installed(objects ...*object.Object) *scene {
 	for _, o := range objects {
 		current := fixture.Live(o, fieldowner.Manager, set)
 		s.cluster.Set(o.ID, current, nil)
-		s.Record.Members = append(s.Record.Members, record.Member{ID: o.ID, Digest: digestOf(o), Fingerprint: fieldowner.FingerprintOf(current), Keep: guard.KeepOf(o, nil)})
+		s.Record.Members = append(s.Record.Members,
+			record.Member{ID: o.ID, Digest: digestOf(o), Fingerprint: fieldowner.FingerprintOf(current), Keep: guard.KeepOf(o, nil)})
 	}
 	return s
 }
@@ -213,7 +214,8 @@ func TestANewRecordMakesWayForASecretOfItsName(t *testing.T) {
 
 func TestAScaleDownThatDeletesAPVCNeedsTheFlag(t *testing.T) {
 	statefulSet := func(replicas int) *object.Object {
-		return fixture.Manifest("StatefulSet/shop/db", fmt.Sprintf("spec: {replicas: %d, persistentVolumeClaimRetentionPolicy: {whenScaled: Delete}, volumeClaimTemplates: [{metadata: {name: data}}]}", replicas))
+		return fixture.Manifest("StatefulSet/shop/db", fmt.Sprintf("spec: {replicas: %d, persistentVolumeClaimRetentionPolicy: {whenScaled: Delete}, "+
+			"volumeClaimTemplates: [{metadata: {name: data}}]}", replicas))
 	}
 	pvc := fixture.Manifest("PersistentVolumeClaim/shop/data-db-1", "")
 	s := newScene(t).installed(statefulSet(2)).foreign("kube-controller-manager", pvc)
@@ -225,7 +227,8 @@ func TestAScaleDownThatDeletesAPVCNeedsTheFlag(t *testing.T) {
 }
 
 func TestWhichWriteAnObjectGets(t *testing.T) {
-	createOnly, hook := fixture.Annotated(configMap("once"), "kapp.k14s.io/update-strategy", "skip"), fixture.Annotated(configMap("hook"), "helm.sh/hook", "pre-upgrade")
+	createOnly, hook := fixture.Annotated(configMap("once"), "kapp.k14s.io/update-strategy", "skip"),
+		fixture.Annotated(configMap("hook"), "helm.sh/hook", "pre-upgrade")
 	edited, missing := configMap("edited"), configMap("missing")
 	s := newScene(t).installed(stays, edited, missing, createOnly, hook)
 	s.cluster.Set(missing.ID, nil, nil)
@@ -233,16 +236,19 @@ func TestWhichWriteAnObjectGets(t *testing.T) {
 	got := map[string]change.Choice{}
 	for _, step := range changes.Stage(change.Main).Steps {
 		if step.Action == planner.ActionApply {
-			got[step.ID.Name] = changes.Writes[step.ID].Choose(&step, s.Record.ByID()[step.ID], func() string { return digestOf(step.Object) }, s.cluster.Objects[step.ID])
+			digest := func() string { return digestOf(step.Object) }
+			got[step.ID.Name] = changes.Writes[step.ID].Choose(&step, s.Record.ByID()[step.ID], digest, s.cluster.Objects[step.ID])
 		}
 	}
-	if want := (map[string]change.Choice{"stays": change.Skip, "edited": change.Update, "missing": change.Create, "once": change.Skip, "hook": change.Recreate}); !maps.Equal(got, want) {
+	want := map[string]change.Choice{"stays": change.Skip, "edited": change.Update, "missing": change.Create, "once": change.Skip, "hook": change.Recreate}
+	if !maps.Equal(got, want) {
 		t.Errorf("got %v, want %v", got, want)
 	}
 }
 
 func TestADeleteOfOnlyAPartIsRefused(t *testing.T) {
-	request := change.Request{Set: set, Deleting: true, Options: run.Options{Only: []string{"configmap/a"}}, Revision: change.NewRevision(nil, set, scope.New(nil, "shop", fixture.Namespaced))}
+	request := change.Request{Set: set, Deleting: true, Options: run.Options{Only: []string{"configmap/a"}},
+		Revision: change.NewRevision(nil, set, scope.New(nil, "shop", fixture.Namespaced))}
 	if _, refused := errors.AsType[*run.RefusedError](request.CheckInput()); !refused {
 		t.Error("it would delete the whole set")
 	}

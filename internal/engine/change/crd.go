@@ -46,10 +46,12 @@ func (d *decider) checkStoredVersions() {
 	for step := range d.updates {
 		for _, stored := range d.Cluster.StoredVersions[step.ID] {
 			if kept := versionsOf(step.Object); len(kept) > 0 && !slices.Contains(kept, stored) {
-				d.Main.Findings = append(d.Main.Findings, planner.Finding{Severity: planner.Error, Code: "stored-version", Object: step.ID, Source: step.Object.SourceOf("spec", "versions"),
-					Message: fmt.Sprintf("%s drops version %s, which is still in its status.storedVersions", step.ID.Short(), stored),
-					Remedy: fmt.Sprintf("keep %s in spec.versions with storage: false for now; then write every object again (kubectl get %s -A -o json | kubectl replace -f -), "+
-						"and take %s out of status.storedVersions (kubectl edit crd %s --subresource status)", stored, step.ID.Name, stored, step.ID.Name)})
+				remedy := fmt.Sprintf("keep %s in spec.versions with storage: false for now; "+
+					"then write every object again (kubectl get %s -A -o json | kubectl replace -f -), "+
+					"and take %[1]s out of status.storedVersions (kubectl edit crd %[2]s --subresource status)", stored, step.ID.Name)
+				d.Main.Findings = append(d.Main.Findings, planner.Finding{Severity: planner.Error, Code: "stored-version", Object: step.ID,
+					Source: step.Object.SourceOf("spec", "versions"), Remedy: remedy,
+					Message: fmt.Sprintf("%s drops version %s, which is still in its status.storedVersions", step.ID.Short(), stored)})
 			}
 		}
 	}

@@ -11,7 +11,9 @@ import (
 
 // DriftOf compares a member with its stored manifest, which is zero if there is none. Drift is what an apply
 // would undo: a field that has passed to a controller is none, and one that an apply leaves is only listed.
-func DriftOf(m record.Member, stored record.Manifest, set record.Name, handling planner.Handling, current *live.Object) (drifted bool, fields []fieldowner.Drift) {
+func DriftOf(
+	m record.Member, stored record.Manifest, set record.Name, handling planner.Handling, current *live.Object,
+) (drifted bool, fields []fieldowner.Drift) {
 	drifted = m.Drifted(current)
 	intent := fieldowner.Intent{Ignored: handling.Yield}
 	if stored.Content == nil {

@@ -42,8 +42,9 @@ func (r Request) Inherited(release *object.Release, objects []object.ID, served 
 func (r Request) WithInherited(members []record.Member, cluster *live.Observation) Request {
 	r.Record = new(*r.Record)
 	for _, m := range members {
-		current := cluster.Objects[m.ID]
-		if current != nil && current.Annotations[annotations.HelmReleaseName] == m.Release.To.Name && current.Annotations[annotations.HelmReleaseNamespace] == m.Release.To.Namespace {
+		current, release := cluster.Objects[m.ID], m.Release.To
+		if current != nil && current.Annotations[annotations.HelmReleaseName] == release.Name &&
+			current.Annotations[annotations.HelmReleaseNamespace] == release.Namespace {
 			m.UID, m.AdoptedFrom = string(current.UID), fieldowner.InstallerOf(current).ID
 			r.Record.Members = append(slices.Clip(r.Record.Members), m)
 		}

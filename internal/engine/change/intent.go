@@ -37,7 +37,8 @@ func (w *Write) Outgoing(step *planner.Step, body map[string]any, takeover *fiel
 func (r Request) NeedsFormer(cluster *live.Observation) bool {
 	return slices.ContainsFunc(r.Record.Members, func(m record.Member) bool {
 		current := cluster.Objects[m.ID]
-		return current != nil && m.Digest != "" && r.Revision.Has(m.ID) && m.UID == string(current.UID) && m.Drifted(current) && m.Digest != r.Revision.ObjectDigest(m.ID)
+		wasApplied := current != nil && m.Digest != "" && m.UID == string(current.UID)
+		return wasApplied && r.Revision.Has(m.ID) && m.Drifted(current) && m.Digest != r.Revision.ObjectDigest(m.ID)
 	})
 }
 

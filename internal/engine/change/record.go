@@ -155,7 +155,8 @@ func (d *decider) placeRecord() error {
 	isStep := func(id object.ID) bool {
 		return d.Revision.Has(id) || slices.ContainsFunc(steps, func(s planner.Step) bool { return s.ID == id })
 	}
-	if own := at(d.Set.Name); !d.Record.Exists() && (isStep(own) || slices.ContainsFunc(d.Revision.Objects, func(o *object.Object) bool { return namesSecret(o, own) })) {
+	own := at(d.Set.Name)
+	if !d.Record.Exists() && (isStep(own) || slices.ContainsFunc(d.Revision.Objects, func(o *object.Object) bool { return namesSecret(o, own) })) {
 		d.Next.Location.Secret = d.Set.FallbackSecret()
 	}
 	if id := at(d.Next.Location.Secret); isStep(id) {
@@ -169,7 +170,8 @@ func namesSecret(o *object.Object, secret object.ID) bool {
 	if o.ID.Namespace != secret.Namespace {
 		return false
 	}
-	return field.String(o.Object, "spec", "secretName") == secret.Name || !kinds.BuiltIn(o.ID.GroupKind()) && o.ID.Name == secret.Name && strings.HasSuffix(o.ID.Kind, "Secret") ||
+	generates := !kinds.BuiltIn(o.ID.GroupKind()) && o.ID.Name == secret.Name && strings.HasSuffix(o.ID.Kind, "Secret")
+	return generates || field.String(o.Object, "spec", "secretName") == secret.Name ||
 		slices.ContainsFunc(pods.Templates(o), func(t pods.Template) bool {
 			return slices.ContainsFunc(t.References(o.ID.Namespace), func(r pods.Reference) bool { return r.ID == secret })
 		})

@@ -220,8 +220,10 @@ func (d *decider) warnOfSkippedInstallHooks() {
 		if _, member := d.policy.Members[o.ID]; o.Release != nil || member || !joins[o.Source.File] {
 			continue
 		}
-		if hook := annotations.Read(o).Hook; len(hook.In(annotations.PreInstall, annotations.PostInstall)) > 0 && len(hook.In(annotations.PreUpgrade, annotations.PostUpgrade)) == 0 {
-			d.warn("hooks-not-run", o.ID, "%s is an install hook of no known release, and does not run because the set is installed; if it never has, pass --hooks install", o.ID.Short())
+		hook := annotations.Read(o).Hook
+		if len(hook.In(annotations.PreInstall, annotations.PostInstall)) > 0 && len(hook.In(annotations.PreUpgrade, annotations.PostUpgrade)) == 0 {
+			d.warn("hooks-not-run", o.ID, "%s is an install hook of no known release, and does not run because the set is installed; "+
+				"if it never has, pass --hooks install", o.ID.Short())
 		}
 	}
 }

@@ -56,11 +56,13 @@ func (r Request) leavingHooks() (hooks []*object.Object) {
 func (d *decider) checkLeavingHooks() error {
 	for _, hook := range d.leavingHooks() {
 		if d.lacksSecrets(hook.ID) {
-			return refuse("the delete hook %s of release %s holds secret values, and no stored revision has them: pass --hooks none to prune the release without it", hook.ID.Short(), hook.Release)
+			return refuse("the delete hook %s of release %s holds secret values, and no stored revision has them: pass --hooks none to prune the release without it",
+				hook.ID.Short(), hook.Release)
 		}
 	}
 	for _, release := range d.leavingReleases() {
-		if d.livesOn(release) && slices.ContainsFunc(d.Record.Manifests, func(m record.Manifest) bool { return m.Release.String() == release.String() && !d.Revision.Has(m.ID) }) {
+		isItsHook := func(m record.Manifest) bool { return m.Release.String() == release.String() && !d.Revision.Has(m.ID) }
+		if d.livesOn(release) && slices.ContainsFunc(d.Record.Manifests, isItsHook) {
 			d.warn("hooks-not-run", object.ID{}, "the delete hooks of release %s do not run, because some of its objects are still in the input", release)
 		}
 	}

@@ -52,7 +52,8 @@ func StoredRevision(set record.Name, from *record.Record, number int) (*record.R
 	case revision == nil:
 		return nil, refuse("set %s has no revision %d; it keeps %d to %d, which kdag history lists", set, number, from.Revisions[0].Number, from.Present())
 	case !revision.Stored():
-		return nil, refuse("revision %d of set %s has no stored objects: its run was killed or interrupted, kept no history, or was refused the Secret for them", revision.Number, set)
+		return nil, refuse("revision %d of set %s has no stored objects: its run was killed or interrupted, kept no history, or was refused the Secret for them",
+			revision.Number, set)
 	}
 	return revision, nil
 }

@@ -37,7 +37,8 @@ func pvcsOf(objects []*object.Object, cluster *live.Observation) (pvcs []record.
 		}
 		if i := slices.IndexFunc(statefulSets[id.Namespace], func(o *object.Object) bool { return made(o, cluster.Objects[o.ID], pvc) }); i >= 0 {
 			statefulSet := statefulSets[id.Namespace][i]
-			pvcs = append(pvcs, record.Member{ID: id, Origin: record.OriginOf(statefulSet.Source), StatefulSet: statefulSet.ID.Name, Fingerprint: fieldowner.Fingerprint{UID: string(pvc.UID)}})
+			pvcs = append(pvcs, record.Member{ID: id, Origin: record.OriginOf(statefulSet.Source), StatefulSet: statefulSet.ID.Name,
+				Fingerprint: fieldowner.Fingerprint{UID: string(pvc.UID)}})
 		}
 	}
 	slices.SortFunc(pvcs, func(a, b record.Member) int { return a.ID.Compare(b.ID) })
@@ -91,14 +92,16 @@ func (d *decider) checkScaleDowns() error {
 		}
 		intent := d.write(step.ID).intentOf(step)
 		takeover := intent.TakeOver(current)
-		pvcs := slices.DeleteFunc(scaledDownPVCs(d.write(step.ID).Outgoing(step, intent.Body, takeover), takeover.After()), func(id object.ID) bool { return d.Cluster.Missing[id] })
+		sent := d.write(step.ID).Outgoing(step, intent.Body, takeover)
+		pvcs := slices.DeleteFunc(scaledDownPVCs(sent, takeover.After()), func(id object.ID) bool { return d.Cluster.Missing[id] })
 		if len(pvcs) == 0 {
 			continue
 		}
 		verdict := guard.Decide(guard.Request{Policy: d.policy, Purpose: guard.ScaleDown, Targets: pvcs, Cluster: d.Cluster})
 		for _, id := range pvcs {
 			if reason := verdict.Kept[id]; reason != "" {
-				return refuse("%s: scaling %s down would delete %s, by its whenScaled: Delete, and that must stay (%s)", step.Object.Source, step.ID.Short(), id.Short(), reason)
+				return refuse("%s: scaling %s down would delete %s, by its whenScaled: Delete, and that must stay (%s)",
+					step.Object.Source, step.ID.Short(), id.Short(), reason)
 			}
 		}
 		maps.Copy(d.scaledDown, verdict.Permits)

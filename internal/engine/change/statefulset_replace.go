@@ -123,7 +123,8 @@ func (d *decider) warnOfDroppedClaimTemplates() {
 		wanted := claimTemplates(step.Object.Object)
 		for _, name := range slices.Sorted(maps.Keys(claimTemplates(current.Content.Object))) {
 			if _, stays := wanted[name]; !stays {
-				d.warn("claim-template-dropped", step.ID, "%s drops the claim template %s, so its pods will not mount the PVCs %[2]s-%s-*; those stay, and kdag will no longer list them", step.ID.Short(), name, step.ID.Name)
+				d.warn("claim-template-dropped", step.ID, "%s drops the claim template %s, so its pods will not mount the PVCs %[2]s-%s-*; "+
+					"those stay, and kdag will no longer list them", step.ID.Short(), name, step.ID.Name)
 			}
 		}
 	}

@@ -132,7 +132,8 @@ func (s *Sender) findWholeUpdate(ctx context.Context, r *ApplyRequest, current *
 			return nil, err
 		}
 		tried = body
-		switch result, err := s.API.Update(client.WithoutListener(ctx), r.Ref, client.Write{Body: body, DryRun: true, Reply: client.Whole, Manager: fieldowner.UpdateManager}); {
+		dryRun := client.Write{Body: body, DryRun: true, Reply: client.Whole, Manager: fieldowner.UpdateManager}
+		switch result, err := s.API.Update(client.WithoutListener(ctx), r.Ref, dryRun); {
 		case err == nil && good(result):
 			return &wholeUpdate{body, result}, nil
 		case err != nil && !apierr.RefusesContent(err):

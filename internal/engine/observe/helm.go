@@ -10,7 +10,8 @@ import (
 
 // HelmRelease reads the last revision of a release that Helm has installed. It returns nils if there is none.
 func HelmRelease(ctx context.Context, api client.API, release *object.Release) (*helmrelease.Summary, *helmrelease.Content, error) {
-	secrets, _, err := api.ListWanted(ctx, client.Query{Resource: client.Secrets, Namespace: release.Namespace, Labels: helmrelease.Selector(release.Name)}, everything)
+	q := client.Query{Resource: client.Secrets, Namespace: release.Namespace, Labels: helmrelease.Selector(release.Name)}
+	secrets, _, err := api.ListWanted(ctx, q, everything)
 	summary := helmrelease.Summarise(secrets)
 	if err != nil || summary == nil {
 		return nil, nil, err

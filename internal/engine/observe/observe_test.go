@@ -152,10 +152,12 @@ func TestAnObservationThatWasCutShortIsAnError(t *testing.T) {
 const widgets = "spec: {group: example.com, scope: Namespaced, names: {kind: Widget, plural: widgets}, versions: [{name: v1, served: true}]}"
 
 func TestTheCascadeOfEachKindOfTarget(t *testing.T) {
-	s := (&store{}).add("Namespace/a", "").add("Widget/a/w", "").add("Widget/b/w", "").add("ConfigMap/b/other", "").add("CustomResourceDefinition/widgets.example.com", widgets).
+	s := (&store{}).add("Namespace/a", "").add("Widget/a/w", "").add("Widget/b/w", "").add("ConfigMap/b/other", "").
+		add("CustomResourceDefinition/widgets.example.com", widgets).
 		add("Deployment/b/child", "", "Widget/b/w").add("Secret/b/grandchild", "", "Deployment/b/child").
 		add("PersistentVolumeClaim/a/data", "").add("PersistentVolume/volume", "spec: {claimRef: {namespace: a, name: data}}").
-		add("ConfigMap/c/owner", "").add("Pod/c/user", "").add("PersistentVolume/owner", "").add("Namespace/d", "", "PersistentVolume/owner").add("Secret/d/inside", "")
+		add("ConfigMap/c/owner", "").add("Pod/c/user", "").add("PersistentVolume/owner", "").
+		add("Namespace/d", "", "PersistentVolume/owner").add("Secret/d/inside", "")
 	for _, c := range []struct{ target, seen, unseen string }{
 		{"Namespace/a", "Widget/a/w PersistentVolumeClaim/a/data PersistentVolume/volume", "Widget/b/w"},
 		{"CustomResourceDefinition/widgets.example.com", "Widget/a/w Widget/b/w", "ConfigMap/b/other"},
@@ -190,7 +192,8 @@ func TestContentsThatCannotBeListedAreNoted(t *testing.T) {
 
 func TestAFailedListOfABuiltInKindEndsTheRun(t *testing.T) {
 	s := (&store{failing: map[string]error{"Secret": errServer}}).add("ConfigMap/a/x", "")
-	if err := observe.Cascade(t.Context(), s, live.NewObservation(), observe.Scope{Targets: []object.ID{fixture.ID("ConfigMap/a/x")}}); !errors.Is(err, errServer) {
+	scope := observe.Scope{Targets: []object.ID{fixture.ID("ConfigMap/a/x")}}
+	if err := observe.Cascade(t.Context(), s, live.NewObservation(), scope); !errors.Is(err, errServer) {
 		t.Errorf("got %v", err)
 	}
 }

@@ -29,7 +29,8 @@ func Secrets(ctx context.Context, api client.API, ids []object.ID) []*object.Obj
 	s := &survey{api: api, cluster: live.NewObservation()}
 	client.InParallel(slices.Collect(maps.Keys(names)), func(_ int, namespace string) {
 		if wanted := names[namespace]; len(wanted) > fewSecrets {
-			found, err := s.list(ctx, client.Query{Resource: client.Secrets, Namespace: namespace, Depth: client.Whole}, func(o *live.Object) bool { return wanted[o.Name] })
+			q := client.Query{Resource: client.Secrets, Namespace: namespace, Depth: client.Whole}
+			found, err := s.list(ctx, q, func(o *live.Object) bool { return wanted[o.Name] })
 			s.add(found)
 			if err == nil {
 				return

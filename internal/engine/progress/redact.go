@@ -6,7 +6,6 @@ import (
 	"kdag.dev/kdag/executor/run"
 	"kdag.dev/kdag/internal/kube/apierr"
 	"kdag.dev/kdag/internal/model/diff"
-	"kdag.dev/kdag/internal/model/redact"
 	"kdag.dev/kdag/object"
 	"kdag.dev/kdag/planner"
 )
@@ -16,7 +15,8 @@ func (r *Reporter) Redact(text string) string {
 	if text == "" {
 		return ""
 	}
-	return r.hider().Hide(text)
+	r.loadSecrets()
+	return r.Hider.Hide(text)
 }
 
 // redactEach is Redact for lines. It returns a copy.
@@ -28,11 +28,11 @@ func (r *Reporter) redactEach(lines []string) []string {
 	return lines
 }
 
-func (r *Reporter) hider() *redact.Hider {
+// loadSecrets calls Learn, the first time that it is needed.
+func (r *Reporter) loadSecrets() {
 	if r.Learn != nil {
 		r.learned.Do(r.Learn)
 	}
-	return r.Hider
 }
 
 // message hides values in a step's message. That of a good end quotes no error, and is not worth a request.
@@ -48,7 +48,8 @@ func (r *Reporter) message(state run.State, text string) string {
 
 // Diff compares two states of an object, with Secret values hidden.
 func (r *Reporter) Diff(id object.ID, before, after map[string]any) string {
-	return diff.Between(id, before, after, r.hider())
+	r.loadSecrets()
+	return diff.Between(id, before, after, r.Hider)
 }
 
 // Plan returns a copy of a plan with Secret values hidden in its reasons and findings.

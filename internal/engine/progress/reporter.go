@@ -34,7 +34,7 @@ type Reporter struct {
 
 // WithSink returns a Reporter that hides the same values, and whose events and warnings go elsewhere.
 func (r *Reporter) WithSink(onEvent func(run.Event)) *Reporter {
-	return &Reporter{Hider: r.Hider, OnEvent: onEvent, Learn: func() { r.hider() }}
+	return &Reporter{Hider: r.Hider, OnEvent: onEvent, Learn: r.loadSecrets}
 }
 
 // Emit sends an event that is no warning.

@@ -24,7 +24,8 @@ func (r *Runner) inheritFromHelm(ctx context.Context, request change.Request) ([
 			errs[i] = fmt.Errorf("read Helm's record of release %s: %w", release, err)
 		case summary == nil:
 		case summary.Busy():
-			errs[i] = &run.RefusedError{Reason: fmt.Sprintf("Helm's release %s is %s: let Helm finish, or if it was killed, run helm rollback first", release, summary.Status)}
+			errs[i] = &run.RefusedError{Reason: fmt.Sprintf("Helm's release %s is %s: let Helm finish, or if it was killed, run helm rollback first",
+				release, summary.Status)}
 		default:
 			inherited[i] = request.Inherited(release, content.Objects(), client.ScopeIn(r.api))
 		}

@@ -133,7 +133,8 @@ func (c *ChartCluster) Installed(ctx context.Context, release *object.Release) (
 		return installed, err
 	}
 	// The blob went with the release's namespace, and so did the release.
-	if namespace, err := c.api.Get(ctx, client.Namespaces.At("", release.Namespace), client.Metadata); err == nil && (namespace == nil || namespace.Terminating()) {
+	namespace, err := c.api.Get(ctx, client.Namespaces.At("", release.Namespace), client.Metadata)
+	if err == nil && (namespace == nil || namespace.Terminating()) {
 		return nil, nil
 	}
 	return installed, nil

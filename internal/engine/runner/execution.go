@@ -49,8 +49,9 @@ type execution struct {
 }
 
 func (r *Runner) newExecution(changes *change.ChangeSet) *execution {
+	plans := []*planner.Plan{changes.Stage(change.Main).Plan, changes.Stage(change.OnFailure).Plan, changes.Stage(change.Prune).Plan}
 	e := &execution{Runner: r, changes: changes, journal: journal.None{}, unblocker: r.newUnblocker(changes),
-		caches: observe.NewCaches(r.clock.root, r.api, r.observed, changes.Stage(change.Main).Plan, changes.Stage(change.OnFailure).Plan, changes.Stage(change.Prune).Plan)}
+		caches: observe.NewCaches(r.clock.root, r.api, r.observed, plans...)}
 	if r.lock != nil && (changes.Command == change.Apply || changes.Record.Exists()) {
 		e.set = journal.New(r.store, string(changes.Command), changes.Next)
 		e.journal = e.set
@@ -227,8 +228,9 @@ func (e *execution) applyAndWait(ctx context.Context, t *task.Task) error {
 // cleanUpHooks carries out the hooks' delete policies. It comes after the stage,
 // since one hook may be the ServiceAccount that a later one runs as.
 func (e *execution) cleanUpHooks(stage *task.Stage) {
+	isRunningHook := func(t *task.Task) bool { return t.Handling.Hook != nil && t.Current != nil && t.CutShort() }
 	// A hook that --fail-fast stopped waiting for is still at work.
-	if e.clock.root.Err() != nil || slices.ContainsFunc(stage.Tasks, func(t *task.Task) bool { return t.Handling.Hook != nil && t.Current != nil && t.CutShort() }) {
+	if e.clock.root.Err() != nil || slices.ContainsFunc(stage.Tasks, isRunningHook) {
 		return
 	}
 	ctx, cancel := e.clock.finalizeContext()

@@ -54,7 +54,8 @@ func (r *Runner) preview(changes *change.ChangeSet, withDiffs bool) (*planner.Pl
 	for i, err := range refusals {
 		if err != nil {
 			step := plan.Steps[i]
-			f := planner.Finding{Severity: planner.Error, Code: "refused", Object: step.ID, Source: step.Object.Source, Message: step.ID.Short() + ": " + r.reporter.Redact(err.Error())}
+			message := step.ID.Short() + ": " + r.reporter.Redact(err.Error())
+			f := planner.Finding{Severity: planner.Error, Code: "refused", Object: step.ID, Source: step.Object.Source, Message: message}
 			if mayPassInTheRun(err, previewer.Definitions.InInput(step.ID.GroupKind()), plan) {
 				f.Severity, f.Code = planner.Warning, "not-previewed"
 			}

@@ -22,7 +22,8 @@ func encoded(t *testing.T) []byte {
 	obj.Release = &object.Release{Name: "a", Namespace: "shop", Notes: "hello"}
 	plan := &Plan{Options: Options{Name: "set"}, Basis: Basis{Objects: map[object.ID]State{obj.ID: {UID: "1"}}}}
 	plan.SetInput([]*object.Object{obj})
-	plan.SetActions(&planner.Plan{Steps: []planner.Step{{ID: obj.ID, Object: obj, Action: planner.ActionUpdate}}, Findings: []planner.Finding{{Message: "about nothing"}}})
+	plan.SetActions(&planner.Plan{Steps: []planner.Step{{ID: obj.ID, Object: obj, Action: planner.ActionUpdate}},
+		Findings: []planner.Finding{{Message: "about nothing"}}})
 	file, err := plan.Encode()
 	if err != nil {
 		t.Fatal(err)
@@ -103,7 +104,8 @@ func format1(t testing.TB) (file, text []byte) {
 func FuzzDecode(f *testing.F) {
 	_, text := format1(f)
 	f.Add(text)
-	f.Add([]byte(`{"objects": [{"id": "/Namespace/a", "content": {}, "release": "a/b", "sameIDHooks": [{"content": {}}]}], "releases": [{}], "steps": [{"release": "b", "level": -1}], "edges": [{}]}`))
+	f.Add([]byte(`{"objects": [{"id": "/Namespace/a", "content": {}, "release": "a/b", "sameIDHooks": [{"content": {}}]}], ` +
+		`"releases": [{}], "steps": [{"release": "b", "level": -1}], "edges": [{}]}`))
 	f.Fuzz(func(t *testing.T, text []byte) {
 		var packed bytes.Buffer
 		packer, _ := gzip.NewWriterLevel(&packed, gzip.NoCompression)

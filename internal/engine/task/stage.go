@@ -46,7 +46,8 @@ func NewStage(plan *planner.Plan, byLevel bool, reporter *progress.Reporter) *St
 	for i := range plan.Edges {
 		e := Edge{&plan.Edges[i], s.byID[plan.Edges[i].From], s.byID[plan.Edges[i].To], i}
 		e.Waiter.Dependencies, e.Target.Dependants = append(e.Waiter.Dependencies, e), append(e.Target.Dependants, e)
-		g.Edges = append(g.Edges, schedule.Edge{From: indexes[e.From], To: indexes[e.To], Until: moments[e.Until], Gate: e.Holds == planner.Ready, Strength: strengthOf(e.Edge)})
+		edge := schedule.Edge{From: indexes[e.From], To: indexes[e.To], Until: moments[e.Until], Gate: e.Holds == planner.Ready, Strength: strengthOf(e.Edge)}
+		g.Edges = append(g.Edges, edge)
 	}
 	s.scheduler = schedule.New(g)
 	for i, t := range s.Tasks {

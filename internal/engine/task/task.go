@@ -155,7 +155,8 @@ func (t *Task) Release(kept func(Edge) bool) {
 // AwaitGates blocks until the edges that hold the task's readiness are met.
 func (t *Task) AwaitGates(ctx context.Context) error {
 	err := t.scheduled.AwaitGates(ctx)
-	if i := slices.IndexFunc(t.Dependencies, func(e Edge) bool { return e.Holds == planner.Ready && !e.Met() }); i >= 0 && errors.Is(err, context.DeadlineExceeded) {
+	i := slices.IndexFunc(t.Dependencies, func(e Edge) bool { return e.Holds == planner.Ready && !e.Met() })
+	if i >= 0 && errors.Is(err, context.DeadlineExceeded) {
 		t.Message = "its backend " + t.Dependencies[i].To.Short() + " is not ready"
 	}
 	return err

@@ -33,7 +33,8 @@ func Dangling(ctx context.Context, api client.API, removed map[object.ID]bool) [
 				services = append(services, admission.ServiceAt(webhook, "clientConfig", "service"))
 			}
 			if i := slices.IndexFunc(services, func(id object.ID) bool { return removed[id] }); i >= 0 {
-				found = append(found, caller.ID().Short()+" still calls "+services[i].Short()+", which is gone; it may refuse writes or hold up namespaces until it is deleted")
+				found = append(found, caller.ID().Short()+" still calls "+services[i].Short()+
+					", which is gone; it may refuse writes or hold up namespaces until it is deleted")
 			}
 		}
 	})

@@ -59,8 +59,9 @@ func (prober *Prober) Start(ctx context.Context, t *task.Task) *Probe {
 		return p
 	}
 	for _, e := range t.Dependants {
+		isOtherInjector := func(other task.Edge) bool { return other != e && injects(other) }
 		// Another injector coming up would look just like this one working.
-		if injects(e) && kinds.IsWorkload(e.From.GroupKind()) && !slices.ContainsFunc(e.Waiter.Dependencies, func(other task.Edge) bool { return other != e && injects(other) }) {
+		if injects(e) && kinds.IsWorkload(e.From.GroupKind()) && !slices.ContainsFunc(e.Waiter.Dependencies, isOtherInjector) {
 			p.subject = e.Waiter
 			break
 		}
@@ -93,7 +94,8 @@ func (p *Probe) admitPod(ctx context.Context) map[string]any {
 	if err != nil {
 		return nil
 	}
-	admitted, err := p.Sender.API.Create(client.WithoutListener(ctx), client.Pods.At(workload.ID.Namespace, ""), client.Write{Body: body, DryRun: true, Reply: client.Whole})
+	dryRun := client.Write{Body: body, DryRun: true, Reply: client.Whole}
+	admitted, err := p.Sender.API.Create(client.WithoutListener(ctx), client.Pods.At(workload.ID.Namespace, ""), dryRun)
 	if err != nil {
 		return nil
 	}

@@ -97,7 +97,8 @@ func (f *Finder) addDependencies(ctx context.Context, c *Chart, ref Reference, u
 			continue
 		}
 		if i := slices.IndexFunc(present, func(m helmchart.Metadata) bool { return m.Name == d.Name }); i >= 0 && countNamed(wanted, d.Name) == 1 {
-			f.Warn(c.path(declaredIn), fmt.Sprintf("the dependency %s asks for %s, and charts/ has %s, which is used as Helm would", d.Name, d.Version, present[i].Version))
+			f.Warn(c.path(declaredIn), fmt.Sprintf("the dependency %s asks for %s, and charts/ has %s, which is used as Helm would",
+				d.Name, d.Version, present[i].Version))
 			continue
 		}
 		if d.Repository == "" {

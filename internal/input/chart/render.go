@@ -122,7 +122,8 @@ func (p *Prepared) render(ctx context.Context, release *object.Release, r unit.R
 		return nil, "", err
 	}
 	if wanted := p.KubeVersion; wanted != "" && !chartutil.IsCompatibleRange(wanted, version.String()) {
-		return nil, "", p.source.fault("Chart.yaml", p.source.lineWith("Chart.yaml", "kubeVersion:"), fmt.Sprintf("the chart needs Kubernetes %s, and this is %s", wanted, version.Version))
+		line := p.source.lineWith("Chart.yaml", "kubeVersion:")
+		return nil, "", p.source.fault("Chart.yaml", line, fmt.Sprintf("the chart needs Kubernetes %s, and this is %s", wanted, version.Version))
 	}
 	capabilities := common.DefaultCapabilities.Copy()
 	capabilities.KubeVersion, capabilities.APIVersions = *version, r.APIVersions

@@ -14,7 +14,8 @@ import (
 // Any text gives releases with a name and a chart, or faults that name the file.
 func FuzzRead(f *testing.F) {
 	f.Add("releases:\n- {name: a, chart: ./a, needs: [b, x/y/c], values: [{a: 1}, v.yaml], set: [{name: 'a,b', values: ['{']}], condition: a.enabled}\n")
-	f.Add("repositories: [{name: r, url: example.com, oci: true}]\nhelmDefaults: {timeout: 1, atomic: true}\nreleases: [{name: a, chart: r/a, version: ~1, installed: false}]\n")
+	f.Add("repositories: [{name: r, url: example.com, oci: true}]\nhelmDefaults: {timeout: 1, atomic: true}\n" +
+		"releases: [{name: a, chart: r/a, version: ~1, installed: false}]\n")
 	f.Add("templates: {t: &t {chart: a}}\nreleases:\n- <<: *t\n  name: a\n  hooks:\n  - events: [prepare]\n- null\n---\nbases: ['{{ . }}']\n")
 	path := filepath.Join(f.TempDir(), "helmfile.yaml")
 	f.Fuzz(func(t *testing.T, text string) {

@@ -145,7 +145,8 @@ func (g *Generator) merge(part string, k types.Kustomization) {
 	}
 	m.Bases, m.Resources = appendNew(m.Bases, at(k.Bases...)...), appendNew(m.Resources, at(k.Resources...)...)
 	m.Configurations, m.Crds = appendNew(m.Configurations, at(k.Configurations...)...), appendNew(m.Crds, at(k.Crds...)...)
-	m.NamePrefix, m.NameSuffix, m.GeneratorOptions = cmp.Or(m.NamePrefix, k.NamePrefix), cmp.Or(m.NameSuffix, k.NameSuffix), cmp.Or(m.GeneratorOptions, k.GeneratorOptions)
+	m.NamePrefix, m.NameSuffix = cmp.Or(m.NamePrefix, k.NamePrefix), cmp.Or(m.NameSuffix, k.NameSuffix)
+	m.GeneratorOptions = cmp.Or(m.GeneratorOptions, k.GeneratorOptions)
 	m.CommonLabels, m.CommonAnnotations = labels.Merge(m.CommonLabels, k.CommonLabels), labels.Merge(m.CommonAnnotations, k.CommonAnnotations)
 	for _, image := range k.Images {
 		if !slices.ContainsFunc(m.Images, func(have types.Image) bool { return have.Name == image.Name }) {

@@ -134,13 +134,15 @@ func OverQuota(err error) bool { return says(err, "exceeded quota") }
 // RefusesContent reports a write that the server understood and will not take, so that it is worth asking why.
 func RefusesContent(err error) bool {
 	refusals := []int32{http.StatusBadRequest, http.StatusForbidden, http.StatusUnprocessableEntity, http.StatusInternalServerError}
-	return slices.Contains(refusals, Code(err)) && !Transient(err) && !TemporaryRefusal(err) && !MissingRights(err) && !OverQuota(err) && !says(err, "typed patch object")
+	hasOtherCause := Transient(err) || TemporaryRefusal(err) || MissingRights(err) || OverQuota(err) || says(err, "typed patch object")
+	return slices.Contains(refusals, Code(err)) && !hasOtherCause
 }
 
 // NamesField reports whether a refusal says which field it is about, and not only that it is in the spec.
 func NamesField(err error) bool {
 	details := statusOf(err).Details
-	return details != nil && slices.ContainsFunc(details.Causes, func(c metav1.StatusCause) bool { return c.Field != "" && c.Field != "spec" && c.Field != "<nil>" })
+	namesField := func(c metav1.StatusCause) bool { return c.Field != "" && c.Field != "spec" && c.Field != "<nil>" }
+	return details != nil && slices.ContainsFunc(details.Causes, namesField)
 }
 
 // Brief gives an error's message without the values that a refusal echoes, which may be a whole pod template.

@@ -37,7 +37,8 @@ type HeldError struct {
 }
 
 func (e *HeldError) Error() string {
-	return fmt.Sprintf("set %s is locked by %s; if that run has died the lock expires in %s; --lock-timeout waits for it", e.Name, e.Holder, e.Expires.Round(time.Second))
+	return fmt.Sprintf("set %s is locked by %s; if that run has died the lock expires in %s; --lock-timeout waits for it",
+		e.Name, e.Holder, e.Expires.Round(time.Second))
 }
 
 // A Lock keeps two runs of one set apart. client-go's leader election does not

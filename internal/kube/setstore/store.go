@@ -92,7 +92,8 @@ func (s Store) findHead(ctx context.Context) (name string, head *corev1.Secret, 
 		}
 	}
 	if name == "" {
-		return "", nil, fmt.Errorf("the Secrets %s and %s both exist, and neither is the record of set %s: give the set another name", s.Name.Name, s.Name.FallbackSecret(), s.Name)
+		return "", nil, fmt.Errorf("the Secrets %s and %s both exist, and neither is the record of set %s: give the set another name",
+			s.Name.Name, s.Name.FallbackSecret(), s.Name)
 	}
 	return name, nil, nil
 }
@@ -153,7 +154,8 @@ type Summary struct {
 
 // List finds the sets in a namespace, or in all if that is empty.
 func List(ctx context.Context, api client.API, namespace string) ([]Summary, error) {
-	parents, err := api.List(ctx, client.Query{Resource: client.Secrets, Namespace: namespace, Labels: record.IDLabel, Fields: "type=" + secretType, Depth: client.Whole})
+	q := client.Query{Resource: client.Secrets, Namespace: namespace, Labels: record.IDLabel, Fields: "type=" + secretType, Depth: client.Whole}
+	parents, err := api.List(ctx, q)
 	if err != nil {
 		return nil, err
 	}

@@ -57,7 +57,9 @@ func FuzzParseFieldPath(f *testing.F) {
 }
 
 func TestParseFieldPath(t *testing.T) {
-	for text, want := range map[string]string{".spec.replicas": "spec|replicas", "/data/a~1b": "data|a/b", `spec.c[name="a"].env[*]`: "spec|c|name=a|env|*", "data['tls.crt']": "data|tls.crt"} {
+	paths := map[string]string{".spec.replicas": "spec|replicas", "/data/a~1b": "data|a/b",
+		`spec.c[name="a"].env[*]`: "spec|c|name=a|env|*", "data['tls.crt']": "data|tls.crt"}
+	for text, want := range paths {
 		if path, err := annotations.ParseFieldPath(text); err != nil || strings.Join(path, "|") != want {
 			t.Errorf("%s: got %q, %v", text, path, err)
 		}

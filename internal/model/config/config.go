@@ -111,7 +111,8 @@ func (c *Config) Add(obj *object.Object) object.Faults {
 			place(&edges[i].After, list, i, "after")
 		}
 	}
-	for list, selectors := range map[string][]Selector{"sortOrder": d.SortOrder, "keep": d.Keep, "provided": d.Provided, "createOnly": d.CreateOnly, "replace": d.Replace} {
+	lists := map[string][]Selector{"sortOrder": d.SortOrder, "keep": d.Keep, "provided": d.Provided, "createOnly": d.CreateOnly, "replace": d.Replace}
+	for list, selectors := range lists {
 		for i := range selectors {
 			place(&selectors[i], list, i)
 		}
@@ -158,7 +159,9 @@ func (c *Config) Add(obj *object.Object) object.Faults {
 
 // brokenField names the first expression that does not compile, in Compile's order.
 func brokenField(e readiness.Expressions) string {
-	for _, field := range [][2]string{{"applied", e.Applied}, {"stopped", e.Stopped}, {"inProgress", e.InProgress}, {"failed", e.Failed}, {"stuck", e.Stuck}, {"current", e.Current}} {
+	fields := [][2]string{{"applied", e.Applied}, {"stopped", e.Stopped}, {"inProgress", e.InProgress},
+		{"failed", e.Failed}, {"stuck", e.Stuck}, {"current", e.Current}}
+	for _, field := range fields {
 		if _, err := readiness.Compile(readiness.Expressions{Current: field[1]}); err != nil && field[1] != "" {
 			return field[0]
 		}

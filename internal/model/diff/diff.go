@@ -20,7 +20,8 @@ import (
 )
 
 // Other tools keep a copy of the whole object in these, a Secret's values included.
-var copies = []string{"kubectl.kubernetes.io/last-applied-configuration", "kapp.k14s.io/original", "kapp.k14s.io/original-diff", "kapp.k14s.io/original-diff-full"}
+var copies = []string{"kubectl.kubernetes.io/last-applied-configuration", "kapp.k14s.io/original",
+	"kapp.k14s.io/original-diff", "kapp.k14s.io/original-diff-full"}
 
 // Comparable returns an object without what changes by itself, or only records other changes.
 func Comparable(obj map[string]any) map[string]any {

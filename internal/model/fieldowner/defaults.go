@@ -26,7 +26,8 @@ func (in Intent) staleDefaults(own *fieldpath.Set, current *live.Object) *fieldp
 	if !kinds.IsWorkload(kind) || kind == kinds.Pod || kind == kinds.Job || current.Content == nil {
 		return stale
 	}
-	if strategy := fieldpath.MakePathOrDie("spec", "updateStrategy"); in.changes(join(strategy, "type"), current, func(name string) string { return cmp.Or(name, "RollingUpdate") }) {
+	strategy := fieldpath.MakePathOrDie("spec", "updateStrategy")
+	if in.changes(join(strategy, "type"), current, func(name string) string { return cmp.Or(name, "RollingUpdate") }) {
 		add(join(strategy, "rollingUpdate"))
 	}
 	// The apply also takes back what was edited by hand.

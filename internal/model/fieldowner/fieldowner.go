@@ -104,5 +104,6 @@ func Mentions(current *live.Object, name string) bool {
 }
 
 func mentions(e metav1.ManagedFieldsEntry, name string) bool {
-	return e.FieldsV1 != nil && (bytes.Contains(e.FieldsV1.GetRawBytes(), []byte(`"f:`+name+`"`)) || bytes.Contains(e.FieldsV1.GetRawBytes(), []byte(`\"`+name+`\"`)))
+	return e.FieldsV1 != nil && (bytes.Contains(e.FieldsV1.GetRawBytes(), []byte(`"f:`+name+`"`)) ||
+		bytes.Contains(e.FieldsV1.GetRawBytes(), []byte(`\"`+name+`\"`)))
 }

@@ -104,7 +104,8 @@ func TestDriftNamesEachFieldAndItsManager(t *testing.T) {
 }
 
 func TestThePullPolicyFollowsTheTag(t *testing.T) {
-	for image, want := range map[string]string{"app": "Always", "host:5000/app": "Always", "app:latest": "Always", "app:1": "IfNotPresent", "app@sha256:0": "IfNotPresent"} {
+	policies := map[string]string{"app": "Always", "host:5000/app": "Always", "app:latest": "Always", "app:1": "IfNotPresent", "app@sha256:0": "IfNotPresent"}
+	for image, want := range policies {
 		if got := defaultPullPolicy(image); got != want {
 			t.Errorf("%s: got %s, want %s", image, got, want)
 		}

@@ -38,7 +38,8 @@ func checkWebhookBackend(d *decision, id object.ID) reason {
 	if len(refusers) == 0 {
 		return reason{}
 	}
-	return because("serves the webhook " + slices.Min(refusers) + ", which fails closed and would refuse its replacement; delete that configuration first, and apply again")
+	return because("serves the webhook " + slices.Min(refusers) +
+		", which fails closed and would refuse its replacement; delete that configuration first, and apply again")
 }
 
 // serves reports whether an object is a Service, or a workload that the Service selects.

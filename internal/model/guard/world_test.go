@@ -71,7 +71,8 @@ func newWorld(seed uint64) *world {
 	w.add("Namespace/a", "")
 	w.add("Namespace/b", "")
 	w.add("Namespace/default", "")
-	crd := w.add("CustomResourceDefinition/widgets.example.com", "spec: {group: example.com, scope: Namespaced, names: {kind: Widget, plural: widgets}, versions: [{name: v1, served: true}]}")
+	crd := w.add("CustomResourceDefinition/widgets.example.com",
+		"spec: {group: example.com, scope: Namespaced, names: {kind: Widget, plural: widgets}, versions: [{name: v1, served: true}]}")
 	for i := range 2 + w.IntN(6) {
 		w.addSome([]string{"a", "b", "default"}[w.IntN(3)], fmt.Sprint("n", i), crd)
 	}
@@ -139,7 +140,8 @@ func (w *world) addSome(namespace, name string, crd *thing) {
 // addScaledDown adds a StatefulSet that loses a replica, and with it a PVC, if the input is applied.
 func (w *world) addScaledDown(namespace, name, template string) {
 	spec := func(replicas int) string {
-		return fmt.Sprintf("spec: {replicas: %d, persistentVolumeClaimRetentionPolicy: {whenScaled: Delete}, volumeClaimTemplates: [{metadata: {name: data}}], %s}", replicas, template)
+		return fmt.Sprintf("spec: {replicas: %d, persistentVolumeClaimRetentionPolicy: {whenScaled: Delete}, volumeClaimTemplates: [{metadata: {name: data}}], %s}",
+			replicas, template)
 	}
 	statefulSet := w.add("StatefulSet/"+namespace+"/"+name, spec(2))
 	if statefulSet.inInput {
@@ -157,8 +159,9 @@ func (w *world) addScaledDown(namespace, name, template string) {
 func (w *world) addWebhook(namespace, name, template string) {
 	service := w.add("Service/"+namespace+"/"+name, "spec: {selector: {app: "+name+"}}")
 	backend := w.add("Deployment/"+namespace+"/"+name, "spec: {"+template+"}")
-	configuration := w.add("ValidatingWebhookConfiguration/"+name, "webhooks: [{name: all.example.com, failurePolicy: Fail, clientConfig: {service: {namespace: "+namespace+", name: "+name+
-		"}}, rules: [{apiGroups: ['*'], apiVersions: ['*'], operations: ['*'], resources: ['*']}]}]")
+	configuration := w.add("ValidatingWebhookConfiguration/"+name,
+		"webhooks: [{name: all.example.com, failurePolicy: Fail, clientConfig: {service: {namespace: "+namespace+", name: "+name+
+			"}}, rules: [{apiGroups: ['*'], apiVersions: ['*'], operations: ['*'], resources: ['*']}]}]")
 	if w.cluster.Objects[service.ID] != nil && w.cluster.Objects[configuration.ID] != nil {
 		w.backends = append(w.backends, service.ID, backend.ID)
 	}
@@ -225,7 +228,8 @@ func (w *world) observe(t *thing, current *object.Object) {
 		t.absent = true
 		w.cluster.Set(t.ID, nil, nil)
 	// Of an object that could not be read, nobody knows what it goes with but its Namespace.
-	case fate == 1 && t.ID.Namespace != "" && len(t.goesWith)+len(owners) == 0 && t.ID.Kind != "Pod" && t.ID.Kind != "StatefulSet" && (w.request.Deleting || !t.inInput):
+	case fate == 1 && t.ID.Namespace != "" && len(t.goesWith)+len(owners) == 0 && t.ID.Kind != "Pod" &&
+		t.ID.Kind != "StatefulSet" && (w.request.Deleting || !t.inInput):
 		t.hidden = true
 		if t.ours {
 			w.cluster.Set(t.ID, nil, errors.New("no answer"))

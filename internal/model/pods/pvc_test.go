@@ -15,7 +15,9 @@ func TestPVCOrdinal(t *testing.T) {
 			t.Errorf("%s: got %d, %t; want %d", name, got, ok, want)
 		}
 	}
-	for _, name := range []string{"", "0", "data-db", "data-db-", "data-db-x", "data-db-01", "data-db--1", "data-db-+1", "data-db-1-0", "data-db2-0", "log-db-0", "data-db-99999999999999999999"} {
+	names := []string{"", "0", "data-db", "data-db-", "data-db-x", "data-db-01", "data-db--1",
+		"data-db-+1", "data-db-1-0", "data-db2-0", "log-db-0", "data-db-99999999999999999999"}
+	for _, name := range names {
 		if got, ok := pods.PVCOrdinal(statefulSet, name); ok {
 			t.Errorf("%q: got ordinal %d, want no match", name, got)
 		}

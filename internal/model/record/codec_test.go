@@ -28,7 +28,8 @@ func must(t *testing.T, err error) {
 func recordOf(members int) *record.Record {
 	r, random := &record.Record{Head: record.Head{Installed: true}}, rand.New(rand.NewPCG(1, 2))
 	for i := range members {
-		r.Members = append(r.Members, record.Member{ID: fixture.ID(fmt.Sprint("ConfigMap/team/", i)), Digest: fmt.Sprintf("%x%x", random.Uint64(), random.Uint64()), Keep: record.Keep{OnPrune: "marked"}})
+		r.Members = append(r.Members, record.Member{ID: fixture.ID(fmt.Sprint("ConfigMap/team/", i)),
+			Digest: fmt.Sprintf("%x%x", random.Uint64(), random.Uint64()), Keep: record.Keep{OnPrune: "marked"}})
 	}
 	r.Manifests = []record.Manifest{record.ManifestOf(fixture.Manifest("Job/team/backup", "spec: {backoffLimit: 9007199254740993}"))}
 	r.Revisions = []record.Revision{{Number: 1, Outcome: record.Succeeded, Blobs: []record.Blob{{Namespace: "team", SHA256: "abc", Parts: 1}}}}

@@ -12,7 +12,8 @@ import (
 // historyOf makes a revision for each letter: s succeeded, f failed, r is running. Each has a blob, and its letter's place as its digest.
 func historyOf(outcomes string) (h record.History) {
 	for i, letter := range outcomes {
-		r := record.Revision{Number: i + 1, Digest: fmt.Sprint(i + 1), Outcome: map[rune]string{'s': record.Succeeded, 'f': record.Failed, 'r': record.Running}[letter]}
+		r := record.Revision{Number: i + 1, Digest: fmt.Sprint(i + 1),
+			Outcome: map[rune]string{'s': record.Succeeded, 'f': record.Failed, 'r': record.Running}[letter]}
 		if letter != 'r' {
 			r.Blobs = []record.Blob{{SHA256: r.Digest, Parts: 1}}
 		}

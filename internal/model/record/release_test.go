@@ -24,7 +24,8 @@ func twoReleases(password string) []*object.Object {
 		return o
 	}
 	web := &object.Release{Name: "web", Namespace: "web", Chart: "nginx", Version: "1.0.0", Revision: 2, Digest: "w", Needs: []string{"db/db"}, NoWait: true}
-	db := &object.Release{Name: "db", Namespace: "db", Revision: 1, Digest: "d", Values: map[string]any{"password": password}, Templates: map[string]string{"t": password}}
+	db := &object.Release{Name: "db", Namespace: "db", Revision: 1, Digest: "d",
+		Values: map[string]any{"password": password}, Templates: map[string]string{"t": password}}
 	objects := []*object.Object{obj(nil, "ConfigMap", "ops", "plain", map[string]any{}), obj(web, "ConfigMap", "web", "site", map[string]any{}),
 		obj(db, "Secret", "db", "auth", map[string]any{"password": password}), obj(db, "ConfigMap", "db", "tuning", map[string]any{"value": "only-in-db"})}
 	objects[1].FromCRDs, objects[1].SameIDHooks = true, []*object.Object{obj(web, "ConfigMap", "web", "site", map[string]any{"hook": "yes"})}
@@ -101,8 +102,10 @@ func TestRevisionsShareTheBlobsOfOtherReleases(t *testing.T) {
 
 func TestAMemberIsReadWithItsRelease(t *testing.T) {
 	web := twoReleases("x")[1]
-	entry := record.Release{ReleaseSummary: record.SummaryOf(web.Release, record.Succeeded), Revision: 2, RenderDigest: "w", Needs: web.Release.Needs, NoWait: true}
-	stored := record.Record{Body: record.Body{Releases: []record.Release{entry}, Members: []record.Member{{ID: web.ID, Release: record.ReleaseRef{To: web.Release}}}}}
+	entry := record.Release{ReleaseSummary: record.SummaryOf(web.Release, record.Succeeded),
+		Revision: 2, RenderDigest: "w", Needs: web.Release.Needs, NoWait: true}
+	stored := record.Record{Body: record.Body{Releases: []record.Release{entry},
+		Members: []record.Member{{ID: web.ID, Release: record.ReleaseRef{To: web.Release}}}}}
 	head, text, err := stored.Encode(platform)
 	if err != nil {
 		t.Fatal(err)

@@ -41,7 +41,8 @@ func ParseObject(text string) (Selector, error) {
 
 func parseTerms(text string) (Selector, error) {
 	s := Selector{Labels: map[string]string{}, Annotations: map[string]string{}}
-	fields := map[string]*string{"group": &s.Group, "kind": &s.Kind, "namespace": &s.Namespace, "ns": &s.Namespace, "name": &s.Name, "source": &s.Source, "release": &s.Release}
+	fields := map[string]*string{"group": &s.Group, "kind": &s.Kind, "namespace": &s.Namespace,
+		"ns": &s.Namespace, "name": &s.Name, "source": &s.Source, "release": &s.Release}
 	for term := range strings.SplitSeq(text, ",") {
 		key, value, _ := strings.Cut(strings.TrimSpace(term), "=")
 		annotation, isAnnotation := strings.CutPrefix(key, "annotation:")

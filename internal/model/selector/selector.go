@@ -46,7 +46,8 @@ func (s Selector) Matches(obj *object.Object) bool {
 // String gives the form that Parse reads.
 func (s Selector) String() string {
 	var terms []string
-	for _, term := range [][2]string{{"group", s.Group}, {"kind", s.Kind}, {"namespace", s.Namespace}, {"name", s.Name}, {"source", s.Source}, {"release", s.Release}} {
+	fields := [][2]string{{"group", s.Group}, {"kind", s.Kind}, {"namespace", s.Namespace}, {"name", s.Name}, {"source", s.Source}, {"release", s.Release}}
+	for _, term := range fields {
 		if term[1] != "" {
 			terms = append(terms, term[0]+"="+term[1])
 		}

@@ -46,7 +46,8 @@ func TestMatchesARelease(t *testing.T) {
 }
 
 func TestFindOffersTheNearest(t *testing.T) {
-	ids := []object.ID{{Kind: "Service", Namespace: "a", Name: "web"}, {Kind: "Service", Namespace: "b", Name: "web"}, {Kind: "Secret", Namespace: "a", Name: "tls"}}
+	ids := []object.ID{{Kind: "Service", Namespace: "a", Name: "web"},
+		{Kind: "Service", Namespace: "b", Name: "web"}, {Kind: "Secret", Namespace: "a", Name: "tls"}}
 	if id, err := selector.Find("tls", ids); err != nil || id != ids[2] {
 		t.Errorf("got %v, %v", id, err)
 	}
@@ -59,7 +60,8 @@ func TestFindOffersTheNearest(t *testing.T) {
 
 // A selector that parses must never be empty, which would match everything.
 func FuzzParse(f *testing.F) {
-	for _, seed := range []string{"deployment/web", "a/b/c", "/Namespace/a", "kind=Job,app=x", "annotation:a=*", "./base", "", "=", "a=,", "//", "name=[", "label:=x"} {
+	seeds := []string{"deployment/web", "a/b/c", "/Namespace/a", "kind=Job,app=x", "annotation:a=*", "./base", "", "=", "a=,", "//", "name=[", "label:=x"}
+	for _, seed := range seeds {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {

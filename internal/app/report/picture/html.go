@@ -7,7 +7,8 @@ import (
 	"kdag.dev/kdag/planner"
 )
 
-var graphScripts = []string{"dom.js", "model.js", "address.js", "search.js", "viewport.js", "gestures.js", "box.js", "scene.js", "cards.js", "panel.js", "keyboard.js", "graph.js"}
+var graphScripts = []string{"dom.js", "model.js", "address.js", "search.js", "viewport.js",
+	"gestures.js", "box.js", "scene.js", "cards.js", "panel.js", "keyboard.js", "graph.js"}
 
 // A graphPage is a figure for each view, and for its script every object and edge, folded or not.
 type graphPage struct {

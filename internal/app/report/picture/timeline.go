@@ -109,7 +109,8 @@ func byStart(a, b executor.Outcome) int {
 }
 
 func newRow(o executor.Outcome, axis timeAxis) timelineRow {
-	row := timelineRow{Name: text(o.ID.Short()), Source: place(o.Source), Action: o.Action, State: o.State, Message: remark(o), Details: paragraph(strings.Join(o.Details, "\n"))}
+	row := timelineRow{Name: text(o.ID.Short()), Source: place(o.Source), Action: o.Action, State: o.State,
+		Message: remark(o), Details: paragraph(strings.Join(o.Details, "\n"))}
 	row.Tip = strings.TrimSpace(row.Name + "\n" + row.Source)
 	if !began(o) {
 		return row
