@@ -28,7 +28,7 @@ linters:
           files: ["**/internal/engine/**", "!$test"]
           deny:
             - {pkg: kdag.dev/kdag/internal/app, desc: it is above the engine}
-            - {pkg: kdag.dev/kdag/executor, desc: it is above the engine}
+            - {pkg: kdag.dev/kdag/executor$, desc: it is above the engine; use executor/run}
         change:
           files: ["**/internal/engine/change/**", "!$test"]
           deny:

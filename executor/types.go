@@ -1,10 +1,10 @@
 package executor
 
-import (
-	"kdag.dev/kdag/executor/run"
-)
+import "kdag.dev/kdag/executor/run"
 
 // The types of package run, where each is documented.
+//
+//nolint:revive // one comment serves all the aliases
 type (
 	Options      = run.Options
 	Event        = run.Event
@@ -26,8 +26,21 @@ var ErrFailed = run.ErrFailed
 
 // The values of [run.Schedule], [run.EventType] and [run.State].
 const (
-	Eager, Levels                              = run.Eager, run.Levels
-	Started, Written, Waiting, Settled, Warned = run.Started, run.Written, run.Waiting, run.Settled, run.Warned
-	Ready, Unverified, Gone, Kept              = run.Ready, run.Unverified, run.Gone, run.Kept
-	Failed, Skipped, Unfinished, Pending       = run.Failed, run.Skipped, run.Unfinished, run.Pending
+	Eager  = run.Eager
+	Levels = run.Levels
+
+	Started = run.Started
+	Written = run.Written
+	Waiting = run.Waiting
+	Settled = run.Settled
+	Warned  = run.Warned
+
+	Ready      = run.Ready
+	Unverified = run.Unverified
+	Gone       = run.Gone
+	Kept       = run.Kept
+	Failed     = run.Failed
+	Skipped    = run.Skipped
+	Unfinished = run.Unfinished
+	Pending    = run.Pending
 )

@@ -11,6 +11,8 @@ import (
 )
 
 // The types of package object, under the names that a program which loads manifests would look for.
+//
+//nolint:revive // one comment serves all the aliases
 type (
 	ID          = object.ID
 	Object      = object.Object

@@ -168,11 +168,12 @@ func (r *runCommand) newProgress(info report.RunInfo) report.Progress {
 
 func (r *runCommand) summarise(result *executor.Result) error {
 	r.info.Color = colorful(r.app.stdout)
-	if r.format == "json" {
+	switch {
+	case r.format == "json":
 		_ = report.JSONSummary(r.app.stdout, result, r.info) // the stream remembers a failed write
-	} else if result.Rollback != nil {
+	case result.Rollback != nil:
 		report.RollbackSummary(r.app.stdout, result, r.info)
-	} else {
+	default:
 		report.Summary(r.app.stdout, result, r.info)
 	}
 	if r.timeline == "" {

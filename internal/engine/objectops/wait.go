@@ -52,8 +52,13 @@ type wait struct {
 }
 
 // AwaitReady waits until a task's Current is ready, or has failed.
-func (waiter *Waiter) AwaitReady(ctx context.Context, t *task.Task) error {
-	w := &wait{Waiter: waiter, task: t, began: time.Now(), trouble: trouble{inquired: time.Now(), explained: map[string][]string{}}}
+func (w *Waiter) AwaitReady(ctx context.Context, t *task.Task) error {
+	one := &wait{Waiter: w, task: t, began: time.Now(), trouble: trouble{inquired: time.Now(), explained: map[string][]string{}}}
+	return one.untilReady(ctx)
+}
+
+func (w *wait) untilReady(ctx context.Context) error {
+	t := w.task
 	switch {
 	case t.Current == nil:
 		t.Message = "completed earlier, and was removed by its TTL"
