@@ -22,9 +22,9 @@ func Load(ctx context.Context, in *input.Input, cluster object.Cluster) (*object
 	}
 	l := &loaded{input: in, basis: BasisOf(ctx, cluster), originals: map[*object.Object]*object.Object{}, byID: map[object.ID]*object.Object{}}
 	for _, o := range bundle.Objects {
-		original := &object.Object{ID: o.ID, Release: o.Release}
+		original := &object.Object{ID: o.ID, Source: o.Source, Release: o.Release}
 		original.Object = field.Copy(o.Object)
-		l.originals[o], l.byID[o.ID] = original, original
+		l.originals[o], l.byID[o.ID], l.order = original, original, append(l.order, original)
 	}
 	for _, release := range bundle.Releases {
 		release.Renderer = l
@@ -49,6 +49,7 @@ type loaded struct {
 	// originals has each object as Load returned it, by the pointer that the program holds and by its ID.
 	originals map[*object.Object]*object.Object
 	byID      map[object.ID]*object.Object
+	order     []*object.Object
 }
 
 // RenderFor is as in [object.Renderer].
@@ -66,6 +67,7 @@ func (l *loaded) RenderFor(ctx context.Context, cluster object.Cluster, objects 
 	for _, o := range bundle.Objects {
 		fresh[o.ID] = o
 	}
+	l.pairRenamed(bundle.Objects, fresh)
 	for _, o := range objects {
 		original := cmp.Or(l.originals[o], l.byID[o.ID])
 		if original == nil || (o.Release == nil) != (original.Release == nil) {
@@ -76,13 +78,15 @@ func (l *loaded) RenderFor(ctx context.Context, cluster object.Cluster, objects 
 			given[o.Release.String()] = true
 		}
 		if now := fresh[original.ID]; now != nil {
-			now.ID = o.ID
+			if o.ID != original.ID {
+				now.ID = o.ID
+			}
 			now.Object, _ = withEdits(now.Object, original.Object, o.Object).(map[string]any)
 			result = append(result, now)
 		}
 	}
 	for _, o := range bundle.Objects {
-		if o.Release != nil && given[o.Release.String()] && l.byID[o.ID] == nil && fresh[o.ID] == o {
+		if o.Release != nil && given[o.Release.String()] && l.byID[o.ID] == nil && fresh[o.ID] == o && !slices.Contains(result, o) {
 			result = append(result, o)
 		}
 	}
@@ -121,4 +125,21 @@ func withEdits(rendered, original, edited any) any {
 		items[i] = withEdits(nowItems[i], beforeItems[i], items[i])
 	}
 	return items
+}
+
+// pairRenamed files each new object whose name differs between renders, as a random one does, under the ID that it had when it was loaded.
+// The two are of one kind, and in the same place in one template.
+func (l *loaded) pairRenamed(rendered []*object.Object, fresh map[object.ID]*object.Object) {
+	for _, original := range l.order {
+		if fresh[original.ID] != nil {
+			continue
+		}
+		i := slices.IndexFunc(rendered, func(o *object.Object) bool {
+			return l.byID[o.ID] == nil && fresh[o.ID] == o && o.Source == original.Source && o.ID.GroupKind() == original.ID.GroupKind()
+		})
+		if i >= 0 {
+			delete(fresh, rendered[i].ID)
+			fresh[original.ID] = rendered[i]
+		}
+	}
 }

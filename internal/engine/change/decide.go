@@ -35,6 +35,8 @@ type Request struct {
 	Rollback *Rollback
 	// Confirmed, unless it is nil, holds all that may be removed.
 	Confirmed map[types.UID]bool
+	// Approved, unless it is nil, holds the objects of a plan that the user has approved. No other pod is deleted.
+	Approved map[object.ID]bool
 }
 
 // HistoryLimit returns the most revisions that a run with those options keeps.

@@ -37,6 +37,9 @@ func (d *decider) planStuckPods() {
 			if !metav1.IsControlledBy(pod, current) || pod.Terminating() || pod.Holds("Ready") && revision == field.String(status, "currentRevision") {
 				continue
 			}
+			if d.Approved != nil && !d.Approved[pod.ID()] {
+				continue
+			}
 			side := SideStep{Of: step.ID, Step: planner.Step{ID: pod.ID(), Action: planner.ActionReplace,
 				Reason: "is deleted if it is of an old revision and not ready, since it would block the rollout of " + step.ID.Short()}}
 			if revision == field.String(status, "updateRevision") {

@@ -67,7 +67,7 @@ func (s *scene) decide(deleting bool, input ...*object.Object) *scene {
 	for id, o := range s.objects {
 		cluster.Set(id, o, nil)
 	}
-	cluster.Pods = observe.ListIn(s.Context(), s.server, []string{"shop"}, kinds.Pod)
+	cluster.Pods, _ = observe.ListIn(s.Context(), s.server, []string{"shop"}, kinds.Pod)
 	cluster.Claims = observe.ListIn(s.Context(), s.server, []string{"shop"}, kinds.PVC)
 	request := change.Request{Options: s.options, Deleting: deleting, Record: &record.Record{}, Hider: redact.New(nil, nil),
 		Revision: change.NewRevision(input, record.Name{}, scope.New(input, "shop", fixture.Namespaced))}

@@ -1,11 +1,13 @@
 package observe
 
 import (
+	"cmp"
 	"context"
 	"errors"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"kdag.dev/kdag/internal/kube/apierr"
 	"kdag.dev/kdag/internal/kube/client"
 	"kdag.dev/kdag/internal/model/field"
 	"kdag.dev/kdag/internal/model/live"
@@ -13,9 +15,10 @@ import (
 )
 
 // ListIn lists some kinds, whole, in some namespaces. A namespace in which that fails is left out.
-func ListIn(ctx context.Context, api client.API, namespaces []string, listed ...schema.GroupKind) map[string][]*live.Object {
+// The error is the first that is not a lack of rights.
+func ListIn(ctx context.Context, api client.API, namespaces []string, listed ...schema.GroupKind) (_ map[string][]*live.Object, err error) {
 	found := make([][]*live.Object, len(namespaces))
-	failed := make([]bool, len(namespaces))
+	failed := make([]error, len(namespaces))
 	client.InParallel(namespaces, func(i int, namespace string) {
 		for _, kind := range listed {
 			resource, err := api.ResolveNear(kind.WithVersion(""))
@@ -26,16 +29,18 @@ func ListIn(ctx context.Context, api client.API, namespaces []string, listed ...
 			if err == nil {
 				objects, _, err = api.ListWanted(ctx, client.Query{Resource: resource, Namespace: namespace, Depth: client.Whole}, everything)
 			}
-			found[i], failed[i] = append(found[i], objects...), failed[i] || err != nil
+			found[i], failed[i] = append(found[i], objects...), cmp.Or(failed[i], err)
 		}
 	})
 	byNamespace := map[string][]*live.Object{}
 	for i, namespace := range namespaces {
-		if !failed[i] {
+		if failed[i] == nil {
 			byNamespace[namespace] = found[i]
+		} else if !apierr.MissingRights(failed[i]) {
+			err = cmp.Or(err, failed[i])
 		}
 	}
-	return byNamespace
+	return byNamespace, err
 }
 
 // StoredVersions reads the versions in which some CRDs have stored objects. One that cannot be read is left to the server to judge.

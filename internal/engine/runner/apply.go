@@ -35,6 +35,8 @@ func (e *execution) apply(ctx context.Context) error {
 		e.recheckUnboundPVCs(ctx)
 		e.refreshFingerprints()
 		e.applyFailed = errors.Is(e.verdict(), run.ErrFailed)
+	} else {
+		e.skip(e.changes.Stage(change.PruneFirst), e.changes.Stage(change.Main))
 	}
 	applied := e.verdict()
 	if e.applyFailed {

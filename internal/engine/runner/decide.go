@@ -38,6 +38,12 @@ func (r *Runner) decide(deleting bool, from *record.Record, confirmed map[types.
 	defer cancel()
 	request := change.Request{Options: r.options, Deleting: deleting, Set: r.store.Name, Record: from, Hider: r.reporter.Hider,
 		Confirmed: confirmed, Rollback: r.rollback, Revision: change.NewRevision(r.objects, r.store.Name, r.scopes())}
+	if r.approved != nil && r.approved.HasSideSteps {
+		request.Approved = map[object.ID]bool{}
+		for _, step := range r.approved.Steps {
+			request.Approved[step.ID] = true
+		}
+	}
 	if err := request.CheckInput(); err != nil {
 		return nil, err
 	}
@@ -77,8 +83,12 @@ func (r *Runner) observe(ctx context.Context, request *change.Request) (*live.Ob
 	*request = request.WithInherited(inherited, cluster)
 	if !request.Deleting {
 		pods, claims := request.StatefulSetNamespaces(cluster)
-		cluster.Pods, cluster.Claims = observe.ListIn(ctx, r.api, pods, kinds.Pod), observe.ListIn(ctx, r.api, claims, kinds.PVC)
-		cluster.Autoscalers = observe.ListIn(ctx, r.api, request.AutoscalerNamespaces(cluster), kinds.Autoscaler, kinds.ScaledObject)
+		// Once a StatefulSet is replaced, no later run would see that its PVCs must grow. The other lists can wait for the next run.
+		if cluster.Claims, err = observe.ListIn(ctx, r.api, claims, kinds.PVC); err != nil {
+			return nil, err
+		}
+		cluster.Pods, _ = observe.ListIn(ctx, r.api, pods, kinds.Pod)
+		cluster.Autoscalers, _ = observe.ListIn(ctx, r.api, request.AutoscalerNamespaces(cluster), kinds.Autoscaler, kinds.ScaledObject)
 		cluster.StoredVersions = observe.StoredVersions(ctx, r.api, request.MayDropVersions(cluster, r.servedVersions))
 		cluster.Secrets = observe.Secrets(ctx, r.api, request.SecretsToOverwrite(cluster))
 	}

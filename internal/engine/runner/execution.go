@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -132,15 +133,17 @@ func (e *execution) runStage(ctx context.Context, stage change.Stage) {
 	tasks := task.NewStage(stage.Plan, e.options.Schedule == run.Levels, e.reporter)
 	tasks.FailFast = e.options.FailFast && stage.Kind == change.Main && e.changes.Command == change.Apply
 	outcomes, path := tasks.Run(ctx, e.clock.start, e.step)
+	e.result.Outcomes = append(e.result.Outcomes, outcomes...)
 	for _, side := range stage.Side {
-		o := run.Outcome{ID: side.ID, Level: tasks.Find(side.Of).Level, Action: planner.ActionUnchanged, State: run.Ready}
+		owner := tasks.Find(side.Of)
+		o := run.Outcome{ID: side.ID, Level: owner.Level, Action: planner.ActionUnchanged, State: run.Ready}
 		if _, done := e.applier.SideDone.Load(side.ID); done {
 			o.Action = side.Action
+		} else if owner.Err() != nil {
+			o.Action, o.State, o.Cause = side.Action, run.Skipped, side.Of
 		}
-		outcomes = append(outcomes, o)
-		e.reporter.Emit(run.Event{Type: run.Settled, ID: o.ID, Action: o.Action, State: o.State})
+		e.settle(o)
 	}
-	e.result.Outcomes = append(e.result.Outcomes, outcomes...)
 	if stage.Kind != change.OnFailure {
 		e.result.CriticalPath = append(e.result.CriticalPath, path...)
 	}
@@ -261,4 +264,26 @@ func (e *execution) verdict() error {
 		return context.Cause(e.clock.root)
 	}
 	return run.ErrFailed
+}
+
+// settle gives the outcome of a step that has no task.
+func (e *execution) settle(o run.Outcome) {
+	e.result.Outcomes = append(e.result.Outcomes, o)
+	e.reporter.Emit(run.Event{Type: run.Settled, ID: o.ID, Action: o.Action, State: o.State})
+}
+
+// skip reports each step of some stages as held back by the first step that has not ended well.
+func (e *execution) skip(stages ...change.Stage) {
+	cause := e.result.Outcomes[slices.IndexFunc(e.result.Outcomes, func(o run.Outcome) bool { return !o.State.OK() })].ID
+	for _, stage := range stages {
+		steps := slices.Clone(cmp.Or(stage.Plan, &planner.Plan{}).Steps)
+		for _, side := range stage.Side {
+			steps = append(steps, side.Step)
+		}
+		for _, step := range steps {
+			if step.Action != planner.ActionGroup {
+				e.settle(run.Outcome{ID: step.ID, Level: step.Level, Action: step.Action, State: run.Skipped, Cause: cause})
+			}
+		}
+	}
 }

@@ -28,7 +28,10 @@ func (r *Runner) render(deleting bool) (*record.Record, error) {
 	bundle, err := r.input(ctx, cluster)
 	r.objects = bundle.Objects
 	r.options.Hidden = slices.Compact(slices.Sorted(slices.Values(slices.Concat(r.options.Hidden, bundle.Hidden))))
-	r.reporter.Hider = redact.New(r.objects, r.options.Hidden)
+	if r.lock == nil {
+		r.reporter.Hider = redact.New(nil, r.options.Hidden)
+	}
+	r.reporter.Hider.Add(r.objects) // a second render adds to the values that are hidden already
 	if err != nil {
 		cancel()
 		return nil, errors.Join(err, r.offlineFaults(deleting, nil))
