@@ -68,7 +68,7 @@ func (s *scene) decide(deleting bool, input ...*object.Object) *scene {
 		cluster.Set(id, o, nil)
 	}
 	cluster.Pods, _ = observe.ListIn(s.Context(), s.server, []string{"shop"}, kinds.Pod)
-	cluster.Claims = observe.ListIn(s.Context(), s.server, []string{"shop"}, kinds.PVC)
+	cluster.Claims, _ = observe.ListIn(s.Context(), s.server, []string{"shop"}, kinds.PVC)
 	request := change.Request{Options: s.options, Deleting: deleting, Record: &record.Record{}, Hider: redact.New(nil, nil),
 		Revision: change.NewRevision(input, record.Name{}, scope.New(input, "shop", fixture.Namespaced))}
 	changes, err := change.Decide(request, cluster)
