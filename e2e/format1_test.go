@@ -117,7 +117,7 @@ func (f format1Bed) timesRun(hook string) int {
 
 func (f format1Bed) wantPruned() {
 	f.Helper()
-	f.wantFormat("2")
+	f.wantFormat("3")
 	if _, left := f.live()["configmap/leaves"]; left {
 		f.Error("configmap/leaves was not pruned")
 	}
@@ -164,7 +164,7 @@ func TestRecordsOfFormat1(t *testing.T) {
 				if history := f.history(); len(history) != 1 || history[0].Revision != 1 {
 					t.Errorf("the history is %+v", history)
 				}
-				f.wantFormat("2")
+				f.wantFormat("3")
 				f.wantTracked(slices.Concat([]string{"configmap/stays", "configmap/leaves"}, set.members, set.kept)...)
 				f.kdag("apply", "--name", "set", "--yes", f.next())
 				f.wantPruned()

@@ -96,7 +96,7 @@ func TestRevisionsAreBlobsAndASecretsDataStaysInItsNamespace(t *testing.T) {
 	b := shared(t).in("blobs").withFar()
 	b.kdag("apply", "--name", "set", b.twoNamespaces(1))
 	b.kdag("apply", "--name", "set", b.twoNamespaces(2))
-	b.wantFormat("2")
+	b.wantFormat("3")
 	for _, blob := range b.blobs() {
 		body, err := gunzip(blob.Data["body"])
 		if blob.Type != "kdag.dev/set" || err != nil || !json.Valid(body) {
@@ -253,7 +253,7 @@ func TestBlobsDoNotUseUpTheQuotaThatTheRecordAndTheMembersNeed(t *testing.T) {
 	b.limitSecrets("exact-quota", 2)
 	b.limitSecrets("exact-quota-far", 1)
 	b.kdag("apply", "--name", "set", "--timeout", "1m", b.twoNamespaces(1))
-	b.wantFormat("2")
+	b.wantFormat("3")
 	b.wantPresent("secret/near", "secret/far -n exact-quota-far")
 }
 

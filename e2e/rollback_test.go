@@ -144,7 +144,7 @@ func TestARollbackIsRefusedIfARevisionCameDuringItsQuestion(t *testing.T) {
 	apply := func(value string) { b.applySet(object("v1", "ConfigMap", "settings", "data: {key: "+value+"}", nil)) }
 	apply("first")
 	apply("second")
-	b.onTerminalAfter(func() { apply("third") }, "y\n", 2, "rollback", "--name", "app", "--diff").has("+  key: first", "another run has made a revision")
+	b.onTerminalAfter(func() { apply("third") }, "y\n", 2, "rollback", "--name", "app", "--diff").has("+  key: first", "another run has made revision 3")
 	b.wantField("configmap/settings", "{.data.key}", "third")
 	b.onTerminal("y\n", 0, "rollback", "--name", "app", "--diff")
 	b.wantField("configmap/settings", "{.data.key}", "second")

@@ -110,9 +110,9 @@ func TestABadRecordIsNeverReadAsEmpty(t *testing.T) {
 		b.kdag("list").hasLine("bad-record/set")
 		b.wantNone("deleted", b.audit().since(start).in(b.namespace).deletes())
 	}
-	b.kubectl("annotate", "--overwrite", "secret/set", "kdag.dev/format=3")
+	b.kubectl("annotate", "--overwrite", "secret/set", "kdag.dev/format=4")
 	refuses("upgrade kdag")
-	b.kubectl("annotate", "--overwrite", "secret/set", "kdag.dev/format=2")
+	b.kubectl("annotate", "--overwrite", "secret/set", "kdag.dev/format=3")
 	b.kubectl("patch", "secret/set", "-p", `{"data": {"body": "AAAA"}}`)
 	refuses("delete that Secret")
 	b.kubectl("delete", "secret/set")
