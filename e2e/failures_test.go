@@ -34,7 +34,12 @@ func TestAStuckDeleteNamesItsFinalizer(t *testing.T) {
 	for _, held := range []string{"held -n stuck", "unknown -n stuck-inside"} {
 		b.kubectl(append(strings.Fields("patch configmap "+held), "--field-manager=some-operator", "-p", `{"metadata": {"finalizers": ["example.com/hold"]}}`)...)
 	}
-	b.exits(1, "delete", "--yes", "--timeout", "20s", file).hasLine("example.com/hold", "some-operator").has("NamespaceFinalizersRemaining")
+	b.exits(1, "delete", "--yes", "--timeout", "15s", file).hasLine("example.com/hold", "some-operator")
+	// On a busy machine the namespace controller may not have reported by then.
+	b.eventually("the namespace says what it waits for", func() bool {
+		return b.get("namespace/stuck-inside", `{.status.conditions[?(@.type=="NamespaceFinalizersRemaining")].status}`) == "True"
+	})
+	b.exits(1, "delete", "--yes", "--timeout", "10s", file).has("NamespaceFinalizersRemaining")
 	b.wantField("configmap/held -n stuck", "{.metadata.finalizers[0]}", "example.com/hold")
 	b.wantPresent("namespace/stuck")
 }

@@ -37,7 +37,7 @@ var (
 		StuckPodAfter: 30 * s, StallAfter: 60 * s, ParkGrace: 10 * s, StuckGrace: 10 * s, LeaseSpan: 25 * s, LeaseRenewal: 3 * s}
 	// Short are the timings of the binary that the end-to-end tests run. They leave room for a busy machine.
 	Short = Timings{StatusGrace: 3 * s, RecoveryGrace: 10 * s, DeclaredGrace: 40 * s, FailFastAfter: 8 * s, DeadlineSettles: 2 * s,
-		StuckPodAfter: 8 * s, StallAfter: 40 * s, ParkGrace: 3 * s, StuckGrace: 5 * s, LeaseSpan: 14 * s, LeaseRenewal: s}
+		StuckPodAfter: 8 * s, StallAfter: 40 * s, ParkGrace: 3 * s, StuckGrace: 5 * s, LeaseSpan: 22 * s, LeaseRenewal: 3 * s}
 	// Current are the timings of this program.
 	Current = map[string]Timings{"real": Real, "short": Short}[profile]
 )
