@@ -27,7 +27,8 @@ func TestAuditHasEachRequestOnceAndInOrder(t *testing.T) {
 	settings := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Name: "settings"}}
 
 	f.pod("web", "", "").await(readyCondition, "True")
-	watch, err := configMaps.Watch(t.Context(), metav1.ListOptions{})
+	// With no version, the server waits for its cache to catch up, and may end the watch if that is slow.
+	watch, err := configMaps.Watch(t.Context(), metav1.ListOptions{ResourceVersion: "0"})
 	must(t, err)
 	defer watch.Stop()
 	_, err = configMaps.Create(t.Context(), settings, metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}})
