@@ -53,6 +53,7 @@ func TestLongPlatformIsInstalledUpgradedAndDeleted(t *testing.T) {
 		}
 	})
 
+	b.wantSecretsToSurviveAChangeOfEachRelease(kdag)
 	scaled := b.platformWith("replicaCount: 1", "replicaCount: 2")
 	if out := kdag("plan", "--diff", scaled).hasLine("+", "replicas: 2"); strings.Count(out.String(), "\n") >= 25 {
 		t.Errorf("one change reads as:\n%s", out)
@@ -72,4 +73,26 @@ func TestLongPlatformIsInstalledUpgradedAndDeleted(t *testing.T) {
 	kdag("delete", "--yes", "--delete-data")
 	b.wantNothingRunningOrTerminating()
 	b.wantField("secrets -A --field-selector type=kdag.dev/set", "{..name}", "")
+}
+
+// wantSecretsToSurviveAChangeOfEachRelease gives every release of the installed platform a new value. A plan must change no Secret for it.
+func (b *bed) wantSecretsToSurviveAChangeOfEachRelease(kdag func(...string) output) {
+	file := b.platformWith()
+	text, err := os.ReadFile(file)
+	must(b.T, err)
+	// Some charts' schemas refuse an unknown value, and all allow an unknown global.
+	text = regexp.MustCompile(`(?m)^  chart: .*\n`).ReplaceAll(text, []byte("$0  setString: [{name: global.unrelated, value: changed}]\n"))
+	must(b.T, os.WriteFile(file, text, 0o600))
+	secrets := 0
+	for _, o := range kdag("plan", "-o", "json", file).document().Objects {
+		if strings.Contains(o.ID, "/Secret/") {
+			secrets++
+			if o.Action != "unchanged" {
+				b.Errorf("%s would get the action %s", o.ID, o.Action)
+			}
+		}
+	}
+	if secrets < 5 {
+		b.Errorf("the plan has only %d Secrets", secrets)
+	}
 }

@@ -5,6 +5,7 @@ import "context"
 // A Cluster is what rendering needs to know of the cluster that it renders for. Its methods are called concurrently.
 type Cluster interface {
 	// Capabilities gives the server's version, and each GROUP/VERSION and GROUP/VERSION/KIND that it serves.
+	// An API that is registered and does not answer is given as GROUP/VERSION and GROUP/VERSION/*.
 	Capabilities(ctx context.Context) (kubeVersion string, apiVersions []string, err error)
 	// Lookup gives an object or a list, or nil if the object or its kind does not exist.
 	Lookup(ctx context.Context, lookup Lookup) (map[string]any, error)

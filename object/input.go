@@ -87,7 +87,7 @@ type HelmOptions struct {
 	// KubeVersion replaces the cluster's version, and APIVersions add to what it serves.
 	KubeVersion string
 	APIVersions []string
-	// Rerender names releases, as NAME or NAMESPACE/NAME, to render even if they have not changed.
+	// Rerender names releases, as NAME or NAMESPACE/NAME, whose passwords, certificates and other generated values are all made anew.
 	Rerender []string
 
 	// Environment is a helmfile's.

@@ -19,6 +19,8 @@ type Object struct {
 	Release *Release
 	// FromCRDs is set on an object from a chart's crds/ folder.
 	FromCRDs bool
+	// CreateOnly is set on an object that its chart renders only when it does not exist. It is neither updated nor pruned.
+	CreateOnly bool
 	// SameIDHooks are Helm hooks that have this object's ID, and run in other phases than it.
 	SameIDHooks []*Object
 

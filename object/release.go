@@ -22,10 +22,12 @@ type Release struct {
 	// the Capabilities and the answers to Lookups. It is empty for the output of
 	// helm template, where only the objects can tell a change.
 	Digest string `json:"digest,omitempty"`
-	// Lookups are the templates' questions about objects that are not the release's own.
+	// Lookups are the templates' questions about the cluster.
 	Lookups []Lookup `json:"lookups,omitempty"`
-	// OwnSecrets names the release's own Secrets that the templates look up, as they do to keep a password.
-	OwnSecrets []string `json:"ownSecrets,omitempty"`
+	// Generated has the calls of functions such as randAlphaNum that went into the render. It holds passwords and keys.
+	Generated []Generated `json:"generated,omitempty"`
+	// Traced is set if Generated is complete. It is not in a render that was made offline, by Helm, or by an earlier kdag.
+	Traced bool `json:"traced,omitempty"`
 
 	// Needs lists the releases that must be ready first, each as String gives it.
 	// Each is in the input and has objects, and they make no cycle.
@@ -46,6 +48,10 @@ type Release struct {
 
 	// Source is the release's entry in a helmfile or a kustomization, or else its chart.
 	Source Source `json:"-"`
+	// Answers has a digest of the cluster's answer to each lookup. A saved plan is stale once one of them has changed.
+	Answers map[Lookup]string `json:"-"`
+	// Hidden has the values, apart from those of its Secrets, that must stay out of output.
+	Hidden []string `json:"-"`
 	// Renderer is set by Load if the input has charts. A run uses it to render them for its own cluster and set.
 	Renderer Renderer `json:"-"`
 }
@@ -70,3 +76,14 @@ func (r *Release) Same(other *Release) bool {
 // Prerendered reports a release that was only recognised in the output of helm template. Its name
 // is inferred from labels, and its namespace is not known.
 func (r *Release) Prerendered() bool { return r.Namespace == "" }
+
+// A Generated is one call of a template function whose result is not determined by its arguments, or that was given such a result.
+type Generated struct {
+	Function string `json:"function"`
+	// Args has the text of each argument, with a NUL between them.
+	Args string `json:"args,omitempty"`
+	// Values has the result: a certificate and its key, or else one text.
+	Values []string `json:"values"`
+	// Kept is set if the result reached a Secret or is key material, and so lasts through every upgrade.
+	Kept bool `json:"kept,omitempty"`
+}

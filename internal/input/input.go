@@ -121,9 +121,9 @@ type checker struct {
 
 // Check gives each rendered object its ID, and finds what an API server is certain to refuse. It changes the objects.
 // The error is [object.Faults], with the faults given and those of reading. The Bundle is never nil.
-func (in *Input) Check(objects []*object.Object, releases []*object.Release, faults []object.Fault) (*object.Bundle, error) {
+func (in *Input) Check(objects []*object.Object, releases []*object.Release, faults, warnings []object.Fault) (*object.Bundle, error) {
 	c := &checker{input: in, options: in.Options, releases: releases}
-	c.Faults, c.Warnings = slices.Concat(in.session.Faults, faults), slices.Clone(in.session.Warnings)
+	c.Faults, c.Warnings = slices.Concat(in.session.Faults, faults), slices.Concat(in.session.Warnings, warnings)
 	for _, r := range in.readers {
 		if finisher, ok := r.(reader.Finisher); ok {
 			finisher.Finish(&c.Report)

@@ -5,6 +5,8 @@ package render
 import (
 	"cmp"
 	"context"
+	"errors"
+	"fmt"
 	"maps"
 	"slices"
 	"sync"
@@ -44,10 +46,10 @@ func Render(ctx context.Context, in *input.Input, cluster object.Cluster) (*obje
 			}
 		}
 	}
-	l.renderReleases(ctx, plain)
+	projected := l.renderReleases(ctx, plain)
 
 	var objects []*object.Object
-	var faults []object.Fault
+	var faults, warnings []object.Fault
 	for i, p := range parts {
 		switch u := in.Units[i]; {
 		case u.Kind == unit.Chart:
@@ -57,11 +59,15 @@ func Render(ctx context.Context, in *input.Input, cluster object.Cluster) (*obje
 		}
 		objects, faults = append(objects, p.objects...), append(faults, p.faults...)
 	}
+	l.eachRendering(func(r *rendering) { r.faults, r.warnings = projected.finish(ctx, r, l.copies[r.Release]) })
+	for _, r := range l.renderings {
+		faults, warnings = append(faults, r.faults...), append(warnings, r.warnings...)
+	}
+	if errors.Is(ctx.Err(), context.DeadlineExceeded) && len(faults) > 0 {
+		return &object.Bundle{}, fmt.Errorf("%s: %w", object.Faults(faults).Error(), ctx.Err()) // they name the template that was running
+	}
 	if err := cmp.Or(ctx.Err(), l.failed()); err != nil {
 		return &object.Bundle{}, err
-	}
-	for _, r := range l.renderings {
-		faults = append(faults, r.finish(l.copies[r.Release])...)
 	}
 	again := in.HasCharts()
 	for i, o := range objects {
@@ -70,7 +76,7 @@ func Render(ctx context.Context, in *input.Input, cluster object.Cluster) (*obje
 		}
 		objects[i].Release = l.copies[o.Release]
 	}
-	return in.Check(objects, l.releases, faults)
+	return in.Check(objects, l.releases, faults, warnings)
 }
 
 // copyToCheck copies all that the checks change, so that the unit's own object can be used in another render.
@@ -115,11 +121,14 @@ func (l *renderer) start(ctx context.Context, u *unit.Unit) part {
 			r := l.renderingOf(chart)
 			l.loadStoredRender(ctx, r)
 			if r.current == nil {
-				l.refresh(ctx, r, l.project(ctx, nil, nil))
+				l.project(ctx, nil, nil).refresh(ctx, r)
 			}
 			p.charts[r] = r.current
 			return r.objects()
 		})
+		for r := range p.charts {
+			r.noteRenames(p.objects)
+		}
 	}
 	if u.Release != nil {
 		l.addRelease(u.Release)

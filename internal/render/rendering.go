@@ -4,13 +4,18 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"reflect"
 	"slices"
 	"strings"
-	"sync"
+	"sync/atomic"
+	"text/template"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 
+	"kdag.dev/kdag/internal/model/annotations"
 	"kdag.dev/kdag/internal/model/unit"
+	"kdag.dev/kdag/internal/render/generate"
 	"kdag.dev/kdag/object"
 )
 
@@ -23,56 +28,61 @@ type rendering struct {
 	// asked is set once the cluster has been asked about the release. installed is nil if it knows nothing.
 	asked     bool
 	installed *object.Installed
-	stored    *output // what was last applied, if the chart and the values are the same
-	current   *output
+	// stored is the last render that was applied, or nil.
+	stored  *output
+	current *output
+	draws   generate.Draws
+	// renamed gives the name that a kustomization gives to each object of the chart, where that differs.
+	renamed map[object.Lookup]object.Lookup
+	// faults and warnings are those of the last render.
+	faults, warnings []object.Fault
 }
 
 // An output is the result of one render.
 type output struct {
-	templates map[string]string
-	notes     string
-	revision  int
-	objects   []*object.Object
-	// faults are held until the last round, since a chart may fail for want of an API that another brings.
-	faults  []object.Fault
-	lookups []object.Lookup
-	digest  string
-	// ownSecrets names those of its own Secrets that it looked up.
-	ownSecrets []string
+	generate.Solution
+	revision int
+	objects  []*object.Object
+	lookups  []object.Lookup
+	// digest covers all that it was rendered from.
+	digest string
+	// unchanged is set if it has the same objects as the stored render.
+	unchanged bool
 }
 
 // renderReleases renders every chart against the cluster as it will be: with the
 // CRDs and the objects of the rest of the input. It repeats until no chart would see anything new.
-func (l *renderer) renderReleases(ctx context.Context, plain []*object.Object) {
+func (l *renderer) renderReleases(ctx context.Context, plain []*object.Object) *projectedCluster {
 	if len(l.renderings) == 0 {
-		return
+		return nil
 	}
 	l.eachRendering(func(r *rendering) { l.loadStoredRender(ctx, r) })
 	// Those with CRDs go first, which spares most of the others a second render.
-	first := l.project(ctx, plain, l.renderings)
+	projected := l.project(ctx, plain, l.renderings)
 	l.eachRendering(func(r *rendering) {
-		if r.Templates != nil && r.current == nil && r.Templates.MayDefineKinds() {
-			l.refresh(ctx, r, first)
+		if r.Templates != nil && r.current == nil && r.stored == nil && r.Templates.MayDefineKinds() {
+			projected.refresh(ctx, r)
 		}
 	})
 	for round := 1; ctx.Err() == nil && l.failed() == nil; round++ {
-		projected := l.project(ctx, plain, l.renderings)
-		var changed sync.Map
+		projected = l.project(ctx, plain, l.renderings)
+		var changed atomic.Pointer[rendering]
 		l.eachRendering(func(r *rendering) {
-			if l.refresh(ctx, r, projected) {
-				changed.Store(r, true)
+			if projected.refresh(ctx, r) {
+				changed.Store(r)
 			}
 		})
-		i := slices.IndexFunc(l.renderings, func(r *rendering) bool { _, ok := changed.Load(r); return ok })
-		if i < 0 {
-			return
-		} else if round == maxRounds {
-			r := l.renderings[i]
-			r.current.faults = append(r.current.faults, object.Fault{Source: r.Release.Source, Message: fmt.Sprintf("release %s: its objects still change "+
-				"after %d renders: it and another release each depend on what the other makes, through lookup or Capabilities", r.Release.Name, round)})
-			return
+		r := changed.Load()
+		if r == nil {
+			break
+		}
+		if round == maxRounds {
+			r.current.Faults = append(r.current.Faults, r.fault(fmt.Sprintf("its objects still change after %d renders: "+
+				"it and another release each depend on what the other makes, through lookup or Capabilities", round)))
+			break
 		}
 	}
+	return projected
 }
 
 func (l *renderer) eachRendering(do func(*rendering)) {
@@ -84,7 +94,11 @@ func (l *renderer) eachRendering(do func(*rendering)) {
 	_ = all.Wait()
 }
 
-// loadStoredRender asks the cluster about a release, and decodes its last render if the chart and the values are unchanged.
+func (r *rendering) fault(message string) object.Fault {
+	return object.Fault{Source: r.Release.Source, Message: "release " + r.Release.Name + ": " + message}
+}
+
+// loadStoredRender asks the cluster about a release, and decodes its last render.
 func (l *renderer) loadStoredRender(ctx context.Context, r *rendering) {
 	if r.Templates == nil || l.cluster == nil || r.asked {
 		return
@@ -92,80 +106,116 @@ func (l *renderer) loadStoredRender(ctx context.Context, r *rendering) {
 	installed, err := l.cluster.Installed(ctx, r.Release)
 	l.fail(err)
 	r.asked, r.installed = true, installed
-	if installed == nil || l.mustRerender(r) {
+	if installed == nil || installed.Release.Templates == nil {
 		return
 	}
-	if last := installed.Release; last.Templates != nil && strings.HasPrefix(last.Digest, r.inputDigest()) {
-		stored := &output{templates: last.Templates, notes: last.Notes, revision: last.Revision, lookups: last.Lookups, digest: last.Digest}
-		stored.ownSecrets = last.OwnSecrets
-		stored.objects, stored.faults = r.Templates.Decode(ctx, last.Templates)
-		if !l.editedSinceLookup(ctx, r, stored) {
-			r.stored, r.current = stored, stored
-		}
-	}
+	last := installed.Release
+	r.stored = &output{revision: last.Revision, lookups: last.Lookups, digest: last.Digest, unchanged: true}
+	r.stored.Texts, r.stored.Notes, r.stored.Results = last.Templates, last.Notes, last.Generated
+	r.stored.objects, r.stored.Faults = r.Templates.Decode(ctx, last.Templates)
 }
 
 func (l *renderer) mustRerender(r *rendering) bool {
 	return slices.ContainsFunc(l.options.Helm.Rerender, r.Release.Named)
 }
 
-// refresh makes a release's output agree with a projected cluster, and tells whether it had to change.
-func (l *renderer) refresh(ctx context.Context, r *rendering, f *projectedCluster) (changed bool) {
-	if r.Templates == nil || l.failed() != nil {
+// refresh makes a release's output agree with the projected cluster, and reports whether its objects had to change.
+func (f *projectedCluster) refresh(ctx context.Context, r *rendering) (changed bool) {
+	if r.Templates == nil || f.failed() != nil || r.current != nil && r.current.digest == f.digest(ctx, r, r.current) {
 		return false
 	}
-	previous := r.current
-	for _, known := range []*output{r.stored, r.current} {
-		if known != nil && known.digest == f.digest(ctx, r, known) {
-			r.current = known
-			return known != previous
-		}
+	previous := cmp.Or(r.current, r.stored)
+	next := r.stored
+	if !f.cacheHolds(ctx, r) {
+		next = f.renderRelease(ctx, r)
+		next.digest = f.digest(ctx, r, next)
 	}
+	r.current = next
+	return previous == nil || !previous.unchanged || !next.unchanged
+}
+
+// renderRelease renders a release so that it keeps its generated values. If the output is that
+// of the stored render, the release keeps its revision and the values that change with an upgrade too.
+func (f *projectedCluster) renderRelease(ctx context.Context, r *rendering) *output {
 	revision := 1
 	if r.installed != nil {
 		revision = r.installed.NextRevision
 	}
-	render := func() *output { return l.renderOnce(ctx, r, f.request(ctx, r, revision)) }
-	r.current = l.keptFromHelm(ctx, r, f)
-	if r.current == nil {
-		r.current = render()
-	}
-	l.keepLiveValues(ctx, r, r.current, render)
-	r.current.digest = f.digest(ctx, r, r.current)
-	return true
-}
-
-func (l *renderer) renderOnce(ctx context.Context, r *rendering, request unit.Request) *output {
-	// A template cannot be stopped, so at the end of ctx it is left behind.
-	done := make(chan *output, 1)
-	go func() {
-		out, answer := &output{revision: request.Revision}, request.Lookup
-		request.Lookup = func(apiVersion, kind, namespace, name string) (map[string]any, error) {
-			if lookup := (lookupOf(apiVersion, kind, namespace, name)); !slices.Contains(out.lookups, lookup) {
-				out.lookups = append(out.lookups, lookup)
-			}
-			return answer(apiVersion, kind, namespace, name)
-		}
-		out.templates, out.notes, out.faults = r.Templates.Render(ctx, request)
-		done <- out
-	}()
-	select {
-	case <-ctx.Done():
-		return &output{}
-	case out := <-done:
-		if len(out.faults) > 0 {
+	stored, readsRevision := r.stored, slices.ContainsFunc([]string{"IsInstall", "IsUpgrade", "Revision"}, r.Templates.Mentions)
+	// A new input may change what only an upgrade renders. Helm's own record has no digest to tell a new input by.
+	newInput := stored != nil && stored.digest != "" && !strings.HasPrefix(stored.digest, r.inputDigest())
+	if stored != nil && !f.mustRerender(r) && (!newInput || !readsRevision || stored.revision > 1) {
+		out := f.renderLike(ctx, r, stored)
+		if out.unchanged {
 			return out
 		}
-		out.objects, out.faults = r.Templates.Decode(ctx, out.templates)
-		out.lookups = slices.DeleteFunc(out.lookups, func(lookup object.Lookup) bool {
-			own := r.owns(out, lookup)
-			if own && lookup.Kind == "Secret" {
-				out.ownSecrets = append(out.ownSecrets, lookup.Name)
-			}
-			return own
-		})
-		return out
+		if len(out.Results) == 0 && !readsRevision {
+			out.revision = revision
+			return out
+		}
 	}
+	return f.render(ctx, r, revision, stored, false)
+}
+
+// renderLike renders a release with the revision and all the generated values of an earlier output, and compares the two.
+func (f *projectedCluster) renderLike(ctx context.Context, r *rendering, earlier *output) *output {
+	out := f.render(ctx, r, earlier.revision, earlier, true)
+	// A test is never applied, and often has a random name.
+	applied := func(objects []*object.Object) []*object.Object {
+		return slices.DeleteFunc(slices.Clone(objects), annotations.IsHelmTest)
+	}
+	now, before := applied(out.objects), applied(earlier.objects)
+	out.unchanged = len(out.Faults) == 0 && len(now) == len(before) && !slices.ContainsFunc(now, func(o *object.Object) bool {
+		return !slices.ContainsFunc(before, func(old *object.Object) bool {
+			return o.GetName() == old.GetName() && reflect.DeepEqual(o.Object, old.Object)
+		})
+	})
+	return out
+}
+
+// render renders a release with the generated values that the cluster and an earlier output, which may be nil, have.
+func (f *projectedCluster) render(ctx context.Context, r *rendering, revision int, earlier *output, keepAll bool) *output {
+	out := f.solve(ctx, r, revision, earlier, keepAll)
+	if len(out.Faults) == 0 && f.cluster != nil {
+		f.keepCreatedOnce(ctx, r, out, earlier, keepAll)
+	}
+	return out
+}
+
+func (f *projectedCluster) solve(ctx context.Context, r *rendering, revision int, earlier *output, keepAll bool) *output {
+	out := &output{revision: revision}
+	p := generate.Problem{KeepAll: keepAll, Draws: &r.draws, Now: time.Now(), Live: func(*object.Object) map[string]any { return nil }}
+	p.Render = func(functions template.FuncMap) (result generate.Output) {
+		request := unit.Request{Revision: revision, KubeVersion: f.kubeVersionOf(r), APIVersions: f.apiVersionsOf(r), Functions: functions}
+		request.Lookup = func(apiVersion, kind, namespace, name string) (map[string]any, error) {
+			lookup := lookupOf(apiVersion, kind, namespace, name)
+			if !slices.Contains(out.lookups, lookup) {
+				out.lookups = append(out.lookups, lookup)
+			}
+			return f.answer(ctx, r, lookup, overlay)
+		}
+		result.Texts, result.Notes, result.Faults = r.Templates.Render(ctx, request)
+		return result
+	}
+	p.Decode = func(name, text string) ([]*object.Object, bool) {
+		objects, faults := r.Templates.Decode(ctx, map[string]string{name: text})
+		return objects, len(faults) == 0
+	}
+	if !f.mustRerender(r) {
+		p.Live = func(o *object.Object) map[string]any { return f.liveObject(ctx, r, o) }
+		if earlier != nil {
+			p.Stored, p.Results = earlier.objects, earlier.Results
+		}
+	}
+	if f.cluster == nil {
+		out.Solution = generate.Once(p)
+	} else {
+		out.Solution = generate.Solve(p)
+	}
+	if len(out.Faults) == 0 {
+		out.objects, out.Faults = r.Templates.Decode(ctx, out.Texts)
+	}
+	return out
 }
 
 // inputDigest covers what the user gave. It is the first part of a release's Digest.
@@ -173,18 +223,7 @@ func (r *rendering) inputDigest() string {
 	return unit.Hash(r.Templates.Digest(), r.Release.String()) + "-"
 }
 
-// objects gives the CRDs, and then what the templates made.
+// objects gives the CRDs, and then what the templates made, or last made.
 func (r *rendering) objects() []*object.Object {
-	if r.current == nil {
-		return r.Objects
-	}
-	return slices.Concat(r.Objects, r.current.objects)
-}
-
-// finish copies the last render into a release, and returns its faults.
-func (r *rendering) finish(release *object.Release) []object.Fault {
-	out := cmp.Or(r.current, &output{})
-	release.Revision, release.Digest, release.Templates, release.Notes = out.revision, out.digest, out.templates, out.notes
-	release.Lookups, release.OwnSecrets = out.lookups, out.ownSecrets
-	return slices.Concat(r.Faults, out.faults)
+	return slices.Concat(r.Objects, cmp.Or(r.current, r.stored, &output{}).objects)
 }

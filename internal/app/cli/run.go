@@ -11,7 +11,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"kdag.dev/kdag/executor"
-	"kdag.dev/kdag/internal/app/plain"
 	"kdag.dev/kdag/internal/app/report"
 	"kdag.dev/kdag/internal/app/report/live"
 	"kdag.dev/kdag/internal/app/report/picture"
@@ -78,10 +77,7 @@ func (r *runCommand) watch(ctx context.Context, t target, do func() (*executor.R
 	if err := r.app.checkOutputFile("--report", r.timeline, r.input, &object.Bundle{}, picture.IsPage); err != nil {
 		return err
 	}
-	r.info.Context, r.info.Server, r.info.Command = t.context, t.config.Host, r.app.name+" "+plain.ShellLine(r.app.args...)
-	if r.saved || r.info.Verb == "rollback" {
-		r.info.Command = "" // a second rollback would pick another revision
-	}
+	r.info.Context, r.info.Server = t.context, t.config.Host
 	start := sync.OnceFunc(func() {
 		r.show(func() { r.progress = r.newProgress(r.info) })
 		for _, warning := range r.warnings {
@@ -90,6 +86,10 @@ func (r *runCommand) watch(ctx context.Context, t target, do func() (*executor.R
 	})
 	r.OnInput = func(bundle *object.Bundle) error {
 		r.warnings = append(r.warnings, bundle.Warnings...)
+		// A saved plan is stale once it has run. A rollback has no input, and a second one would pick another revision.
+		if !r.saved {
+			r.info.Command = r.app.commandLine(bundle)
+		}
 		return r.app.checkOutputFile("--report", r.timeline, r.input, bundle, picture.IsPage)
 	}
 	if r.Diff {

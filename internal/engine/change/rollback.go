@@ -23,6 +23,8 @@ type Rollback struct {
 	To, From int
 	// Redacted holds the objects whose secret values could not be read.
 	Redacted map[object.ID]bool
+	// Carried holds the objects that keep a generated or looked-up value which has changed since the revision.
+	Carried []object.ID
 	// Automatic is set after a failed apply. It then undoes only what runs have changed, and no edit by hand.
 	Automatic bool
 	// Partial is set if the revision has only some of the set's objects.
@@ -123,6 +125,10 @@ func (d *decider) restrainRollback() error {
 	}
 	if d.Rollback.Partial && !d.Rollback.Automatic {
 		d.warn("not-rolled-back", object.ID{}, "revision %d has only what --only selected, so all else stays as it is", d.Rollback.To)
+	}
+	if carried := d.Rollback.Carried; len(carried) > 0 {
+		d.Main.Findings = append(d.Main.Findings, planner.Finding{Severity: planner.Note, Code: "values-kept", Object: carried[0],
+			Message: "the generated and looked-up values that have changed since that revision stay as they are now, in " + listOf(carried)})
 	}
 	for i := range d.Main.Steps {
 		if step := &d.Main.Steps[i]; step.Action == planner.ActionApply {

@@ -44,8 +44,7 @@ func (d *decider) warnOfSecretChanges() {
 		if len(keys) > 0 && d.Rollback != nil {
 			d.warn("secret-changes", step.ID, "%s: the rollback restores the old value of %s", step.ID.Short(), strings.Join(keys, ", "))
 		} else if len(keys) > 0 {
-			d.warn("secret-changes", step.ID, "%s: the apply changes the value of %s; if the chart draws that at random, createOnly in a Config keeps it",
-				step.ID.Short(), strings.Join(keys, ", "))
+			d.warn("secret-changes", step.ID, "%s: the apply changes the value of %s", step.ID.Short(), strings.Join(keys, ", "))
 		}
 	}
 }

@@ -49,6 +49,9 @@ func (c *ChartCluster) Capabilities(ctx context.Context) (kubeVersion string, ap
 			apiVersions = append(apiVersions, r.GroupVersion().String(), r.GroupVersion().String()+"/"+r.Kind)
 		}
 	}
+	for _, version := range c.api.Down() {
+		apiVersions = append(apiVersions, version.String(), version.String()+"/*")
+	}
 	slices.Sort(apiVersions)
 	kubeVersion, err = c.api.Version(ctx)
 	return kubeVersion, slices.Compact(apiVersions), err
@@ -156,15 +159,16 @@ func (c *ChartCluster) installedByHelm(ctx context.Context, release *object.Rele
 	return installed, nil
 }
 
-// installedBefore gives the first render of a release that has left the set. Its claims have stayed, and need the same passwords.
+// installedBefore gives the last render of a release that has left the set. Its claims have stayed, and need the same passwords.
 func (c *ChartCluster) installedBefore(ctx context.Context, release *object.Release) (*object.Installed, error) {
 	revision, blob := c.record.LatestWith(release.String())
 	if revision == nil {
 		return nil, nil
 	}
 	stored, err := c.store.ReadRelease(ctx, c.record, revision, blob)
-	if stored == nil || stored.Revision > 1 {
+	if stored == nil {
 		return nil, err
 	}
+	stored.Revision, stored.Traced = 1, stored.Traced && stored.Revision == 1
 	return &object.Installed{Release: stored, NextRevision: 1}, nil
 }

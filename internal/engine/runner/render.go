@@ -28,6 +28,7 @@ func (r *Runner) render(deleting bool) (*record.Record, error) {
 	bundle, err := r.input(ctx, cluster)
 	r.objects = bundle.Objects
 	r.options.Hidden = slices.Compact(slices.Sorted(slices.Values(slices.Concat(r.options.Hidden, bundle.Hidden))))
+	bundle.Hidden = r.options.Hidden
 	if r.lock == nil {
 		r.reporter.Hider = redact.New(nil, r.options.Hidden)
 	}

@@ -8,6 +8,7 @@ import (
 	"kdag.dev/kdag/executor/run"
 	"kdag.dev/kdag/internal/engine/change"
 	"kdag.dev/kdag/internal/model/record"
+	"kdag.dev/kdag/internal/render"
 	"kdag.dev/kdag/object"
 	"kdag.dev/kdag/planner"
 )
@@ -42,8 +43,11 @@ func (r *Runner) restore(number int) error {
 	}
 	target, err := r.store.ReadRevision(ctx, found, revision)
 	var latest []record.Manifest
-	if err == nil && len(r.options.Only) > 0 {
+	if err == nil {
 		latest, err = r.readLatest(ctx, found)
+		if len(r.options.Only) == 0 {
+			err = nil // a rollback is one way to repair a damaged revision
+		}
 	}
 	if err != nil {
 		return err
@@ -56,6 +60,14 @@ func (r *Runner) restore(number int) error {
 	r.input, r.objects = nil, r.rollback.Restore(target, latest, r.options.Only)
 	if revision.Partial {
 		r.rollback.Prunable = map[object.ID]bool{}
+	}
+	newest := make([]*object.Object, len(latest))
+	for i, m := range latest {
+		newest[i] = m.Object()
+	}
+	r.rollback.Carried, err = render.Restore(ctx, &ChartCluster{api: r.api, reached: r.discovered}, r.objects, newest)
+	if err != nil {
+		return err
 	}
 	r.reporter.Hider.Add(r.objects)
 	r.options.Commit, r.options.Order = "", cmp.Or(r.options.Order, planner.Order(found.Order))

@@ -4,15 +4,20 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"kdag.dev/kdag/executor/run"
 	"kdag.dev/kdag/internal/engine/change"
 	"kdag.dev/kdag/internal/engine/saved"
 	"kdag.dev/kdag/internal/kube/client"
+	"kdag.dev/kdag/internal/model/field"
+	"kdag.dev/kdag/internal/model/payload"
 	"kdag.dev/kdag/internal/model/record"
+	"kdag.dev/kdag/internal/render"
 	"kdag.dev/kdag/object"
 	"kdag.dev/kdag/planner"
 )
@@ -29,7 +34,6 @@ func (r *Runner) Save(deleting bool) (*saved.Plan, error) {
 	}
 	plan.Time, plan.Deleting = time.Now().UTC(), deleting
 	plan.Options.Message = r.message()
-	plan.SetInput(r.objects)
 	return plan, nil
 }
 
@@ -78,6 +82,7 @@ func (r *Runner) describe(changes *change.ChangeSet) (*saved.Plan, error) {
 	plan := &saved.Plan{Basis: r.basis(ctx, changes.Record), Losses: slices.Sorted(maps.Keys(changes.Losses))}
 	plan.Options = saved.OptionsOf(r.options, changes.Commit.History)
 	plan.SetActions(previewed)
+	plan.SetInput(r.objects)
 	for _, step := range plan.Steps {
 		if current := changes.Cluster.Objects[step.ID]; current != nil {
 			plan.Basis.Objects[step.ID] = saved.StateOf(current)
@@ -101,5 +106,30 @@ func (r *Runner) checkApproved(changes *change.ChangeSet) error {
 	if reasons := r.approved.Changes(now, r.wroteEarly); len(reasons) > 0 {
 		return stale(reasons...)
 	}
-	return nil
+	ctx, cancel := r.clock.runContext()
+	defer cancel()
+	cluster := &ChartCluster{api: r.api, reached: r.discovered}
+	return client.TryInParallel(r.approved.Lookups, func(l saved.Lookup) error {
+		id := object.ID{Group: schema.FromAPIVersionAndKind(l.APIVersion, l.Kind).Group, Kind: l.Kind, Namespace: l.Namespace, Name: l.Name}
+		answer, err := cluster.Lookup(ctx, l.Lookup)
+		if err == nil && render.DigestOfAnswer(r.withoutOwnWrites(id, answer)) != l.Digest && !r.wroteEarly(id) {
+			return stale(strings.TrimSuffix(id.Short(), "/") + ", which a chart looks up, has changed")
+		}
+		return err
+	})
+}
+
+// withoutOwnWrites takes out of a list the objects that the run has written in order to take its lock.
+func (r *Runner) withoutOwnWrites(of object.ID, answer map[string]any) map[string]any {
+	if of.Name != "" || answer == nil {
+		return answer
+	}
+	items := []any{}
+	for _, item := range field.Maps(answer, "items") {
+		of.Namespace, of.Name = field.String(item, "metadata", "namespace"), field.String(item, "metadata", "name")
+		if !r.wroteEarly(of) {
+			items = append(items, item)
+		}
+	}
+	return payload.With(answer, items, "items")
 }

@@ -10,6 +10,7 @@ import (
 	"kdag.dev/kdag/internal/kube/client"
 	"kdag.dev/kdag/internal/model/kinds"
 	"kdag.dev/kdag/internal/model/record"
+	"kdag.dev/kdag/internal/render"
 	"kdag.dev/kdag/object"
 	"kdag.dev/kdag/planner"
 )
@@ -61,6 +62,11 @@ func (r *Runner) hideStored(stored []record.Manifest) {
 	for _, m := range stored {
 		if m.ID.GroupKind() == kinds.Secret {
 			secrets = append(secrets, m.Object())
+		}
+	}
+	for _, secret := range secrets {
+		if secret.Release != nil && secret.Release.Hidden == nil {
+			secret.Release.Hidden = render.Hidden(secret.Release, secrets)
 		}
 	}
 	r.reporter.Hider.Add(secrets)

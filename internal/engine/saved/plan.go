@@ -23,12 +23,16 @@ type Plan struct {
 
 	Objects  []record.Manifest `json:"objects"`
 	Releases []*object.Release `json:"releases,omitempty"`
+	// HiddenParts has the Hidden values of all the releases.
+	HiddenParts []string `json:"hiddenParts,omitempty"`
 
 	// HasSideSteps is false in a plan from a release that did not list them. Its side steps are made as that release made them.
 	HasSideSteps bool      `json:"hasSideSteps,omitempty"`
 	Steps        []Step    `json:"steps"`
 	Edges        []Edge    `json:"edges,omitempty"`
 	Findings     []Finding `json:"findings,omitempty"`
+	// Lookups has each that a chart made, with a digest of its answer.
+	Lookups []Lookup `json:"lookups,omitempty"`
 	// Losses are the UIDs of all that the run may remove.
 	Losses []types.UID `json:"losses,omitempty"`
 }
@@ -52,6 +56,12 @@ type Options struct {
 	Hidden          []string      `json:"hidden,omitempty"`
 	Message         string        `json:"message,omitempty"`
 	Commit          string        `json:"commit,omitempty"`
+}
+
+// A Lookup is a question of a chart's, with a digest of the cluster's answer.
+type Lookup struct {
+	object.Lookup
+	Digest string `json:"digest"`
 }
 
 // A Step is one object's action. Its texts hold no Secret value.
@@ -110,13 +120,19 @@ func (p *Plan) SetInput(objects []*object.Object) {
 	for _, o := range objects {
 		p.Objects = append(p.Objects, record.ManifestOf(o))
 		if o.Release != nil && !slices.Contains(p.Releases, o.Release) {
-			p.Releases = append(p.Releases, o.Release)
+			p.Releases, p.HiddenParts = append(p.Releases, o.Release), append(p.HiddenParts, o.Release.Hidden...)
+			for lookup, digest := range o.Release.Answers {
+				p.Lookups = append(p.Lookups, Lookup{lookup, digest})
+			}
 		}
 	}
 }
 
 // Input is the reverse of SetInput.
 func (p *Plan) Input() []*object.Object {
+	for _, release := range p.Releases {
+		release.Hidden = p.HiddenParts
+	}
 	objects := make([]*object.Object, len(p.Objects))
 	for i, m := range p.Objects {
 		m.Release.To = p.release(m.Release)

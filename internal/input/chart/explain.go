@@ -19,13 +19,14 @@ var (
 	// The text that tpl was given may hold a password.
 	tplText = regexp.MustCompile(`(?s)(?:cannot parse template|error during tpl function execution for) "(?:[^"\\]|\\.)*":?`)
 
+	wrappedText   = regexp.MustCompile(`\(` + textFunction + ` ([^()]*)\)`)
 	schemaProblem = regexp.MustCompile(`^\s*- at '([^']*)': (.*)$`)
 	quotedValue   = regexp.MustCompile(`^'.*' (does not match pattern|is not valid)`)
 )
 
-// explain turns Helm's account of a failed render into a fault at the innermost template.
-func (p *Prepared) explain(err error) *Error {
-	text := err.Error()
+// explain turns Helm's account of a failed render into a fault at the innermost template. exceeded is the limit that stopped it, or nil.
+func (p *Prepared) explain(err, exceeded error) *Error {
+	text := wrappedText.ReplaceAllString(err.Error(), "$1")
 	message := text
 	if own := ownMessage.FindStringSubmatch(text); own != nil {
 		message = own[1]
@@ -34,8 +35,8 @@ func (p *Prepared) explain(err error) *Error {
 	}
 	if name := selfCall.FindStringSubmatch(text); name != nil {
 		message = strings.Join(strings.Fields("the template "+name[1]+" includes itself without end"), " ")
-	} else if strings.Contains(text, errEndlessTpl.Error()) {
-		message = errEndlessTpl.Error()
+	} else if exceeded != nil {
+		message = exceeded.Error()
 	}
 	fault := &Error{File: p.source.Shown, Message: strings.Join(strings.Fields(message), " ")}
 	places := location.FindAllStringSubmatch(text, -1)

@@ -10,9 +10,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"sync/atomic"
-	"text/template"
-	"time"
 
 	"helm.sh/helm/v4/pkg/chart/common"
 	commonutil "helm.sh/helm/v4/pkg/chart/common/util"
@@ -53,11 +50,10 @@ type Prepared struct {
 	*helmchart.Metadata
 	digest string
 
-	source  *Chart
-	chart   *helmchart.Chart
-	values  Values
-	logic   []byte      // see Mentions
-	checked atomic.Bool // by checkRecursion
+	source *Chart
+	chart  *helmchart.Chart
+	values Values
+	logic  []byte // see Mentions
 }
 
 // Prepare resolves a chart's subcharts, and checks the values against the schemas.
@@ -87,6 +83,7 @@ func (c *Chart) Prepare(values Values, skipSchema bool) (*Prepared, error) {
 	if p.KubeVersion != "" { // the chart's constraint asks about the version too
 		p.logic = append(p.logic, " KubeVersion"...)
 	}
+	instrumentChart(loaded)
 	if skipSchema {
 		return p, nil
 	}
@@ -128,23 +125,16 @@ func (p *Prepared) render(ctx context.Context, release *object.Release, r unit.R
 	capabilities := common.DefaultCapabilities.Copy()
 	capabilities.KubeVersion, capabilities.APIVersions = *version, r.APIVersions
 	options := common.ReleaseOptions{Name: release.Name, Namespace: release.Namespace, Revision: r.Revision, IsInstall: r.Revision == 1, IsUpgrade: r.Revision > 1}
-	functions := template.FuncMap{"lookup": r.Lookup}
-	if !r.Now.IsZero() {
-		functions["now"] = func() time.Time { return r.Now }
-	}
-	run := func(c *helmchart.Chart, values Values, functions template.FuncMap) (map[string]string, error) {
-		top, err := commonutil.ToRenderValuesWithSchemaValidation(c, values, options, capabilities, true)
-		if err != nil {
-			return nil, err
-		}
-		return engine.Engine{CustomTemplateFuncs: functions}.RenderWithContext(ctx, c, top)
-	}
-	err = p.checkRecursion(functions, run)
+	limits := newLimiter(ctx)
+	functions := limits.functions()
+	maps.Copy(functions, r.Functions)
+	functions["lookup"] = r.Lookup
+	top, err := commonutil.ToRenderValuesWithSchemaValidation(p.chart, p.values, options, capabilities, true)
 	if err == nil {
-		templates, err = run(p.chart, p.values, functions)
+		templates, err = engine.Engine{CustomTemplateFuncs: functions}.RenderWithContext(ctx, p.chart, top)
 	}
 	if err != nil {
-		return nil, "", p.explain(err)
+		return nil, "", p.explain(err, limits.exceeded)
 	}
 	notes = templates[p.Name+"/templates/NOTES.txt"]
 	maps.DeleteFunc(templates, func(name, text string) bool {

@@ -45,8 +45,8 @@ type Origin struct {
 	Within   []string           // the path in Document to an item of a List
 
 	// These pass through from Inflate.
-	Release  *object.Release
-	FromCRDs bool
+	Release              *object.Release
+	FromCRDs, CreateOnly bool
 }
 
 // An Object is one that kustomize built.

@@ -25,7 +25,7 @@ func (r *Reader) inflate(ctx context.Context, entry Chart, render unit.Inflater)
 		if entry.SkipHooks && o.HasAnnotation(annotations.HelmHook) || entry.SkipTests && annotations.IsHelmTest(o) {
 			continue
 		}
-		origin := Origin{File: o.Source.File, Line: o.Source.Line, Base: entry.Base, Release: o.Release, FromCRDs: o.FromCRDs}
+		origin := Origin{File: o.Source.File, Line: o.Source.Line, Base: entry.Base, Release: o.Release, FromCRDs: o.FromCRDs, CreateOnly: o.CreateOnly}
 		objects = append(objects, Object{Origin: origin, Fields: field.Copy(o.Object)})
 	}
 	return objects

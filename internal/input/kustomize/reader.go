@@ -92,7 +92,7 @@ func (r *Reader) Build(ctx context.Context, report *reader.Report, target string
 	}
 	objects := make([]*object.Object, len(result.Objects))
 	for i, built := range result.Objects {
-		o := &object.Object{Source: built.source(), Release: built.Release, FromCRDs: built.FromCRDs}
+		o := &object.Object{Source: built.source(), Release: built.Release, FromCRDs: built.FromCRDs, CreateOnly: built.CreateOnly}
 		o.Object, objects[i] = built.Fields, o
 		if built.Document != nil {
 			o.Lines = document.Item{Document: built.Document, Path: built.Within}

@@ -44,6 +44,7 @@ type Discovery interface {
 	Suggest(schema.GroupKind) (Resource, bool)
 	Served() map[schema.GroupKind]Resource
 	Stored() (resources []Resource, down []string)
+	Down() []schema.GroupVersion
 	Versions(schema.GroupKind) []Resource
 	Version(context.Context) (string, error)
 }

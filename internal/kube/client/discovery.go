@@ -44,7 +44,8 @@ type catalog struct {
 	served     map[schema.GroupKind][]Resource // the preferred version first
 	// defined holds the kinds of CRDs that were seen Established, which discovery shows a little later.
 	defined map[schema.GroupKind][]Resource
-	down    map[string]bool
+	// down holds the versions that do not answer, by group.
+	down map[string][]schema.GroupVersion
 	// stored holds the kinds whose objects can be listed and deleted.
 	stored map[schema.GroupKind]bool
 	read   time.Time
@@ -99,10 +100,10 @@ func contactTries(err error) int {
 func (c *Client) discover(ctx context.Context) error {
 	started := time.Now()
 	groups, lists, err := c.discovery.ServerGroupsAndResourcesWithContext(ctx)
-	down := map[string]bool{}
+	down := map[string][]schema.GroupVersion{}
 	if failed, partial := discovery.GroupDiscoveryFailedErrorGroups(err); partial {
 		for version := range failed {
-			down[version.Group] = true
+			down[version.Group] = append(down[version.Group], version)
 		}
 	} else if err != nil {
 		return err
@@ -192,7 +193,7 @@ func (c *Client) Resolve(kind schema.GroupVersionKind) (Resource, error) {
 		}
 	}
 	switch {
-	case c.catalog.down[kind.Group]:
+	case c.catalog.down[kind.Group] != nil:
 		return Resource{}, fmt.Errorf("API group %s %w", kind.Group, ErrGroupDown)
 	case len(versions) > 0:
 		return Resource{}, fmt.Errorf("%w %s at version %s; it has %s", ErrUnknownKind, kind.GroupKind(), kind.Version, versions[0].GroupVersion())
@@ -261,4 +262,11 @@ func (c *Client) Version(ctx context.Context) (string, error) {
 		err = json.Unmarshal(body, &info)
 	}
 	return info.GitVersion, err
+}
+
+// Down lists the API versions that are registered and do not answer.
+func (c *Client) Down() []schema.GroupVersion {
+	c.catalog.mu.RLock()
+	defer c.catalog.mu.RUnlock()
+	return slices.Concat(slices.Collect(maps.Values(c.catalog.down))...)
 }

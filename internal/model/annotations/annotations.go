@@ -66,7 +66,7 @@ var nothing = &Declaration{}
 // Read reads one object. The result must not be changed.
 func Read(obj *object.Object) *Declaration {
 	annotations := field.StringMap(obj.Object, "metadata", "annotations")
-	if annotations == nil && !hasFluxLabel(obj) && !obj.FromCRDs {
+	if annotations == nil && !hasFluxLabel(obj) && !obj.FromCRDs && !obj.CreateOnly {
 		return nothing
 	}
 	r := reader{&Declaration{}, obj, annotations}

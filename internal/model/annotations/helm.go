@@ -42,6 +42,7 @@ func readHelm(r *reader) {
 	const hook = helmHook
 	// Helm knows only "keep" here, and werf reads a list.
 	r.resourcePolicy("helm.sh/resource-policy")
+	r.CreateOnly = r.CreateOnly || r.object.CreateOnly
 	if r.object.FromCRDs {
 		r.keep(InChartCRDs)
 	}

@@ -135,6 +135,7 @@ type Manifest struct {
 	// These are as in [object.Object].
 	Release     ReleaseRef `json:"release,omitzero"`
 	FromCRDs    bool       `json:"fromCRDs,omitempty"`
+	CreateOnly  bool       `json:"createOnly,omitempty"`
 	SameIDHooks []Manifest `json:"sameIDHooks,omitempty"`
 	// Templates is set only within a blob, on an object that holds secret values outside its release's namespace.
 	Templates map[string]string `json:"templates,omitempty"`
@@ -145,6 +146,7 @@ type Manifest struct {
 // ManifestOf shares the object's content.
 func ManifestOf(obj *object.Object) Manifest {
 	m := Manifest{ID: obj.ID, Origin: OriginOf(obj.Source), Content: &obj.Unstructured, Release: ReleaseRef{obj.Release}, FromCRDs: obj.FromCRDs}
+	m.CreateOnly = obj.CreateOnly
 	for _, hook := range obj.SameIDHooks {
 		m.SameIDHooks = append(m.SameIDHooks, ManifestOf(hook))
 	}
@@ -153,7 +155,7 @@ func ManifestOf(obj *object.Object) Manifest {
 
 // Object is the reverse of ManifestOf.
 func (m Manifest) Object() *object.Object {
-	obj := &object.Object{ID: m.ID, Source: m.Source(), Unstructured: *m.Content, Release: m.Release.To, FromCRDs: m.FromCRDs}
+	obj := &object.Object{ID: m.ID, Source: m.Source(), Unstructured: *m.Content, Release: m.Release.To, FromCRDs: m.FromCRDs, CreateOnly: m.CreateOnly}
 	for _, hook := range m.SameIDHooks {
 		hook.Release = m.Release
 		obj.SameIDHooks = append(obj.SameIDHooks, hook.Object())

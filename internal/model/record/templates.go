@@ -18,6 +18,7 @@ const elsewhere = "\x00"
 func withoutTemplateOf(release *object.Release, m Manifest, hider *redact.Hider) (_ *object.Release, moved map[string]string) {
 	rest := *release
 	rest.Templates, rest.Values, rest.Notes, moved = maps.Clone(release.Templates), nil, hider.Hide(release.Notes), map[string]string{}
+	rest.Generated, rest.Traced = nil, false
 	for name, text := range release.Templates {
 		// A file's path has the chart's folder where a template's name has the chart's name.
 		if _, within, _ := strings.Cut(name, "/"); text != elsewhere && strings.HasSuffix(filepath.ToSlash(m.File), within) {

@@ -18,7 +18,7 @@ func (x *index) add(value, namespace string) {
 	if x.namespaces == nil {
 		x.namespaces, x.lengths = map[string]string{}, map[string][]int{}
 	}
-	for _, form := range spellings(value) {
+	for _, form := range Spellings(value) {
 		if have, known := x.namespaces[form]; form == "" || known && have <= namespace {
 			continue
 		}

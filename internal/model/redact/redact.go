@@ -37,13 +37,16 @@ type Hider struct {
 	// pending holds the Secrets that are not in the index yet, since most runs hide nothing.
 	pending []*object.Object
 	index   index
+	// parts holds the values that are hidden in text, and that do not make an object one that holds a secret.
+	parts    index
+	releases map[*object.Release]bool
 	// names holds the short IDs of objects, which are printed as they are everywhere.
 	names map[string]bool
 }
 
 // New hides the values of the Secrets among objects, and some others.
 func New(objects []*object.Object, others []string) *Hider {
-	h := &Hider{others: others, names: map[string]bool{}}
+	h := &Hider{others: others, names: map[string]bool{}, releases: map[*object.Release]bool{}}
 	for _, value := range others {
 		h.index.add(value, "")
 	}
@@ -51,7 +54,7 @@ func New(objects []*object.Object, others []string) *Hider {
 	return h
 }
 
-// Add hides the values of the Secrets among objects too.
+// Add hides the values of the Secrets among objects too, and the Hidden values of their releases.
 func (h *Hider) Add(objects []*object.Object) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
@@ -59,6 +62,12 @@ func (h *Hider) Add(objects []*object.Object) {
 		h.names[obj.ID.Short()] = true
 		if obj.ID.GroupKind() == kinds.Secret {
 			h.pending = append(h.pending, obj)
+		}
+		if obj.Release != nil && !h.releases[obj.Release] {
+			h.releases[obj.Release] = true
+			for _, value := range obj.Release.Hidden {
+				h.parts.add(value, "")
+			}
 		}
 	}
 }
@@ -92,8 +101,8 @@ func (h *Hider) readLock() {
 	}
 }
 
-// spellings returns the forms in which a value may be echoed.
-func spellings(value string) []string {
+// Spellings returns the forms in which a value may be echoed.
+func Spellings(value string) []string {
 	quoted, _ := json.Marshal(value) // a string always encodes
 	unquote := func(quoted string) string { return quoted[1 : len(quoted)-1] }
 	forms := []string{value, strings.TrimSpace(value), base64.StdEncoding.EncodeToString([]byte(value)),
@@ -164,7 +173,7 @@ func (h *Hider) hide(text string, short bool) string {
 	defer h.mu.RUnlock()
 	hidden := h.replace(text, short)
 	// A value with a slash may reach beyond a name, and then no name is spared.
-	if hidden == text || slices.ContainsFunc(h.index.longIn(text), func(form string) bool { return strings.Contains(form, "/") }) {
+	if hidden == text || slices.ContainsFunc(h.longIn(text), func(form string) bool { return strings.Contains(form, "/") }) {
 		return hidden
 	}
 	var out strings.Builder
@@ -179,13 +188,13 @@ func (h *Hider) hide(text string, short bool) string {
 }
 
 func (h *Hider) replace(text string, short bool) string {
-	for _, form := range h.index.longIn(text) {
+	for _, form := range h.longIn(text) {
 		text = strings.ReplaceAll(text, form, Mask)
 	}
 	if !short {
 		return text
 	}
-	for _, form := range h.index.shortIn(text) {
+	for _, form := range longestFirst(append(h.index.shortIn(text), h.parts.shortIn(text)...)) {
 		if len(form) >= wordLike {
 			text = replaceWord(text, form)
 		} else {
@@ -210,4 +219,8 @@ func replaceWord(text, word string) string {
 		}
 	}
 	return out.String()
+}
+
+func (h *Hider) longIn(text string) []string {
+	return longestFirst(append(h.index.longIn(text), h.parts.longIn(text)...))
 }

@@ -6,7 +6,8 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
-	"time"
+
+	"text/template"
 
 	"kdag.dev/kdag/object"
 )
@@ -79,8 +80,8 @@ type Request struct {
 	KubeVersion string
 	APIVersions []string
 	Lookup      func(apiVersion, kind, namespace, name string) (map[string]any, error)
-	// Now replaces the clock, if it is not zero.
-	Now time.Time
+	// Functions replace those of the same names.
+	Functions template.FuncMap
 }
 
 // Hash gives a short digest of values that came from JSON or YAML.

@@ -1,0 +1,238 @@
+package generate
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/base64"
+	"maps"
+	"slices"
+	"strings"
+
+	"kdag.dev/kdag/object"
+)
+
+// lookupFunction is the Function of a stored value that a chart has read from a Secret or a ConfigMap, and has written into its output.
+const lookupFunction = "lookup"
+
+// LookedUp returns the stored form of such a value.
+func LookedUp(value string) object.Generated {
+	return object.Generated{Function: lookupFunction, Values: []string{value}, Kept: true}
+}
+
+// Carry changes the objects of a release's stored revision, so that a rollback to it restores no generated
+// or looked-up value that has changed since. What was derived from such a value is derived again.
+// It returns the objects that it has changed. The chart is not stored, so this cannot render it.
+//
+// latest has the results of the release's newest revision. live is as in [Problem].
+func Carry(release *object.Release, objects []*object.Object, latest []object.Generated, live func(*object.Object) map[string]any) []*object.Object {
+	c := &carrier{newer: map[string]string{}}
+	for _, g := range release.Generated {
+		for i, value := range g.Values {
+			if g.Kept && g.Function != "b64enc" && value != "" {
+				c.known = append(c.known, trace{slot: slot{key{function: g.Function}, i, value}, other: value})
+			}
+		}
+	}
+	slices.SortStableFunc(c.known, func(x, y trace) int { return len(y.text) - len(x.text) })
+	var fields []field
+	for _, o := range objects {
+		for _, l := range leavesOf(o.Object) {
+			if o.GetKind() != "CustomResourceDefinition" || l.path[len(l.path)-1] == "caBundle" {
+				f := fieldOf(o, l)
+				f.pattern = c.known.find(f.plain, f.isData())
+				fields = append(fields, f)
+			}
+		}
+	}
+	for i, f := range fields {
+		if !f.isData() && !strings.HasPrefix(f.plain, pemStart) {
+			continue
+		}
+		now := f.decode(textAt(live(f.object), f.path))
+		switch {
+		case now == "" || now == f.plain:
+		case len(f.slots) > 0:
+			for j, value := range f.match(now, nil) {
+				if old := f.slots[j].text; value != "" && value != old && (c.newer[old] == "" || f.isOneSlot()) {
+					c.newer[old] = value
+				}
+			}
+		case isResult(latest, now) && !givenIn(release, f.plain), isSecret(f.object) && mayBeGenerated(release, f.plain):
+			fields[i].pattern, c.newer[f.plain] = pattern{[]string{"", ""}, []slot{{text: f.plain}}}, now
+		}
+	}
+	c.deriveAgain(release.Generated)
+	if len(c.newer) == 0 {
+		return nil
+	}
+	c.update(release)
+	var changed []*object.Object
+	for _, f := range fields {
+		values := make([]string, len(f.slots))
+		for i, s := range f.slots {
+			values[i] = c.newer[s.text]
+		}
+		text := c.replace(f.plain)
+		if len(f.slots) > 0 && text == f.plain {
+			text = f.fill(values)
+		}
+		if text != f.plain {
+			setText(f.object.Object, f.path, f.encode(text))
+			changed = append(changed, f.object)
+		}
+	}
+	return slices.Compact(changed)
+}
+
+// A carrier replaces the values of a stored revision by those that the cluster has now.
+type carrier struct {
+	known traces
+	// newer gives the present value for each stored one that has changed.
+	newer map[string]string
+}
+
+// replace leaves short values alone, since they may occur by chance.
+func (c *carrier) replace(text string) string {
+	var pairs []string
+	for _, old := range slices.SortedFunc(maps.Keys(c.newer), func(a, b string) int { return cmp.Or(len(b)-len(a), strings.Compare(a, b)) }) {
+		if len(old) >= distinctive && strings.Contains(text, old) {
+			pairs = append(pairs, old, c.newer[old])
+		}
+	}
+	if pairs == nil {
+		return text
+	}
+	return strings.NewReplacer(pairs...).Replace(text)
+}
+
+// deriveAgain computes each hash and encoding whose argument has changed.
+func (c *carrier) deriveAgain(results []object.Generated) {
+	for _, g := range results {
+		function, takesOneText := originals()[g.Function].(func(string) string)
+		args := cmp.Or(c.newer[g.Args], c.replace(g.Args))
+		if classes[g.Function] == derived && takesOneText && args != g.Args && c.newer[g.Values[0]] == "" {
+			c.newer[g.Values[0]] = function(args)
+		}
+	}
+}
+
+// find splits a text at the known values in it. A short value counts only as a whole word, and only if that is allowed.
+func (known traces) find(text string, short bool) pattern {
+	p, start := pattern{}, 0
+	present := slices.DeleteFunc(slices.Clone(known), func(t trace) bool { return !strings.Contains(text, t.text) })
+	for i := 0; i < len(text) && len(present) > 0; i++ {
+		for _, t := range present {
+			end := i + len(t.text)
+			if !strings.HasPrefix(text[i:], t.text) {
+				continue
+			}
+			if len(t.text) >= distinctive || short && (i == 0 || !isWordByte(text[i-1])) && (end == len(text) || !isWordByte(text[end])) {
+				p.fixed, p.slots = append(p.fixed, text[start:i]), append(p.slots, t.slot)
+				start, i = end, end-1
+				break
+			}
+		}
+	}
+	p.fixed = append(p.fixed, text[start:])
+	return p
+}
+
+// A field is a leaf of a stored object, decoded if it is in base64.
+type field struct {
+	object *object.Object
+	path   []string
+	plain  string
+	// layers is how many times it is encoded.
+	layers int
+	pattern
+}
+
+// fieldOf decodes a Secret's data and a caBundle, and then what is still the base64 of a longer text.
+func fieldOf(o *object.Object, l leaf) field {
+	f := field{object: o, path: l.path, plain: l.text}
+	encoded := isSecretValue(o, l.path) && l.path[0] == "data" || l.path[len(l.path)-1] == "caBundle"
+	for f.plain != "" {
+		decoded, err := base64.StdEncoding.DecodeString(f.plain)
+		isText := len(decoded) >= 2*distinctive && !bytes.ContainsFunc(decoded, func(c rune) bool { return c > '~' || c < ' ' && c != '\n' })
+		if err != nil || !encoded && !isText || base64.StdEncoding.EncodeToString(decoded) != f.plain {
+			break
+		}
+		f.plain, f.layers, encoded = string(decoded), f.layers+1, false
+	}
+	return f
+}
+
+// isData reports a value of a Secret or a ConfigMap.
+func (f field) isData() bool {
+	return isSecretValue(f.object, f.path) || f.object.GetKind() == "ConfigMap" && f.path[0] == "data"
+}
+
+func (f field) encode(text string) string {
+	for range f.layers {
+		text = base64.StdEncoding.EncodeToString([]byte(text))
+	}
+	return text
+}
+
+// decode is the reverse of encode. It returns "" for a text that is not encoded so.
+func (f field) decode(text string) string {
+	for range f.layers {
+		decoded, err := base64.StdEncoding.DecodeString(text)
+		if err != nil {
+			return ""
+		}
+		text = string(decoded)
+	}
+	return text
+}
+
+func isResult(results []object.Generated, text string) bool {
+	return slices.ContainsFunc(results, func(g object.Generated) bool {
+		return g.Kept && g.Function != "b64enc" && slices.Contains(g.Values, strings.TrimSuffix(text, "\n"))
+	})
+}
+
+// givenIn reports whether a text is one of the user's values.
+func givenIn(release *object.Release, text string) bool {
+	return slices.ContainsFunc(leavesOf(release.Values), func(l leaf) bool {
+		return l.text == text || len(l.text) >= 4 && strings.Contains(text, l.text) || l.text == base64.StdEncoding.EncodeToString([]byte(text))
+	})
+}
+
+// mayBeGenerated is for a revision from a release of kdag that stored no results. It takes a key, or one word that the user did not give.
+func mayBeGenerated(release *object.Release, text string) bool {
+	return !release.Traced && !givenIn(release, text) && (strings.HasPrefix(text, pemStart) || len(text) >= 6 && !strings.ContainsAny(text, " \n"))
+}
+
+// Secrets lists the results that must stay out of output: those that are kept, but for times, certificates and short ones.
+func Secrets(results []object.Generated) (secrets []string) {
+	for _, g := range results {
+		value := g.Values[len(g.Values)-1]
+		if g.Kept && len(value) >= 4 && g.Function != "now" && g.Function != lookupFunction && classes[g.Function] != derived {
+			secrets = append(secrets, value)
+		}
+	}
+	return secrets
+}
+
+// Holds reports whether an object has a kept result in one of its fields.
+func Holds(o *object.Object, results []object.Generated) bool {
+	return slices.ContainsFunc(leavesOf(o.Object), func(l leaf) bool {
+		return slices.ContainsFunc(results, func(g object.Generated) bool { return g.Kept && strings.Contains(l.text, g.Values[0]) })
+	})
+}
+
+// update puts the present values into what is stored with the release, which is the second source of the next upgrade.
+// Its Digest changes, so that the next upgrade renders it.
+func (c *carrier) update(release *object.Release) {
+	for i, g := range release.Generated {
+		release.Generated[i].Args = cmp.Or(c.newer[g.Args], c.replace(g.Args))
+		for j, value := range g.Values {
+			g.Values[j] = cmp.Or(c.newer[value], value)
+		}
+	}
+	for name, text := range release.Templates {
+		release.Templates[name] = c.replace(text)
+	}
+	release.Notes, release.Digest = c.replace(release.Notes), release.Digest+"+"
+}
