@@ -62,7 +62,7 @@ func TestNoCommandShowsAChartsSecrets(t *testing.T) {
 		l.exits(2, with("apply", "--name", "set", "--set", "broken=true")...).has("bad (hidden)"),
 		l.run(1, with("apply", "--set", "crash=true")...).has("Once that is fixed", "--password '(hidden)'"),
 		l.exits(0, "status", "--name", "set").has("job/crash"),
-		l.run(0, "rollback", "1", "--diff").has("settings"),
+		l.run(0, "rollback", "1", "--diff").has("Use (hidden)"),
 		l.exits(0, "history", "--name", "set", "-o", "json"))
 	for _, out := range outputs {
 		out.lacks(drawn)

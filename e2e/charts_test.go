@@ -69,8 +69,9 @@ func TestAReleaseIsRenderedAndHookedOnlyWhenItChanges(t *testing.T) {
 	same, changed := b.helmfile(chart, "a", "b"), b.helmfile(chart, "a", "b, values: [{greeting: hi}]")
 	b.kdag("apply", "--name", "set", same).has("Notes of release releases/a", "Say hello.")
 	b.wantWritten(apply(same))
-	b.kdag("plan", "--name", "set", changed).hasLine("secret/b", "changes the value of password").lacks("secret/a")
-	b.wantWritten(apply(changed), "configmaps/b", "jobs/b-post-upgrade", "secrets/b")
+	b.kdag("plan", "--name", "set", changed).has("configmap/b").lacks("changes the value of password")
+	b.wantWritten(apply(changed), "configmaps/b", "jobs/b-post-upgrade")
+	b.kdag("plan", "--name", "set", changed, "--rerender", "a").hasLine("secret/a", "changes the value of password")
 	b.wantWritten(apply(changed, "--rerender", "a"), "jobs/a-post-upgrade", "secrets/a")
 	b.kdag("render", "--name", "set", "--notes").has("Say hi.")
 }

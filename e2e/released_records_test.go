@@ -79,8 +79,6 @@ type format2Bed struct {
 	format2Set
 	restoration restoration
 	restored    time.Time
-	// passwords are those that the release generated, by greeting.
-	passwords map[string]string
 }
 
 func (s format2Set) snapshotFile() string { return format2Folder + s.name + ".json.gz" }
@@ -102,15 +100,14 @@ func (s format2Set) open(t *testing.T) *bed {
 	if *recordWith == "" {
 		return b
 	}
-	released, passwords := func(c *exec.Cmd) { c.Path = *recordWith }, map[string]string{}
+	released := func(c *exec.Cmd) { c.Path = *recordWith }
 	for i, greeting := range s.greetings {
 		b.startWith(released, append([]string{"apply", "--yes"}, s.input(b, i+1, greeting)...)...).exits(exitCodeFor(greeting))
-		passwords[greeting] = b.get("secret/login", "{.data.password}")
 	}
 	if s.name == savedPlan.name {
 		b.startWith(released, append([]string{"plan", "--out", format2Folder + "upgrade.plan"}, s.input(b, 2, "second")...)...).exits(0)
 	}
-	b.saveSnapshot(s.snapshotFile(), passwords)
+	b.saveSnapshot(s.snapshotFile())
 	return b
 }
 
@@ -127,7 +124,7 @@ func (s format2Set) run(parent *bed, name string, test func(format2Bed)) {
 		b := newBed(t, parent.box)
 		b.namespace, b.isShared = parent.namespace, true
 		saved := b.readSnapshot(s.snapshotFile())
-		f := format2Bed{bed: b, format2Set: s, passwords: saved.Notes, restoration: b.restore(saved), restored: time.Now()}
+		f := format2Bed{bed: b, format2Set: s, restoration: b.restore(saved), restored: time.Now()}
 		f.wantFormat("2")
 		test(f)
 	})
@@ -236,7 +233,7 @@ func listedAndDeleted(f format2Bed) {
 func rolledBack(f format2Bed) {
 	// With no number, a rollback goes to the last good revision before the present one.
 	greeting := f.greetings[len(f.greetings)-2]
-	password := f.passwords[greeting]
+	password := f.password()
 	f.kdag("rollback", "--name", "set", "--yes")
 	f.wantRevision(greeting)
 	f.wantField("secret/login", "{.data.password}", password)
@@ -245,7 +242,7 @@ func rolledBack(f format2Bed) {
 }
 
 func takenThroughEveryCommand(f format2Bed) {
-	password, firstPassword := f.password(), f.passwords["first"]
+	password := f.password()
 	var hooks []string
 	if f.last() == "broken" {
 		// The same input fails again, and an upgrade that failed runs its hooks again.
@@ -261,9 +258,10 @@ func takenThroughEveryCommand(f format2Bed) {
 
 	f.apply("upgraded")
 	f.wantRevision("upgraded")
+	f.wantField("secret/login", "{.data.password}", password)
 	f.kdag("rollback", "--name", "set", "1", "--yes")
 	f.wantRevision("first")
-	f.wantField("secret/login", "{.data.password}", firstPassword)
+	f.wantField("secret/login", "{.data.password}", password)
 	f.wantOutcomes(2)
 	f.wantDeleted()
 	f.wantHooks(append(hooks, "pre-upgrade", "pre-rollback", "pre-delete")...)

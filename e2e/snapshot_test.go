@@ -22,8 +22,6 @@ type snapshot struct {
 	Namespaces map[string]types.UID
 	// Objects are by KIND/NAME.
 	Objects map[string]*unstructured.Unstructured
-	// Notes are what a test needs to know of earlier states.
-	Notes map[string]string
 }
 
 var snapshotKinds = []string{"secret", "configmap", "pvc", "deployment", "statefulset"}
@@ -56,8 +54,8 @@ func (b *bed) unpack(packed []byte, value any) {
 	must(b.T, json.Unmarshal(text, value))
 }
 
-func (b *bed) saveSnapshot(file string, notes map[string]string) {
-	s := snapshot{Namespaces: map[string]types.UID{}, Objects: b.contents(), Notes: notes}
+func (b *bed) saveSnapshot(file string) {
+	s := snapshot{Namespaces: map[string]types.UID{}, Objects: b.contents()}
 	for _, name := range []string{b.namespace, "kube-system"} {
 		s.Namespaces[name] = types.UID(b.get("namespace/"+name, "{.metadata.uid}"))
 	}

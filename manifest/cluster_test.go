@@ -80,16 +80,17 @@ func TestChartsSeeTheClusterAsItWillBe(t *testing.T) {
 	again := cluster.load(t)
 	wantSameObjects(t, again, bundle)
 	for i, release := range again.Releases {
-		release.Renderer = bundle.Releases[i].Renderer
-		wantEqual(t, release, bundle.Releases[i])
+		first := bundle.Releases[i]
+		release.Renderer, release.Answers, release.Hidden = first.Renderer, first.Answers, first.Hidden
+		wantEqual(t, release, first)
 	}
 }
 
-func TestOnlyAChangedReleaseIsRenderedAgain(t *testing.T) {
-	drawn := showing(`list (randAlphaNum 20) .Release.Revision`)
-	helmfileOf("a", "b", "c").and(chart("a", "templates/a.yaml", drawn),
-		chart("b", "templates/a.yaml", drawn+`# {{ lookup "v1" "ConfigMap" "other" "settings" }}`),
-		chart("c", "templates/a.yaml", drawn+"# {{ "+has("Widget")+" }}")).enter(t)
+func TestOnlyAChangedReleaseGetsANewRevision(t *testing.T) {
+	drawn := func(input string) string { return showing(`list (randAlphaNum 20) ` + input + ` .Release.Revision`) }
+	helmfileOf("a", "b", "c").and(chart("a", "templates/a.yaml", drawn(".Values.x")),
+		chart("b", "templates/a.yaml", drawn(`(lookup "v1" "ConfigMap" "other" "settings")`)),
+		chart("c", "templates/a.yaml", drawn(has("Widget")))).enter(t)
 	cluster := &memory{}
 	last := cluster.apply(t, cluster.load(t))
 	wantRendered := func(want string, rerender ...string) {

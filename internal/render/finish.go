@@ -40,12 +40,8 @@ func (f *projectedCluster) finish(ctx context.Context, r *rendering, release *ob
 	for _, lookup := range out.lookups {
 		live, _ := f.lookup(ctx, r, lookup) // Render reports the error
 		release.Answers[lookup] = DigestOfAnswer(live)
-		for _, secret := range append(field.Maps(live, "items"), live) {
-			if lookup.Kind == "Secret" {
-				release.Hidden = slices.AppendSeq(release.Hidden, maps.Values(redact.SecretValues(secret)))
-			}
-		}
 	}
+	release.Hidden = f.lookedUpSecrets(ctx, out.lookups)
 	given := redact.MayBeSecret(release.Values)
 	hider := sync.OnceValue(func() *redact.Hider {
 		return redact.New(nil, slices.Concat(given, release.Hidden, generate.Secrets(out.Results)))
@@ -61,7 +57,21 @@ func (f *projectedCluster) finish(ctx context.Context, r *rendering, release *ob
 	return slices.Concat(r.Faults, faults, f.unknownKinds(r)), warnings
 }
 
-// Hidden lists the values of a release, and the strings that it generated, which have become part of one of its Secrets.
+// lookedUpSecrets returns the present values of the Secrets among lookups. One that cannot be read has none.
+func (l *renderer) lookedUpSecrets(ctx context.Context, lookups []object.Lookup) (values []string) {
+	for _, lookup := range lookups {
+		if lookup.Kind != "Secret" {
+			continue
+		}
+		live, _ := l.ask(ctx, lookup)
+		for _, secret := range append(field.Maps(live, "items"), live) {
+			values = slices.AppendSeq(values, maps.Values(redact.SecretValues(secret)))
+		}
+	}
+	return values
+}
+
+// Hidden lists the values of a release that have become part of one of its Secrets, and the strings that it generated or may have read from a Secret.
 func Hidden(release *object.Release, objects []*object.Object) []string {
 	var secrets []string
 	for _, o := range objects {
@@ -73,7 +83,13 @@ func Hidden(release *object.Release, objects []*object.Object) []string {
 	hidden := slices.DeleteFunc(redact.MayBeSecret(release.Values), func(value string) bool {
 		return !slices.ContainsFunc(redact.Spellings(value), func(form string) bool { return form != "" && strings.Contains(all, form) })
 	})
-	return slices.Concat(hidden, redact.CredentialsIn(all), generate.Secrets(release.Generated))
+	if slices.ContainsFunc(release.Lookups, func(l object.Lookup) bool { return l.Kind == "Secret" }) {
+		hidden = append(hidden, generate.LookedUpValues(release.Generated)...)
+	}
+	for _, value := range generate.Secrets(release.Generated) {
+		hidden = append(hidden, value, redact.PartIn(all, value))
+	}
+	return slices.DeleteFunc(slices.Concat(hidden, redact.CredentialsIn(all)), func(value string) bool { return value == "" })
 }
 
 // unknownKinds refuses a chart that may ask for a kind of an API that does not answer. Either answer could prune objects.

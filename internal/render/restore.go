@@ -25,7 +25,7 @@ func Restore(ctx context.Context, cluster object.Cluster, objects, latest []*obj
 			newest = latest[i].Release.Generated
 		}
 		r, f := &rendering{Unit: &unit.Unit{Release: release}}, &projectedCluster{renderer: l}
-		release.Hidden = Hidden(release, own)
+		release.Hidden = append(Hidden(release, own), l.lookedUpSecrets(ctx, release.Lookups)...)
 		for _, o := range generate.Carry(release, own, newest, func(o *object.Object) map[string]any { return f.liveObject(ctx, r, o) }) {
 			carried = append(carried, o.ID)
 		}

@@ -1,6 +1,7 @@
 package redact
 
 import (
+	"bytes"
 	"encoding/base64"
 	"fmt"
 	"maps"
@@ -71,4 +72,35 @@ func CredentialsIn(text string) (found []string) {
 		}
 	}
 	return slices.DeleteFunc(found, func(value string) bool { return value == "" })
+}
+
+// PartIn returns the longest part of a value that a text has in any case, as the text spells it. It returns "" if that part is
+// shorter than six characters. Charts often shorten a generated string, or change its case, before they use it.
+func PartIn(text, value string) (longest string) {
+	const shortest = 6
+	haystack, needle := lowerASCII(text), lowerASCII(value)
+	for start := range needle {
+		for end := start + max(shortest, len(longest)+1); end <= len(needle); end = start + len(longest) + 1 {
+			at := bytes.Index(haystack, needle[start:end])
+			if at < 0 {
+				break
+			}
+			for end < len(needle) && at+end-start < len(haystack) && haystack[at+end-start] == needle[end] {
+				end++
+			}
+			longest = text[at : at+end-start]
+		}
+	}
+	return longest
+}
+
+// lowerASCII keeps each byte at its offset, which strings.ToLower does not.
+func lowerASCII(text string) []byte {
+	lower := []byte(text)
+	for i, c := range lower {
+		if 'A' <= c && c <= 'Z' {
+			lower[i] += 'a' - 'A'
+		}
+	}
+	return lower
 }

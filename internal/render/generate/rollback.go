@@ -19,6 +19,16 @@ func LookedUp(value string) object.Generated {
 	return object.Generated{Function: lookupFunction, Values: []string{value}, Kept: true}
 }
 
+// LookedUpValues lists the results that LookedUp made.
+func LookedUpValues(results []object.Generated) (values []string) {
+	for _, g := range results {
+		if g.Function == lookupFunction {
+			values = append(values, g.Values...)
+		}
+	}
+	return values
+}
+
 // Carry changes the objects of a release's stored revision, so that a rollback to it restores no generated
 // or looked-up value that has changed since. What was derived from such a value is derived again.
 // It returns the objects that it has changed. The chart is not stored, so this cannot render it.
