@@ -210,7 +210,8 @@ func (s *solver) force(c *comparison) bool {
 			continue
 		}
 		// A certificate must not stay beside a new CA that did not sign it.
-		if classes[call.function] == certificate && slices.ContainsFunc(c.argsOf(call.key).slots, func(s slot) bool { return s.traced() && c.shows(s.key, s.index) }) {
+		isShown := func(s slot) bool { return s.traced() && c.shows(s.key, s.index) }
+		if classes[call.function] == certificate && slices.ContainsFunc(c.argsOf(call.key).slots, isShown) {
 			continue
 		}
 		earlier.forced = true
