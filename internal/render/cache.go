@@ -113,7 +113,7 @@ func (f *projectedCluster) digestOnceApplied(ctx context.Context, r *rendering, 
 	if applied.digest(ctx, r, out) == out.digest {
 		return out.digest, out.lookups
 	}
-	if again := applied.renderLike(ctx, r, out); again.unchanged {
+	if again := applied.orAsBeforeApply(ctx, r, applied.renderLike(ctx, r, out), out); again.unchanged {
 		return applied.digest(ctx, r, again), again.lookups
 	}
 	return out.digest, out.lookups

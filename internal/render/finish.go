@@ -87,7 +87,7 @@ func Hidden(release *object.Release, objects []*object.Object) []string {
 		hidden = append(hidden, generate.LookedUpValues(release.Generated)...)
 	}
 	for _, value := range generate.Secrets(release.Generated) {
-		hidden = append(hidden, value, redact.PartIn(all, value))
+		hidden = append(hidden, value, strings.ToUpper(value), strings.ToLower(value), redact.PartIn(all, value))
 	}
 	return slices.DeleteFunc(slices.Concat(hidden, redact.CredentialsIn(all)), func(value string) bool { return value == "" })
 }

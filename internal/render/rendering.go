@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"reflect"
 	"slices"
 	"strings"
@@ -146,6 +147,9 @@ func (f *projectedCluster) renderRelease(ctx context.Context, r *rendering) *out
 	newInput := stored != nil && stored.digest != "" && !strings.HasPrefix(stored.digest, r.inputDigest())
 	if stored != nil && !f.mustRerender(r) && (!newInput || !readsRevision || stored.revision > 1) {
 		out := f.renderLike(ctx, r, stored)
+		if !newInput {
+			out = f.orAsBeforeApply(ctx, r, out, stored)
+		}
 		if out.unchanged {
 			return out
 		}
@@ -170,6 +174,31 @@ func (f *projectedCluster) renderLike(ctx context.Context, r *rendering, earlier
 			return o.GetName() == old.GetName() && reflect.DeepEqual(o.Object, old.Object)
 		})
 	})
+	return out
+}
+
+// orAsBeforeApply is for an output that differs from an earlier one of the same input. It returns an unchanged output in its place if the
+// only cause is that the chart now finds the Secrets and ConfigMaps which it made, as they were made. A chart's branch for a password
+// that it has looked up often spells it differently, and so changes a checksum. That must not restart pods when nothing has changed.
+func (f *projectedCluster) orAsBeforeApply(ctx context.Context, r *rendering, out, earlier *output) *output {
+	if out.unchanged {
+		return out
+	}
+	before := *f
+	before.hidden = nil
+	for _, lookup := range out.lookups {
+		own := r.ownObject(earlier.objects, lookup)
+		live, _ := f.lookup(ctx, r, lookup) // Render reports the error
+		if own != nil && (isSecret(own) || own.GetKind() == "ConfigMap") && live != nil && maps.Equal(dataOf(live), dataOf(own.Object)) {
+			before.hidden = append(before.hidden, lookup)
+		}
+	}
+	if before.hidden == nil {
+		return out
+	}
+	if again := before.renderLike(ctx, r, earlier); again.unchanged {
+		return again
+	}
 	return out
 }
 

@@ -240,3 +240,57 @@ func TestAPasswordIsKeptInASecretThatAKustomizationRenames(t *testing.T) {
 	apply()
 	w.want("the password", w.secret("prod-db", "password"), "xrotated")
 }
+
+func TestAChartThatFindsItsOwnPasswordIsUnchanged(t *testing.T) {
+	w := newWorld(t, "templates/a.yaml", `{{ $found := (lookup "v1" "Secret" "default" "db").data }}
+{{ $password := randAlphaNum 20 | b64enc | quote }}{{ if $found }}{{ $password = $found.password }}{{ end }}
+apiVersion: v1
+kind: Secret
+metadata: {name: db}
+data: {password: {{ $password }} }
+---
+apiVersion: v1
+kind: ConfigMap
+metadata: {name: pods}
+data: {checksum: {{ sha256sum $password | quote }} }`)
+	w.commit(w.render().Objects)
+	checksum := w.config("pods", "checksum")
+	for _, traced := range []bool{true, false} { // the cache does not hold a render that is not traced
+		w.installed.Release.Traced = traced
+		w.send(w.render().Objects)
+		if w.config("pods", "checksum") != checksum {
+			t.Errorf("an apply with no change has changed the checksum (traced: %t)", traced)
+		}
+	}
+	w.edit("Secret", "db", "password", "rotated")
+	w.send(w.render().Objects)
+	if w.config("pods", "checksum") == checksum || w.secret("db", "password") != "rotated" {
+		t.Error("a rotated password has not reached the checksum")
+	}
+}
+
+func TestASecretThatMovesUnderAnotherNameKeepsItsPassword(t *testing.T) {
+	secret := func(name string) string {
+		return "{apiVersion: v1, kind: Secret, metadata: {name: " + name + "}, stringData: {password: x{{ randAlphaNum 20 }} }}"
+	}
+	w := newWorld(t, "templates/a.yaml", secret("db"))
+	w.commit(w.render().Objects)
+	password := w.secret("db", "password")
+	w.write("templates/b.yaml", secret("db-auth"))
+	w.commit(w.render().Objects)
+	if got := w.secret("db-auth", "password"); got != password {
+		t.Errorf("the password is %q, and was %q", got, password)
+	}
+}
+
+func TestARollbackRestoresTheCertificateOfItsNames(t *testing.T) {
+	w := withChain(t)
+	w.commit(w.render().Objects)
+	_, first := w.wantChain()
+	w.set = []string{"host=b"}
+	w.commit(w.render().Objects)
+	w.rollBack(0)
+	if _, leaf := w.wantChain(); leaf != first {
+		t.Errorf("the certificate is for %v", parse(t, leaf).DNSNames)
+	}
+}

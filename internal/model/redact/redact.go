@@ -101,12 +101,20 @@ func (h *Hider) readLock() {
 	}
 }
 
+// longestPassword bounds the values that get more spellings, so that a large file in a Secret costs no more.
+const longestPassword = 256
+
 // Spellings returns the forms in which a value may be echoed.
 func Spellings(value string) []string {
 	quoted, _ := json.Marshal(value) // a string always encodes
 	unquote := func(quoted string) string { return quoted[1 : len(quoted)-1] }
 	forms := []string{value, strings.TrimSpace(value), base64.StdEncoding.EncodeToString([]byte(value)),
 		unquote(string(quoted)), unquote(strconv.Quote(value)), url.QueryEscape(value)}
+	// Inside a longer text that is encoded, as in basic authentication, the base64 of a value depends on where it starts.
+	for skip := 0; skip < 3 && len(value) >= distinctive+2 && len(value) <= longestPassword; skip++ {
+		whole := value[skip : skip+(len(value)-skip)/3*3]
+		forms = append(forms, base64.StdEncoding.EncodeToString([]byte(whole)))
+	}
 	for line := range strings.Lines(value) {
 		line = strings.TrimSpace(line)
 		if len(line) >= 2*distinctive {

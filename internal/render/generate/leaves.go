@@ -117,5 +117,18 @@ func counterpart(o *object.Object, these func() []*object.Object, others []*obje
 	if i := in(mine, o); i >= 0 && len(mine) == len(theirs) {
 		return theirs[i]
 	}
+	// A Secret that has moved to another template under another name is known by its keys, if no other that came or went has them.
+	alike := func(objects, against []*object.Object) []*object.Object {
+		return slices.DeleteFunc(slices.Clone(objects), func(other *object.Object) bool {
+			return !isSecret(o) || !isSecret(other) || in(against, other) >= 0 || !slices.Equal(keysOf(o), keysOf(other))
+		})
+	}
+	if came, went := alike(these(), others), alike(others, these()); len(came) == 1 && len(went) == 1 {
+		return went[0]
+	}
 	return nil
+}
+
+func keysOf(secret *object.Object) []string {
+	return slices.Sorted(maps.Keys(redact.SecretValues(secret.Object)))
 }

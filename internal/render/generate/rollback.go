@@ -7,6 +7,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"kdag.dev/kdag/object"
 )
@@ -71,11 +72,12 @@ func Carry(release *object.Release, objects []*object.Object, latest []object.Ge
 			fields[i].pattern, c.newer[f.plain] = pattern{[]string{"", ""}, []slot{{text: f.plain}}}, now
 		}
 	}
+	c.restoreRenamedCertificates(release.Generated)
 	c.deriveAgain(release.Generated)
 	if len(c.newer) == 0 {
 		return nil
 	}
-	c.update(release)
+	c.update(release, latest)
 	var changed []*object.Object
 	for _, f := range fields {
 		values := make([]string, len(f.slots))
@@ -113,6 +115,21 @@ func (c *carrier) replace(text string) string {
 		return text
 	}
 	return strings.NewReplacer(pairs...).Replace(text)
+}
+
+// restoreRenamedCertificates lets a rollback restore a certificate that the chart has since made again for other names,
+// if it is still good and its CA has not changed. The present one would not serve the names that come back.
+func (c *carrier) restoreRenamedCertificates(results []object.Generated) {
+	for _, g := range results {
+		if classes[g.Function] != certificate || strings.HasPrefix(g.Function, "genCA") || c.replace(g.Args) != g.Args {
+			continue
+		}
+		old, now := parseCertificate(g.Values[0]), parseCertificate(c.newer[g.Values[0]])
+		if old != nil && madeByChart(now) && !isDue(old, time.Now()) && !hasNames(now, g.Function, strings.Split(g.Args, separator)) {
+			delete(c.newer, g.Values[0])
+			delete(c.newer, g.Values[1])
+		}
+	}
 }
 
 // deriveAgain computes each hash and encoding whose argument has changed.
@@ -234,11 +251,16 @@ func Holds(o *object.Object, results []object.Generated) bool {
 
 // update puts the present values into what is stored with the release, which is the second source of the next upgrade.
 // Its Digest changes, so that the next upgrade renders it.
-func (c *carrier) update(release *object.Release) {
+func (c *carrier) update(release *object.Release, latest []object.Generated) {
 	for i, g := range release.Generated {
 		release.Generated[i].Args = cmp.Or(c.newer[g.Args], c.replace(g.Args))
 		for j, value := range g.Values {
 			g.Values[j] = cmp.Or(c.newer[value], value)
+		}
+		// A certificate keeps the arguments that it was made from, so that the next upgrade sees if the chart asks for others.
+		at := slices.IndexFunc(latest, func(now object.Generated) bool { return now.Function == g.Function && now.Values[0] == g.Values[0] })
+		if at >= 0 && classes[g.Function] == certificate {
+			release.Generated[i].Args = latest[at].Args
 		}
 	}
 	for name, text := range release.Templates {
