@@ -9,13 +9,15 @@ import (
 	"time"
 
 	"kdag.dev/kdag/internal/sandbox"
+	"kdag.dev/kdag/internal/testing/long"
 )
 
 // Each test here checks what the opening comment of its file says.
 
 func caseFile(name string) string { return "testdata/cases/" + name + ".yaml" }
 
-func TestCaseAPIService(t *testing.T) {
+func TestLongCaseAPIService(t *testing.T) {
+	long.Test(t)
 	b, file := fresh(t), caseFile("apiservice")
 	b.kdag("apply", file)
 	b.wantField("apiservice/v1.metrics.example.com", `{.status.conditions[?(@.type=="Available")].status}`, "True")
@@ -26,7 +28,8 @@ func TestCaseAPIService(t *testing.T) {
 	b.wantGone("namespace/metrics")
 }
 
-func TestCaseBackendNeedsItsWebhook(t *testing.T) {
+func TestLongCaseBackendNeedsItsWebhook(t *testing.T) {
+	long.Test(t)
 	b := fresh(t)
 	b.kdag("apply", caseFile("backend-needs-its-webhook"))
 	b.inOrder(b.applied("validatingwebhookconfigurations/widgets"), b.up("db/deployments/manager"), b.applied("db/widgets/first"))
@@ -133,7 +136,8 @@ func TestCaseQuotaRace(t *testing.T) {
 	}
 }
 
-func TestCaseSidecarInjector(t *testing.T) {
+func TestLongCaseSidecarInjector(t *testing.T) {
+	long.Test(t)
 	b := fresh(t)
 	b.kdag("apply", caseFile("sidecar-injector")).lacks("test pod")
 	b.wantField("pods -n mesh", `{.items[*].metadata.annotations.sandbox\.kdag\.dev/mutated-by}`, "injector")
@@ -168,7 +172,8 @@ func TestCaseWebhookChain(t *testing.T) {
 	b.inOrder(b.applied("shop/configmaps/unrelated"), b.up("shop/deployments/guard"), b.applied("shop/widgets/first"))
 }
 
-func TestCaseWebhookMatchesOwnBackend(t *testing.T) {
+func TestLongCaseWebhookMatchesOwnBackend(t *testing.T) {
+	long.Test(t)
 	b, file := fresh(t), caseFile("webhook-matches-own-backend")
 	b.kdag("apply", "--schedule", "levels", file)
 	b.inOrder(b.up("policy/deployments/guard"), b.applied("validatingwebhookconfigurations/policy"), b.applied("apps/deployments/web"))

@@ -90,8 +90,8 @@ func TestTwoRunsNeverInterleave(t *testing.T) {
 		return b.file(append(chain(name, 3), hinted(deployment(name), "start: 3s"))...)
 	}
 	runs := []*process{
-		b.start("apply", "--name", "set", "--yes", "--lock-timeout", "2m", slow("p")),
-		b.start("apply", "--name", "set", "--yes", "--lock-timeout", "2m", slow("q")),
+		b.start("apply", "--name", "set", "--yes", "--max-prune", "4", "--lock-timeout", "2m", slow("p")),
+		b.start("apply", "--name", "set", "--yes", "--max-prune", "4", "--lock-timeout", "2m", slow("q")),
 	}
 	b.eventually("one has the lock", func() bool { return b.exists("lease/kdag-set") })
 	runs[0].exits(0)

@@ -8,8 +8,8 @@ import (
 func TestPruneKeepsARenamedClaimAndANamespaceInUse(t *testing.T) {
 	b := shared(t)
 	b.kdag("apply", "--name", "renamed", b.file(namespace("renamed"), claim("renamed/old"), deployment("renamed/old"),
-		configMap("renamed/marked", "kdag.dev/keep: true")))
-	next := b.file(claim("renamed/new"), deployment("renamed/new"))
+		configMap("renamed/marked", "kdag.dev/keep: true"), configMap("renamed/common")))
+	next := b.file(claim("renamed/new"), deployment("renamed/new"), configMap("renamed/common"))
 	b.exits(3, "plan", "--name", "renamed", "--exit-code", next).hasLine("prune", "deployment/old")
 	b.exits(2, "apply", "--name", "renamed", next).has("--yes")
 	b.wantGone("deployment/new -n renamed")
@@ -61,8 +61,10 @@ func TestWhatOwnsAClaimStays(t *testing.T) {
 		hasLine("widget/db", "owns", "persistentvolumeclaim/data").hasLine("widget/user", "owns", "persistentvolumeclaim/notebook")
 	b.kdag("delete", "--name", "set", "--yes")
 	b.wantPresent("pvc/data", "pvc/notebook -n owned-home", "widget."+group+"/db", "crd/widgets."+group, "secret/set")
-	b.kdag("delete", "--name", "set", "--yes", "--delete-data")
-	b.wantGone("widget."+group+"/db", "secret/set")
+	b.kdag("delete", "--name", "set", "--yes", "--delete-data").hasLine("widget/user", "persistentvolumeclaim/notebook", "--delete-foreign")
+	b.wantGone("widget." + group + "/db")
+	b.kdag("delete", "--name", "set", "--yes", "--delete-data", "--delete-foreign")
+	b.wantGone("secret/set")
 }
 
 func TestANamespaceWithSomeoneElsesThingsStays(t *testing.T) {
@@ -102,8 +104,6 @@ func TestPruneTakesOnlyWhatIsStillOurs(t *testing.T) {
 	b.exits(2, "apply", "--name", "second", moved).hasLine("configmap/moves", "another set (still-ours/first)").has("--adopt")
 	b.wantGone("secret/second")
 	b.kdag("apply", "--name", "second", "--adopt", moved)
-	// With no name, an apply leaves an object in its set.
-	b.kdag("apply", b.file(configMap("leaves")))
 
 	b.kdag("apply", "--name", "first", "--yes", b.file(configMap("stays"))).hasLine("configmap/moves", "no longer")
 	b.wantPresent("configmap/child", "configmap/moves", "configmap/reborn")

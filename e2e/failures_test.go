@@ -30,7 +30,7 @@ func TestAStuckDeleteNamesItsFinalizer(t *testing.T) {
 	b := shared(t)
 	file := b.file(namespace("stuck"), configMap("stuck/held"), namespace("stuck-inside"))
 	b.kdag("apply", file)
-	b.create(configMap("stuck-inside/unknown"))
+	b.kubectl("create", "--field-manager=some-operator", "-f", b.file(configMap("stuck-inside/unknown")))
 	for _, held := range []string{"held -n stuck", "unknown -n stuck-inside"} {
 		b.kubectl(append(strings.Fields("patch configmap "+held), "--field-manager=some-operator", "-p", `{"metadata": {"finalizers": ["example.com/hold"]}}`)...)
 	}
@@ -109,14 +109,17 @@ func TestAFixDoesNotWaitOnWhatItFixes(t *testing.T) {
 	b.kdag("apply", "--name", "set", b.file(append(backend, guard("locked", "locked/guard", "configmaps"))...))
 
 	// And with no name, the corrected configuration goes ahead of the backend that it refuses.
+	b.kdag("forget", "--name", "set")
 	b.kubectl("apply", "--server-side", "--force-conflicts", "-f", b.file(guard("locked", "locked/absent", "'*'")))
 	b.eventually("the webhook acts", func() bool { _, err := b.tryKubectl("create", "configmap", "x", "--dry-run=server"); return err != nil })
-	b.kdag("apply", b.file(service("next"), deployment("next"), guard("locked", "locked/next", "configmaps")))
+	next := b.file(service("next"), deployment("next"), guard("locked", "locked/next", "configmaps"))
+	b.kdag("apply", next)
+	b.kdag("apply", "--name", "set", next)
 
 	// A dead webhook goes first of all on delete.
 	b.kubectl("apply", "--server-side", "--force-conflicts", "-f", b.file(guard("locked", "locked/absent", "'*'")))
 	b.kdag("delete", "--name", "set", "--yes")
-	b.wantGone("validatingwebhookconfiguration/locked", "deployment/guard", "secret/set")
+	b.wantGone("validatingwebhookconfiguration/locked", "deployment/next", "secret/set")
 }
 
 func TestAFailedBackendNeverGetsItsWebhookRegistered(t *testing.T) {
@@ -143,10 +146,11 @@ func TestAnApplyIntoATerminatingNamespaceWaitsAndAppliesAgain(t *testing.T) {
 	b.wantPresent("namespace/reborn", "configmap/c -n reborn")
 }
 
-func TestADeleteReportsWebhooksLeftWithNoBackend(t *testing.T) {
+func TestADeleteWithNoNameTakesARuntimeWebhookWithItsBackend(t *testing.T) {
 	b := shared(t).in("dangling")
 	file := b.file(service("guard"))
 	b.kdag("apply", file)
 	b.create(guard("dangling", "dangling/guard", "widgets"))
-	b.kdag("delete", "--yes", file).hasLine("validatingwebhookconfiguration/dangling", "still calls")
+	b.kdag("delete", "--yes", file)
+	b.inOrder(b.deleted("validatingwebhookconfigurations/dangling"), b.deleted("services/guard"))
 }

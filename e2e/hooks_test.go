@@ -23,7 +23,7 @@ func TestAFailedPostDeleteHookIsTriedAgain(t *testing.T) {
 			b := shared(t).in("post-delete-" + command)
 			rest := b.file(configMap("rest"))
 			b.kdag("apply", "--name", "set", rest, b.helmfile(b.chart("1.0.0", greeting, hinted(hookJob("post-delete"), "fail: crash")), "a"))
-			args := []string{command, "--name", "set", "--yes"}
+			args := []string{command, "--name", b.namespace + "/set", "--yes"}
 			if command == "apply" {
 				args = append(args, rest)
 			}

@@ -73,7 +73,7 @@ func TestApplyingAnObjectWithoutItsConfigsKeepWarnsAndTakesTheMarkBack(t *testin
 	b := shared(t).in("mark-taken-back")
 	file := b.file(configMap("precious"))
 	b.kdag("apply", "--name", "set", file, "--config", b.file(config("keep: [{name: precious}]"))).lacks("warning")
-	b.kdag("apply", "--name", "set", file).hasLine("warning", "keep", "configmap/precious")
+	b.kdag("apply", "--name", "set", file, "--config", b.file(config("keep: []"))).hasLine("warning", "keep", "configmap/precious")
 	b.kdag("apply", "--name", "set", file).lacks("warning")
 	b.kdag("delete", "--name", "set", "--yes")
 	b.wantGone("configmap/precious", "secret/set")

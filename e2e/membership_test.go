@@ -95,7 +95,7 @@ func TestADeleteThatWaitedForTheLockSeesNewKinds(t *testing.T) {
 	if b.exists("widget."+group+"/w") && !b.exists("secret/set") {
 		t.Fatalf("the Widget has outlived its record:\n%s%s", &deleting.stderr, &deleting.stdout)
 	}
-	b.kdag("delete", "--name", "set", "--yes")
+	b.kdag("delete", "--name", b.namespace+"/set", "--yes")
 	b.wantGone("widget."+group+"/w", "deployment/slow", "secret/set")
 }
 
@@ -249,12 +249,12 @@ func TestAnObjectMovesBetweenTwoSets(t *testing.T) {
 	b.wantGone("configmap/moving")
 }
 
-func TestAnApplyWithNoNameWarnsOfASetOnlyWhileItExists(t *testing.T) {
+func TestAnApplyWithNoNameIsRefusedASetsObjectsOnlyWhileTheSetExists(t *testing.T) {
 	b := shared(t).in("nameless")
 	file := b.file(object("v1", "ConfigMap", "settings", "data: {key: value}", nil))
 	b.kdag("apply", "--name", "app", file)
 	changed := b.file(object("v1", "ConfigMap", "settings", "data: {key: changed}", nil))
-	b.kdag("plan", changed).has("no --name")
+	b.exits(2, "plan", changed).has("this run has no name")
 	b.kubectl("delete", "secret", "--selector", "applyset.kubernetes.io/id")
-	b.kdag("plan", changed).lacks("no --name")
+	b.kdag("plan", changed)
 }

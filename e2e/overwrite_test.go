@@ -125,7 +125,7 @@ func TestARetainedVolumeGetsItsPolicyOnceNothingIsAtRisk(t *testing.T) {
 	b.wantField("pv/unretained", "{.spec.persistentVolumeReclaimPolicy}", "Delete")
 }
 
-func TestAPlanWarnsOfWhatWouldStrandADatabasesData(t *testing.T) {
+func TestWhatWouldStrandADatabasesDataIsRefusedOrKept(t *testing.T) {
 	b := shared(t).in("stranded")
 	chart := func(key, template string) string {
 		db := withPodSpec(strings.Replace(deployment("db", "kdag.dev/replace: true"), "Deployment", "StatefulSet", 1),
@@ -135,12 +135,9 @@ func TestAPlanWarnsOfWhatWouldStrandADatabasesData(t *testing.T) {
 	}
 	first := chart("password", "data")
 	b.kdag("apply", "--name", "set", first)
-	b.kdag("plan", "--name", "set", chart("renamed", "pgdata")).hasLine("secret/db", "loses the key password").
-		hasLine("statefulset/db", "drops the claim template data")
-	b.kdag("plan", "--release", "set", first).has("no --name")
-	b.kdag("plan", "--name", "set", "--delete").hasLine("secret/db goes while", "data-db-0 stays")
-	b.kdag("plan", "--name", "set", "--delete", "--delete-data").lacks("goes while")
-	b.kubectl("annotate", "secret/db", "kdag.dev/keep=true")
-	b.kdag("delete", "--name", "set", "--yes").lacks("goes while")
+	b.kdag("plan", "--name", "set", chart("renamed", "data")).hasLine("secret/db", "loses the key password")
+	b.exits(2, "plan", "--name", "set", chart("password", "pgdata")).hasLine("statefulset/db", "drops the claim template data", "--delete-data")
+	b.kdag("plan", "--name", "set", "--delete-data", chart("password", "pgdata")).hasLine("warning", "drops the claim template data")
+	b.kdag("delete", "--name", "set", "--yes")
 	b.wantPresent("secret/db", "pvc/data-db-0")
 }

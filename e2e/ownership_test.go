@@ -41,7 +41,7 @@ func TestMovingInRestartsNothingAndDropsWhatLeftTheManifest(t *testing.T) {
 			b.wantField("configmap/settings", "{.data} {.metadata.annotations}", `{"key":"value"} {"theirs":"1"}`)
 			b.wantField("deployment/web", "{.spec.minReadySeconds}", "")
 			b.kdag("plan", "--exit-code", args[0], args[1], args[2])
-			b.kdag("apply", args[2]).lacks("updated")
+			b.kdag("apply", args[0], args[1], args[2]).lacks("updated")
 			if sets := b.get("replicasets", "{.items[*].metadata.name}"); strings.Contains(sets, " ") {
 				t.Errorf("the pods were restarted: %s", sets)
 			}

@@ -9,6 +9,7 @@ import (
 
 	"kdag.dev/kdag/executor"
 	"kdag.dev/kdag/internal/sandbox"
+	"kdag.dev/kdag/internal/testing/long"
 	"kdag.dev/kdag/manifest"
 	"kdag.dev/kdag/planner"
 )
@@ -79,7 +80,8 @@ func (b *bed) applyAsPlanned(documents []string, want ...string) output {
 }
 
 // The cases take turns on a cluster of their own, so that every write in its audit log is that of one run.
-func TestARunWritesOnlyWhatItsPlanShows(t *testing.T) {
+func TestLongARunWritesOnlyWhatItsPlanShows(t *testing.T) {
+	long.Test(t)
 	cluster := fresh(t)
 	for name, test := range map[string]func(*bed){
 		"namespaces": plannedNamespaces, "webhook": plannedRepair, "stuck-pod": plannedStuckPod, "claims": plannedGrowth,
@@ -109,6 +111,9 @@ func plannedNamespaces(b *bed) {
 func plannedRepair(b *bed) {
 	// It sees only creates, so that the first run can release its lock while the webhook is still starting.
 	webhook := strings.Replace(guard("planned", b.namespace+"/guard", "leases"), "operations: ['*']", "operations: [CREATE]", 1)
+	b.kdag("apply", "--name", "set", b.file(webhook, service("guard"), deployment("guard")))
+	// The sandbox may inject the CA after that run has ended. Until a run has seen it, kdag sends the same manifest again to compare.
+	b.eventually("the CA is injected", func() bool { return b.get("validatingwebhookconfiguration/planned", "{..caBundle}") != "" })
 	b.kdag("apply", "--name", "set", b.file(webhook, service("guard"), deployment("guard")))
 	b.kubectl("delete", "deployment/guard")
 	probe := b.file(object("coordination.k8s.io/v1", "Lease", "probe", "", nil))

@@ -3,6 +3,7 @@ package e2e
 import (
 	"os"
 	"os/exec"
+	"path"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -70,8 +71,19 @@ func TestLongPlatformIsInstalledUpgradedAndDeleted(t *testing.T) {
 	b.wantGone("statefulset/postgresql -n shop", "deployment/kyverno-admission-controller -n kyverno")
 	b.wantPresent("pvc/data-postgresql-0 -n shop")
 
+	kdag("delete", "--yes")
+	b.wantNothingRunningOrTerminating()
+	b.wantField("secrets -n shop postgresql redis", "{..data}", passwords)
+	b.wantField("secrets -A -l applyset.kubernetes.io/part-of", "{.items[*].metadata.name}", "postgresql redis")
+	for _, o := range kdag("plan", "-o", "json", b.platformWith()).document().Objects {
+		if strings.HasPrefix(o.ID, "/namespaces/shop/Secret/") && b.exists("secret/"+path.Base(o.ID)+" -n shop") && o.Action != "unchanged" {
+			t.Errorf("a new install would give %s the action %s", o.ID, o.Action)
+		}
+	}
+
 	kdag("delete", "--yes", "--delete-data")
 	b.wantNothingRunningOrTerminating()
+	b.wantField("secrets,pvc -n shop", "{..name}", "")
 	b.wantField("secrets -A --field-selector type=kdag.dev/set", "{..name}", "")
 }
 

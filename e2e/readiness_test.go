@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"kdag.dev/kdag/internal/sandbox"
+	"kdag.dev/kdag/internal/testing/long"
 )
 
 // definition is a CRD with no printer columns, as those of Argo Rollouts and Gateway API have none that show readiness.
@@ -119,7 +120,8 @@ func TestStatusGivesCausesDriftAndAnExitCode(t *testing.T) {
 
 // The next tests are named for the files that they read.
 
-func TestCaseConfigTimeoutsBoundAWebhook(t *testing.T) {
+func TestLongCaseConfigTimeoutsBoundAWebhook(t *testing.T) {
+	long.Test(t)
 	fresh(t).exits(1, "apply", "--timeout", "10s", caseFile("config-timeouts-bound-a-webhook")).wantBefore(
 		"failed  validatingwebhookconfiguration/policy", "failed  default/deployment/guard")
 }

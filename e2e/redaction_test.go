@@ -130,7 +130,8 @@ func checkEveryCommandForLeaks(t *testing.T, name string, flags ...string) {
 	l.inFormats(plans, 1, slices.Concat(plan, []string{"--diff", base, third, b.file(refused...)}), "Unsupported value")
 	b.kubectl("label", "namespace/"+b.namespace, "pod-security.kubernetes.io/warn=restricted")
 	l.run(1, "apply", base, third, b.file(hooks...)).has("PodSecurity", "is modelled")
-	l.run(1, "apply", base, third, b.file(refused...)).has("Unsupported value")
+	l.exits(1, "apply", "--name", "set", "--yes", base, third, b.file(refused...)).has("Unsupported value")
+	l.run(1, "apply", "--skip-dry-run", base, third, b.file(refused...)).has("Unsupported value")
 
 	// A custom resource's condition.
 	condition := func(conditions string) {

@@ -29,7 +29,8 @@ func (b *bed) rehearse(code int, args ...string) output {
 	return out
 }
 
-func TestARehearsalOfALiveSetOnlyReads(t *testing.T) {
+func TestLongARehearsalOfALiveSetOnlyReads(t *testing.T) {
+	long.Test(t)
 	b := shared(t).in("rehearse")
 	b.kubectl("label", "namespace", "rehearse", "pod-security.kubernetes.io/enforce=baseline")
 	b.create(crd("theirs.example.com"), secret("theirs", "key: their-value"))
@@ -54,7 +55,8 @@ func TestARehearsalOfALiveSetOnlyReads(t *testing.T) {
 	b.wantNone("writes to the live cluster", b.audit().since(start).in(b.namespace).where(isWrite))
 }
 
-func TestARehearsalFindsADroppedStoredVersion(t *testing.T) {
+func TestLongARehearsalFindsADroppedStoredVersion(t *testing.T) {
+	long.Test(t)
 	b := shared(t)
 	widgets := crd("rehearsed.example.com")
 	b.rehearse(1, "--from", b.file(widgets), b.file(strings.Replace(widgets, "name: v1", "name: v2", 1))).has("drops version v1")
@@ -93,7 +95,7 @@ func TestLongARehearsalsVerdictIsThatOfTheRealApply(t *testing.T) {
 	for _, f := range report.Failures {
 		foreseen = append(foreseen, f.ID)
 	}
-	for line := range strings.Lines(b.exits(1, "apply", "--name", "set", "-o", "json", b.file(v2...)).stdout) {
+	for line := range strings.Lines(b.exits(1, "apply", "--name", "set", "--skip-dry-run", "-o", "json", b.file(v2...)).stdout) {
 		var event struct{ ID, State string }
 		if must(t, json.Unmarshal([]byte(line), &event)); event.State == "failed" {
 			actual = append(actual, event.ID)

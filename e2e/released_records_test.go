@@ -134,7 +134,7 @@ func (f format2Bed) last() string { return f.greetings[len(f.greetings)-1] }
 
 func (f format2Bed) apply(greeting string) output {
 	f.Helper()
-	return f.exits(exitCodeFor(greeting), append([]string{"apply", "--yes"}, f.input(f.bed, len(f.greetings), greeting)...)...)
+	return f.exits(exitCodeFor(greeting), append([]string{"apply", "--yes", "--skip-dry-run"}, f.input(f.bed, len(f.greetings), greeting)...)...)
 }
 
 func (f format2Bed) password() string { return f.get("secret/login", "{.data.password}") }
@@ -287,7 +287,8 @@ func keptByTheRecordAlone(f format2Bed) {
 
 func configDropped(f format2Bed) {
 	input := slices.DeleteFunc(f.input(f.bed, 2, f.last()), func(arg string) bool { return filepath.Base(arg) == "config.yaml" })
-	f.kdag(append([]string{"apply", "--yes"}, input...)...).hasLine("drops a Config's keep", "configmap/by-config")
+	f.kdag(append([]string{"apply", "--yes"}, input...)...)
+	f.kdag("plan", "--delete", "--name", "set").hasLine("configmap/by-config", "the Config keeps it")
 	f.wantPresent("configmap/left-no-prune")
 	f.wantRevision(f.last())
 }

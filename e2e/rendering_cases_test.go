@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"kdag.dev/kdag/internal/testing/long"
 )
 
 // Each test here is named for the folder of testdata/rendering that it reads.
@@ -78,7 +80,8 @@ func TestCaseAdoptionKeepsHelmsOldRender(t *testing.T) {
 	b.wantKey("app", "password", password)
 }
 
-func TestCaseAPIOutagePrunesObjects(t *testing.T) {
+func TestLongCaseAPIOutagePrunesObjects(t *testing.T) {
+	long.Test(t)
 	b := fresh(t).withCase("rendering/api-outage-prunes-objects")
 	b.kdag("apply", "--name", "adapter", "adapter.yaml")
 	isListed := func() bool {

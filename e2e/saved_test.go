@@ -7,6 +7,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"kdag.dev/kdag/internal/testing/long"
 )
 
 func (b *bed) savePlan(args ...string) string {
@@ -62,7 +64,8 @@ func TestAStalePlanWritesNothing(t *testing.T) {
 	}
 }
 
-func TestAPlanIsStaleInAnotherCluster(t *testing.T) {
+func TestLongAPlanIsStaleInAnotherCluster(t *testing.T) {
+	long.Test(t)
 	b := fresh(t)
 	other, err := b.sandbox()
 	must(t, err)

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"kdag.dev/kdag/internal/sandbox"
+	"kdag.dev/kdag/internal/testing/long"
 )
 
 func configMaps(prefix string, count int) (documents []string) {
@@ -22,7 +23,8 @@ func TestASecondApplyWritesOnlyWhatDrifted(t *testing.T) {
 	file := b.file(configMap("quiet"), configMap("edited"), configMap("emptied"), configMap("deleted"), configMap("annotated"),
 		configMap("reapplied"), deployment("scaled"))
 	b.kdag("apply", "--name", "set", file)
-	b.kdag("apply", b.file(strings.Replace(configMap("reapplied"), "value", "other", 1)))
+	relabelled := strings.Replace(configMap("reapplied"), "metadata: {", "metadata: {labels: {applyset.kubernetes.io/part-of: "+b.setID("set")+"}, ", 1)
+	b.kubectl("apply", "--server-side", "--field-manager=kdag", "-f", b.file(strings.Replace(relabelled, "value", "other", 1)))
 	b.kubectl("patch", "configmap/edited", "-p", `{"data": {"key": "manual"}}`)
 	b.kubectl("patch", "configmap/emptied", "-p", `{"data": {"key": null}}`)
 	b.kubectl("delete", "configmap/deleted")
@@ -53,7 +55,7 @@ func TestSecretKeysGoAndValuesStayHidden(t *testing.T) {
 		b.kdag("plan", "--name", "set", "--diff", "-o", "json", next),
 		b.kdag("apply", "--name", "set", "-o", "json", next),
 		// The server echoes what it refuses.
-		b.exits(1, "apply", b.file(secret("db", "user: canary-user, password: canary-second"),
+		b.exits(1, "apply", "--name", "set", b.file(secret("db", "user: canary-user, password: canary-second"),
 			strings.Replace(service("s"), "port: 443", "port: 443, protocol: canary-second", 1))).has("(hidden)"),
 	}
 	for _, out := range outputs {
@@ -119,7 +121,8 @@ func TestABadRecordIsNeverReadAsEmpty(t *testing.T) {
 	b.kdag("apply", "--name", "set", file).has("1 unchanged")
 }
 
-func TestAGroupThatDoesNotAnswerIsNotGone(t *testing.T) {
+func TestLongAGroupThatDoesNotAnswerIsNotGone(t *testing.T) {
+	long.Test(t)
 	b := fresh(t)
 	const group = "silent.example.com"
 	b.kdag("apply", "--name", "set", b.file(crd(group), widget(group, "w"), configMap("stays")))

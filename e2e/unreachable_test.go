@@ -3,9 +3,12 @@ package e2e
 import (
 	"strings"
 	"testing"
+
+	"kdag.dev/kdag/internal/testing/long"
 )
 
-func TestAnUnreachableClusterIsOneLine(t *testing.T) {
+func TestLongAnUnreachableClusterIsOneLine(t *testing.T) {
+	long.Test(t)
 	b := fresh(t)
 	kubeconfig := b.observer()
 	must(t, b.box.Stop())

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"kdag.dev/kdag/internal/sandbox"
+	"kdag.dev/kdag/internal/testing/long"
 )
 
 // Each test here is named for the folder of testdata/upgrades that it reads.
@@ -256,7 +257,8 @@ func TestCaseSTSStuckPod(t *testing.T) {
 	u.apply("v3.yaml").hasLine("old revision", "was deleted")
 }
 
-func TestCaseTTLJobNotRerunInNewNamespace(t *testing.T) {
+func TestLongCaseTTLJobNotRerunInNewNamespace(t *testing.T) {
+	long.Test(t)
 	u := upgradeIn(fresh(t), "ttl-job-not-rerun-in-new-namespace")
 	u.apply("app.yaml")
 	u.kubectl("delete", "namespace/x")

@@ -85,8 +85,8 @@ func nodePortService(name string, port int) string {
 func TestNothingIsPrunedFirstForASuccessorThatWouldBeRefused(t *testing.T) {
 	b := shared(t).in("bad-successor")
 	b.applySet(nodePortService("old", 30071))
-	b.exits(1, "apply", "--name", "app", "--yes", b.file(strings.Replace(nodePortService("new", 30071), "port: 80", "port: 80, protocol: XTP", 1))).
-		has("cannot take the place of")
+	invalid := b.file(strings.Replace(nodePortService("new", 30071), "port: 80", "port: 80, protocol: XTP", 1))
+	b.exits(1, "apply", "--name", "app", "--yes", invalid).has("cannot take the place of")
 	b.wantPresent("service/old")
 }
 
@@ -97,7 +97,7 @@ func TestANodePortMovesBetweenServicesThatStay(t *testing.T) {
 	b.wantField("services", "{..nodePort}", "30073 30074")
 }
 
-func TestAnOrdinaryUpdateIsOneRequestForItsObject(t *testing.T) {
+func TestAnOrdinaryUpdateIsOneDryRunAndOneWrite(t *testing.T) {
 	b := shared(t).in("ordinary")
 	b.applySet(deployment("web"), service("web"))
 	start := time.Now()
@@ -105,8 +105,8 @@ func TestAnOrdinaryUpdateIsOneRequestForItsObject(t *testing.T) {
 	sent := b.audit().since(start).in(b.namespace).where(func(r sandbox.Request) bool {
 		return isWrite(r) && (r.Resource == "deployments" || r.Resource == "services")
 	})
-	if len(sent) != 2 {
-		t.Errorf("got %d writes and dry runs, want one for each object: %v", len(sent), sent)
+	if len(sent) != 4 || len(sent.writes()) != 2 {
+		t.Errorf("got %d writes and dry runs, want one of each for each object: %v", len(sent), sent)
 	}
 }
 

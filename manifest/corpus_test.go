@@ -8,10 +8,12 @@ import (
 	"testing"
 
 	"kdag.dev/kdag/internal/testing/corpus"
+	"kdag.dev/kdag/internal/testing/long"
 	"kdag.dev/kdag/manifest"
 )
 
-func TestCorpusLoads(t *testing.T) {
+func TestLongCorpusLoads(t *testing.T) {
+	long.Test(t)
 	for path, count := range map[string]int{
 		"argo-cd/install.yaml":                    59,
 		"cert-manager-samplewebhook/install.yaml": 64,
@@ -39,7 +41,8 @@ func TestCorpusLoads(t *testing.T) {
 	}
 }
 
-func TestKubeflowRendersToItsInstallFile(t *testing.T) {
+func TestLongKubeflowRendersToItsInstallFile(t *testing.T) {
+	long.Test(t)
 	built := loadPaths(t, corpus.Path(t, "kubeflow", "tree", "example"))
 	wantEqual(t, len(built.Objects), 611)
 	wantSameObjects(t, built, loadPaths(t, corpus.Path(t, "kubeflow", "install.yaml")))
@@ -51,13 +54,15 @@ func TestKubeflowRendersToItsInstallFile(t *testing.T) {
 	}
 }
 
-func TestKubeflowKfDef(t *testing.T) {
+func TestLongKubeflowKfDef(t *testing.T) {
+	long.Test(t)
 	bundle := loadPaths(t, corpus.Path(t, "kubeflow-1.2", "kfdef.yaml"))
 	wantEqual(t, len(bundle.Objects), 560)
 	wantEqual(t, strings.Count(manifest.Faults(bundle.Warnings).Error(), "earlier application"), 5)
 }
 
-func TestComponentsBuildAsInKubectl(t *testing.T) {
+func TestLongComponentsBuildAsInKubectl(t *testing.T) {
+	long.Test(t)
 	root := corpus.Path(t, "microservices-demo", "kustomize")
 	components, err := filepath.Glob(filepath.Join(root, "components", "*"))
 	must(t, err)

@@ -12,6 +12,7 @@ import (
 
 	"kdag.dev/kdag/internal/model/field"
 	"kdag.dev/kdag/internal/testing/corpus"
+	"kdag.dev/kdag/internal/testing/long"
 	"kdag.dev/kdag/manifest"
 )
 
@@ -38,7 +39,8 @@ func leaves(objects []*manifest.Object) map[string]string {
 	return found
 }
 
-func TestThePlatformEqualsHelmTemplate(t *testing.T) {
+func TestLongThePlatformEqualsHelmTemplate(t *testing.T) {
+	long.Test(t)
 	helm, helmfile := corpus.Program(t, "helm"), corpus.Path(t, "platform", "helmfile.yaml")
 	bundle, err := manifest.Load(t.Context(), []manifest.Input{{Path: helmfile}}, manifest.Options{Helm: manifest.HelmOptions{KubeVersion: "1.34.0"}})
 	must(t, err)

@@ -39,6 +39,9 @@ type Release struct {
 	// Timeout is the one that its helmfile gives it, or zero.
 	Timeout time.Duration `json:"timeout,omitempty"`
 
+	// Environment is that of its helmfile: "default" if none was chosen, and empty if it has no helmfile.
+	Environment string `json:"environment,omitempty"`
+
 	// Values are the user's, without the chart's defaults. They may hold passwords.
 	Values map[string]any `json:"values,omitempty"`
 	// Notes is the rendered NOTES.txt. It may hold passwords.

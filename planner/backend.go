@@ -19,18 +19,7 @@ func servicesOf(n *node) []object.ID {
 	if n == nil {
 		return nil
 	}
-	var services []object.ID
-	switch obj := n.Object.Object; {
-	case n.kind() == kinds.APIService:
-		services = append(services, admission.ServiceAt(obj, "spec", "service"))
-	case n.kind() == kinds.CRD:
-		services = append(services, admission.ServiceAt(obj, "spec", "conversion", "webhook", "clientConfig", "service"))
-	case kinds.IsWebhooks(n.kind()):
-		for _, webhook := range field.Maps(obj, "webhooks") {
-			services = append(services, admission.ServiceAt(webhook, "clientConfig", "service"))
-		}
-	}
-	return filter(slices.Compact(services), func(id object.ID) bool { return id.Name != "" })
+	return admission.ServicesOf(n.Object)
 }
 
 // selectedWorkloads lists the workloads that a Service, which may be nil, selects.

@@ -52,12 +52,12 @@ func TestBadConfigs(t *testing.T) {
 	}
 }
 
-func TestWhatIsNotHonouredOrMatchesNothingIsAWarning(t *testing.T) {
+func TestWhatIsNotHonouredOrMatchesNothingIsAFinding(t *testing.T) {
 	for input, want := range map[string]string{
 		marked("ConfigMap a", "kapp.k14s.io/change-rule: upsert after upserting nothing"):     "warning selector-matches-nothing",
-		marked("ConfigMap a", "kapp.k14s.io/change-rule: upsert after deleting old"):          "warning unhonoured-annotation",
-		marked("ConfigMap a", "config.kubernetes.io/apply-time-mutation: x"):                  "warning unhonoured-annotation",
-		marked("ConfigMap a", "db.external-dependency.werf.io/resource: secret/db"):           "warning unhonoured-annotation",
+		marked("ConfigMap a", "kapp.k14s.io/change-rule: upsert after deleting old"):          "error unhonoured-annotation",
+		marked("ConfigMap a", "config.kubernetes.io/apply-time-mutation: x"):                  "error unhonoured-annotation",
+		marked("ConfigMap a", "db.external-dependency.werf.io/resource: secret/db"):           "error unhonoured-annotation",
 		marked("ConfigMap a", "kdag.dev/afer: job/a"):                                         "warning unhonoured-annotation",
 		marked("ConfigMap a", "helm.sh/hook-weight: '1'"):                                     "warning unhonoured-annotation",
 		marked("ConfigMap a", "helm.sh/hook: 'pre-install,post-install'"):                     "",

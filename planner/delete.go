@@ -55,7 +55,8 @@ func Prune(leaving, remaining []*object.Object, options Options) (*Plan, error) 
 	in, rest := read(leaving), read(remaining)
 	in.config = rest.config
 	d := in.removing(options, ActionPrune, func(*node) bool { return true })
-	d.settleWhatStays(stillNeeded(in, rest, options))
+	d.whole = input{config: rest.config, nodes: slices.Concat(rest.nodes, in.nodes)}.index(options, func(*node) Action { return ActionApply })
+	d.settleWhatStays(stillNeeded(in, d.whole, options))
 	b := d.runRules()
 	pruned := byRelease(filter(b.objects, func(n *node) bool { return n.Action.Removes() }))
 	isDue := func(o *object.Object) bool {
@@ -72,6 +73,8 @@ func Prune(leaving, remaining []*object.Object, options Options) (*Plan, error) 
 // A deletion is a delete or a prune before it has edges.
 type deletion struct {
 	*index
+	// whole has the objects that remain after a prune too.
+	whole   *index
 	removal Action // ActionDelete or ActionPrune
 	faults  object.Faults
 	verdict guard.Verdict // set by settleWhatStays
@@ -90,7 +93,7 @@ func (in input) removing(options Options, action Action, pick func(*node) bool) 
 		}
 		return action
 	})
-	return &deletion{index: x, removal: action, faults: faults}
+	return &deletion{index: x, whole: x, removal: action, faults: faults}
 }
 
 func (b *deletion) runRules() builder {

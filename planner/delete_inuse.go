@@ -9,6 +9,9 @@ func inUseDeleteRule(b deleteBuilder) {
 			b.infer(used, n, Edge{GiveUp: Never, Reason: "this uses it"})
 		}
 	}
+	for _, pvc := range b.byKind[kinds.PVC] {
+		b.infer(pvc, b.byID[b.facts.ClaimOwners[pvc.ID]], Edge{GiveUp: Never, Reason: "a StatefulSet of this uses it"})
+	}
 	// A parameter that goes before its binding makes the policy refuse everything.
 	for _, binding := range b.all(kinds.ValidatingPolicyBinding, kinds.MutatingPolicyBinding) {
 		for _, n := range b.parametersOf(binding) {

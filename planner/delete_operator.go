@@ -23,13 +23,6 @@ func operatorDeleteRule(b deleteBuilder) {
 		if len(b.reconcilers(n)) == 0 && isCustom(n) && n.Action.Removes() {
 			noOperator = append(noOperator, n)
 		}
-		if live := b.Cluster.Live[n.ID]; n.Action == ActionKeep && live != nil && len(live.Finalizers) > 0 {
-			if i := slices.IndexFunc(operators, func(o *node) bool { return o.Action.Removes() }); i >= 0 {
-				b.warn("finalizer-outlives-operator", n.ID, n.Object.Source,
-					"%s stays and its operator %s goes: until that is installed again, a delete of it will hang on %s",
-					n.ID.Short(), operators[i].ID.Short(), strings.Join(live.Finalizers, ", "))
-			}
-		}
 	}
 	workloads := filter(b.all(kinds.Workloads...), func(n *node) bool { return !n.runsToEnd() && n.Action.Removes() })
 	if len(noOperator) == 0 || len(workloads) == 0 {

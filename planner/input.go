@@ -54,6 +54,9 @@ func (in *input) declared(n *node) *node {
 	for _, w := range n.declares.Warnings {
 		in.findings = append(in.findings, Finding{Severity: Warning, Code: "unhonoured-annotation", Object: n.ID, Source: w.Source, Message: w.Message})
 	}
+	for _, f := range n.declares.Unhonoured {
+		in.findings = append(in.findings, Finding{Error, "unhonoured-annotation", n.ID, f.Source, f.Message, remedies["unhonoured-annotation"]})
+	}
 	return n
 }
 

@@ -28,7 +28,7 @@ func (b *deletion) settleWhatStays(needed []guard.Need) {
 }
 
 func (b *deletion) guardRequest(needed []guard.Need) guard.Request {
-	r := guard.Request{Keep: b.facts.Keep, Needed: needed, Needs: b.backendsNeededBy, Policy: guard.Policy{
+	r := guard.Request{Keep: b.facts.Keep, Needed: needed, Needs: b.neededBy, Policy: guard.Policy{
 		Manifests: map[object.ID]*object.Object{}, Selectors: b.config.KeepSelectors(), DeleteData: b.DeleteData, DeleteForeign: b.DeleteForeign}}
 	if b.removal == ActionPrune {
 		r.Purpose = guard.Prune
@@ -49,6 +49,11 @@ func (b *deletion) guardRequest(needed []guard.Need) guard.Request {
 	} else if !b.DeleteData {
 		for _, n := range filter(b.byKind[kinds.StatefulSet], hasClaimTemplates) {
 			r.Needed = append(r.Needed, guard.Need{ID: live.NamespaceID(n.ID.Namespace), Reason: "holds the claims of " + n.ID.Short() + "; --delete-data removes them"})
+			for _, used := range n.references() {
+				if used.ID.GroupKind() == kinds.Secret && !used.Pull {
+					r.Needed = append(r.Needed, guard.Need{ID: used.ID, Reason: "may hold the password to the claims of " + n.ID.Short()})
+				}
+			}
 		}
 	}
 	return r
@@ -68,20 +73,6 @@ func (s Snapshot) observation() *live.Observation {
 		cluster.Objects[id] = obj
 	}
 	return cluster
-}
-
-// backendsNeededBy lists what serves or converts an object that stays. A webhook
-// or an APIService that stayed with no backend could lock the cluster.
-func (b *deletion) backendsNeededBy(id object.ID) (needs []guard.Need) {
-	if n := b.byID[id]; n != nil && n.kind() != kinds.CRD {
-		for _, part := range b.transitiveUses(b.backendsOf(n)) {
-			needs = append(needs, guard.Need{ID: part.ID, Reason: "is needed to serve"})
-		}
-	}
-	for _, part := range b.transitiveUses(b.backendsOf(b.definitions[id.GroupKind()])) {
-		needs = append(needs, guard.Need{ID: part.ID, Reason: "is needed to convert"})
-	}
-	return needs
 }
 
 // cascadedResources gives a step to each custom resource that goes with the input

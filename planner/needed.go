@@ -9,14 +9,12 @@ import (
 	"kdag.dev/kdag/object"
 )
 
-// stillNeeded lists the leaving objects that the remaining ones cannot do without.
-func stillNeeded(leaving, remaining input, options Options) []guard.Need {
-	both := input{config: remaining.config, nodes: slices.Concat(remaining.nodes, leaving.nodes)}
+// stillNeeded lists the leaving objects that the remaining ones cannot do without. x indexes both.
+func stillNeeded(leaving input, x *index, options Options) []guard.Need {
 	leaves := map[*object.Object]bool{}
 	for _, n := range leaving.nodes {
 		leaves[n.Object] = true
 	}
-	x := both.index(options, func(*node) Action { return ActionApply })
 	b := builder{x, newSink(x, forward, nil, nil)}
 	b.runApplyRules([]applyRule{{rules.DependsOn, dependsOnRule}})
 	isLeaving := func(n *node) bool { return n != nil && leaves[n.Object] }
@@ -60,4 +58,44 @@ func stillNeeded(leaving, remaining input, options Options) []guard.Need {
 		}
 	}
 	return needs
+}
+
+// neededBy lists what an object that stays needs in order to work: what serves or converts it, what its pods use, and its operator.
+// A webhook or an APIService that stayed with no backend could lock the cluster.
+func (b *deletion) neededBy(id object.ID) (needs []guard.Need) {
+	add := func(reason string, parts []*node) {
+		for _, part := range parts {
+			needs = append(needs, guard.Need{ID: part.ID, Reason: reason})
+		}
+	}
+	if n := b.byID[id]; n != nil && n.kind() != kinds.CRD {
+		add("is needed to serve", b.transitiveUses(b.backendsOf(n)))
+		if len(n.pods) > 0 && n.kind() != kinds.Job && !b.Cluster.lacks(id) {
+			add("is used by", b.transitiveUses([]*node{n})[1:])
+		}
+	}
+	add("is needed to convert", b.transitiveUses(b.backendsOf(b.definitions[id.GroupKind()])))
+	if operators := b.leavingOperatorsOf(id); len(operators) > 0 {
+		add("is needed to operate", b.whole.transitiveUses(operators))
+		// An operator does not start while a kind that it watches is missing.
+		add("is needed to operate", filter(b.byKind[kinds.CRD], func(crd *node) bool { return crd.text("spec", "group") == id.Group }))
+	}
+	return needs
+}
+
+// leavingOperatorsOf lists the operators of a custom resource, unless one that remains in the input takes their place.
+// A workload that may write every kind counts only for a resource with a finalizer, which would hang without it.
+func (b *deletion) leavingOperatorsOf(id object.ID) []*node {
+	if kinds.BuiltIn(id.GroupKind()) || b.Cluster.lacks(id) && b.whole.byID[id] == nil {
+		return nil
+	}
+	resource := &node{Step: Step{ID: id}}
+	operators := b.whole.reconcilers(resource)
+	if current := b.Cluster.Live[id]; len(operators) == 0 && current != nil && len(current.Finalizers) > 0 {
+		operators = b.whole.writers(resource, "", false)
+	}
+	if slices.ContainsFunc(operators, func(operator *node) bool { return b.byID[operator.ID] == nil }) {
+		return nil
+	}
+	return operators
 }

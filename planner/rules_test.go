@@ -153,7 +153,7 @@ func TestAKeptInstanceKeepsWhatItCannotBeRemovedWithout(t *testing.T) {
 	}
 	wantSteps(t, plan, "keep namespace/system", "keep crd/widgets.example.com", "keep widget/w",
 		"keep service/convert", "keep deployment/convert", "keep secret/tls",
-		"delete clusterrole/op", "delete clusterrolebinding/op", "delete deployment/op")
+		"keep clusterrole/op", "keep clusterrolebinding/op", "keep deployment/op")
 }
 
 func TestAKeptWebhookKeepsItsBackend(t *testing.T) {

@@ -11,6 +11,7 @@ import (
 
 	"kdag.dev/kdag/e2e/faults/proxy"
 	"kdag.dev/kdag/executor"
+	"kdag.dev/kdag/internal/testing/long"
 	"kdag.dev/kdag/manifest"
 )
 
@@ -69,7 +70,8 @@ func TestCredentialExpiresAndIsRenewed(t *testing.T) {
 }
 
 // The Deployment does become ready, so to blame it would be a false cause.
-func TestCredentialExpiresForGood(t *testing.T) {
+func TestLongCredentialExpiresForGood(t *testing.T) {
+	long.Test(t)
 	t.Parallel()
 	i := newIssuer(t)
 	web := i.gated("web")

@@ -10,11 +10,13 @@ import (
 	"kdag.dev/kdag/e2e/faults/proxy"
 	"kdag.dev/kdag/executor"
 	"kdag.dev/kdag/internal/kube/setstore"
+	"kdag.dev/kdag/internal/testing/long"
 	"kdag.dev/kdag/manifest"
 )
 
 // The record and the lock are last written after the walk, and need the same patience as any write.
-func TestSlowLastWrites(t *testing.T) {
+func TestLongSlowLastWrites(t *testing.T) {
+	long.Test(t)
 	t.Parallel()
 	s := newTrial(t, proxy.Options{HTTP2: true, Schedule: func(r proxy.Request) proxy.Decision {
 		if r.Method == http.MethodPut && strings.Contains(r.Path, "/secrets/") || r.Method == http.MethodDelete && strings.Contains(r.Path, "/leases/") {
@@ -28,7 +30,8 @@ func TestSlowLastWrites(t *testing.T) {
 	}
 }
 
-func TestLastingServerErrorIsTheCause(t *testing.T) {
+func TestLongLastingServerErrorIsTheCause(t *testing.T) {
+	long.Test(t)
 	t.Parallel()
 	s := newTrial(t, proxy.Options{HTTP2: true, Schedule: func(r proxy.Request) proxy.Decision {
 		if r.Method == http.MethodPatch && strings.HasSuffix(r.Path, "/cursed") {
@@ -44,7 +47,8 @@ func TestLastingServerErrorIsTheCause(t *testing.T) {
 	}
 }
 
-func TestLostLockIsExplained(t *testing.T) {
+func TestLongLostLockIsExplained(t *testing.T) {
+	long.Test(t)
 	t.Parallel()
 	s := newTrial(t, proxy.Options{HTTP2: true, Schedule: func(r proxy.Request) proxy.Decision {
 		if r.Method == http.MethodPut && strings.Contains(r.Path, "/leases/") {

@@ -7,11 +7,13 @@ import (
 
 	"kdag.dev/kdag/e2e/faults/proxy"
 	"kdag.dev/kdag/executor"
+	"kdag.dev/kdag/internal/testing/long"
 	"kdag.dev/kdag/manifest"
 )
 
 // This test is not parallel, since every other would feel the restart.
-func TestAPIServerRestart(t *testing.T) {
+func TestLongAPIServerRestart(t *testing.T) {
+	long.Test(t)
 	s := newTrial(t, proxy.Options{Schedule: proxy.Calm}).stage()
 	// Without the proxy, kdag meets refused connections and a server that is half up.
 	direct := shared.Config()

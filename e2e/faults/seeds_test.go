@@ -147,7 +147,10 @@ func (l *life) checkRemoved(r run, revision generate.Revisions) {
 		mayStay[manifest.ID{Group: "apiextensions.k8s.io", Kind: "CustomResourceDefinition", Name: resourceOf(id).GroupResource().String()}] = true
 	}
 	for _, item := range l.set.Items {
-		if item.In&revision == 0 && !mayStay[item.ID] && fetch(l.T, item.ID) != nil {
+		isPassword := item.ID.Kind == "Secret" && slices.ContainsFunc(slices.Collect(maps.Keys(l.protected)), func(id manifest.ID) bool {
+			return id.Kind == "PersistentVolumeClaim" && strings.Contains(r.outcome(item.ID).Message, "password to "+id.Short())
+		})
+		if item.In&revision == 0 && !mayStay[item.ID] && !isPassword && fetch(l.T, item.ID) != nil {
 			l.Errorf("%s left %s behind: %s", r.name, item.ID.Short(), r.outcome(item.ID).Message)
 		}
 	}

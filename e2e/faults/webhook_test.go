@@ -13,6 +13,7 @@ import (
 
 	"kdag.dev/kdag/e2e/faults/proxy"
 	"kdag.dev/kdag/executor"
+	"kdag.dev/kdag/internal/testing/long"
 	"kdag.dev/kdag/manifest"
 )
 
@@ -58,7 +59,8 @@ func (s stage) killGuard() {
 	})
 }
 
-func TestWebhookBackendKilledAndReplaced(t *testing.T) {
+func TestLongWebhookBackendKilledAndReplaced(t *testing.T) {
+	long.Test(t)
 	t.Parallel()
 	s := newTrial(t, proxy.Options{Schedule: proxy.Calm, HTTP2: true}).stage()
 	guarded, refused := s.configMap("guarded"), false
@@ -79,7 +81,8 @@ func TestWebhookBackendKilledAndReplaced(t *testing.T) {
 	}
 }
 
-func TestWebhookBackendKilledForGood(t *testing.T) {
+func TestLongWebhookBackendKilledForGood(t *testing.T) {
+	long.Test(t)
 	t.Parallel()
 	s := newTrial(t, proxy.Options{Schedule: proxy.Calm, HTTP2: true}).stage()
 	// Installing the backend beforehand keeps the short timeout for the fault alone.

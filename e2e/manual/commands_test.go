@@ -4,14 +4,12 @@ package manual_test
 
 import (
 	"context"
-	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
-	"sync"
 	"syscall"
 	"testing"
 	"time"
@@ -32,19 +30,15 @@ var notRun = map[*regexp.Regexp]string{
 	regexp.MustCompile(`^kdag sandbox\s*(#.*)?$`): "it runs until Ctrl-C",
 }
 
-// The commands mostly wait, so the pages are dealt out to several clusters that run at once.
-func TestCommandsRun(t *testing.T) {
-	const clusters = 4
-	var shares [clusters][]page
-	for i, p := range slices.DeleteFunc(readPages(t), func(p page) bool { return len(p.commands) == 0 }) {
-		shares[i%clusters] = append(shares[i%clusters], p)
+// The pages that a new user reads first. The long test runs them all.
+func TestTheFirstPagesRun(t *testing.T) {
+	first := slices.DeleteFunc(readPages(t), func(p page) bool {
+		return !slices.Contains([]string{"README.md", "tutorial.md"}, filepath.Base(p.name))
+	})
+	if len(first) != 2 {
+		t.Fatalf("found %d of the two pages", len(first))
 	}
-	// These are not parallel subtests, because go test would then run only one for each core.
-	var running sync.WaitGroup
-	for i, pages := range shares {
-		running.Go(func() { t.Run(fmt.Sprint("cluster-", i), func(t *testing.T) { runPages(t, pages) }) })
-	}
-	running.Wait()
+	runPages(t, first)
 }
 
 // A reader may use one cluster for every page, so each page must work whatever the others have left there.

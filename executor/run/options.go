@@ -28,8 +28,13 @@ type Options struct {
 	Name string
 	// NoPrune leaves what has left the set. It stays in the record.
 	NoPrune bool
-	// MaxPrune is the most that may be pruned. If nil, that is 10 objects or half the set, whichever is more.
+	// MaxPrune is the most that may be pruned. If nil, that is 10 objects or half the set, whichever is more,
+	// and none for an input that shares nothing with the set, or that moves a release to another namespace.
 	MaxPrune *int
+	// ChangeEnvironment lets a set that was made from one environment of a helmfile take another.
+	ChangeEnvironment bool
+	// SkipDryRun starts an upgrade without first trying its writes as dry runs.
+	SkipDryRun bool
 	// Adopt takes objects from another set, from Helm or from kapp.
 	Adopt bool
 	// History is the most revisions that the record keeps. If nil, that is 10. With 0 it stores no Secret value.

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"kdag.dev/kdag/internal/model/annotations"
+	"kdag.dev/kdag/internal/model/crdschema"
 	"kdag.dev/kdag/internal/model/kinds"
 	"kdag.dev/kdag/object"
 )
@@ -28,6 +29,14 @@ func (c *checker) mergeDuplicates(objects []*object.Object) []*object.Object {
 			objects[i] = nil
 		case first.FromCRDs && !o.FromCRDs && !annotations.IsHook(o):
 			objects[position], positions[o.ID] = nil, i
+		case first.FromCRDs && o.FromCRDs && o.ID.GroupKind() == kinds.CRD:
+			objects[i] = nil
+			// The first counts, as with Helm, unless the other has all of it and more.
+			if len(crdschema.Dropped(first.Object, o.Object)) == 0 && len(crdschema.Dropped(o.Object, first.Object)) > 0 {
+				newer := *o
+				newer.Release = first.Release
+				objects[position] = &newer
+			}
 		case areSameIDHooks(first, o):
 			objects[i] = nil
 			if !o.HasAnnotation(annotations.HelmHook) {

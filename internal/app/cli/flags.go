@@ -96,8 +96,9 @@ func (a *app) runFlags(command *cobra.Command, o *executor.Options) {
 	flags.Var(span{&o.Timeout}, "timeout", "limit for the whole run (default 10m)")
 	a.nameFlag(command, &o.Name)
 	flags.Var(span{&o.LockTimeout}, "lock-timeout", "how long to wait for another run of the same set (default 0s)")
-	flags.BoolVar(&o.DeleteData, "delete-data", false, "also remove claims, volumes, and whatever holds or owns them")
+	flags.BoolVar(&o.DeleteData, "delete-data", false, "also remove claims, volumes, their Secrets, and whatever holds or owns them")
 	flags.BoolVar(&o.DeleteForeign, "delete-foreign", false, "also remove Namespaces and CRDs that hold someone else's objects")
+	flags.BoolVar(&o.ChangeEnvironment, "change-environment", false, "allow a helmfile environment other than the one that the set was made from")
 	orderFlags(command, &o.Hooks, &o.Order)
 }
 
@@ -107,9 +108,16 @@ func (a *app) applyFlags(command *cobra.Command, o *executor.Options, in *input)
 	flags.StringArrayVar(&o.Only, "only", nil, "apply only what this selects, and what that depends on; prune nothing")
 	complete(command, "only", a.completeObjects(in))
 	flags.StringArrayVar(&in.charts.helm.Rerender, "rerender", nil, "generate this release's passwords, certificates and other random values again")
+	writeFlags(command, o)
+}
+
+// writeFlags adds those that an apply, its plan and a rollback share.
+func writeFlags(command *cobra.Command, o *executor.Options) {
+	flags := command.Flags()
 	messageFlag(command, o)
 	flags.BoolVar(&o.NoPrune, "no-prune", false, "leave what has left the set")
-	flags.Var(count{0, "", func(n int) { o.MaxPrune = &n }}, "max-prune", "most objects to prune (default: 10 or half the set, whichever is more)")
+	flags.Var(count{0, "", func(n int) { o.MaxPrune = &n }}, "max-prune", "most objects to prune (default for an apply: 10 or half the set, whichever is more)")
+	flags.BoolVar(&o.SkipDryRun, "skip-dry-run", false, "start an upgrade without first trying its writes as dry runs")
 	historyFlag(command, o)
 	flags.BoolVar(&o.Adopt, "adopt", false, "take over objects from another set, Helm, kapp, Argo CD or Flux")
 	flags.BoolVar(&o.ForceConflicts, "force-conflicts", false, "take over fields from any other manager")

@@ -117,7 +117,9 @@ func (r *Rehearsal) upgrade(ctx context.Context, report *Report) error {
 	if err != nil {
 		return err
 	}
-	result, err := r.Sandbox.Apply(ctx, r.withSandboxRules(r.New), r.Options)
+	options := r.Options
+	options.SkipDryRun = true // a rehearsal finds more faults than the first
+	result, err := r.Sandbox.Apply(ctx, r.withSandboxRules(r.New), options)
 	if ctx.Err() != nil {
 		return ctx.Err()
 	}

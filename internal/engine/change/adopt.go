@@ -19,7 +19,7 @@ const ownersShown = 10
 // foreignOwner names the set, Helm release or kapp app that has an object, or is
 // empty. With no name kdag owns nothing itself, and so takes nothing from anyone.
 func (w *Write) foreignOwner(step *planner.Step, current *live.Object) string {
-	if current == nil || current.Terminating() || step.Action != planner.ActionApply || !w.Set.Given() && !w.Adopt {
+	if current == nil || current.Terminating() || step.Action != planner.ActionApply || isShared(step.Object) || !w.Set.Given() && !w.Adopt {
 		return ""
 	}
 	sets, label := w.Sets, current.Labels[record.PartOfLabel]
@@ -63,6 +63,8 @@ func (d *decider) checkAdoption() error {
 			return refuse("%s: %s %v: give the Secret another name", step.Object.Source, step.ID.Short(), err)
 		case err != nil:
 			taken = append(taken, fmt.Sprintf("\n  %s %v", step.ID.Short(), err))
+		case d.sharesCreateOnly(step, current):
+			taken = append(taken, fmt.Sprintf("\n  %s belongs to %s", step.ID.Short(), d.sets.Other(current, d.Set)))
 		case d.Adopt:
 			if owner := d.write(step.ID).foreignOwner(&step, current); !warned[owner] {
 				warned[owner] = true
@@ -73,10 +75,23 @@ func (d *decider) checkAdoption() error {
 	if len(taken) == 0 {
 		return nil
 	}
-	if more := len(taken) - ownersShown; more > 0 {
-		taken = append(taken[:ownersShown], fmt.Sprintf("\n  and %d more", more))
+	return refuse("some objects belong to someone else; --adopt takes them over:%s", truncatedLines(taken))
+}
+
+// truncatedLines joins the first few lines of a refusal, each of which starts with a line break.
+func truncatedLines(lines []string) string {
+	if more := len(lines) - ownersShown; more > 0 {
+		lines = append(lines[:ownersShown], fmt.Sprintf("\n  and %d more", more))
 	}
-	return refuse("some objects belong to someone else; --adopt takes them over:%s", strings.Join(taken, ""))
+	return strings.Join(lines, "")
+}
+
+// sharesCreateOnly reports a create-only object that joins the set while another set has it, and could prune it.
+// A chart that renders an object only if it is absent expects to find another's.
+func (d *decider) sharesCreateOnly(step planner.Step, current *live.Object) bool {
+	_, member := d.policy.Members[step.ID]
+	return step.Handling.CreateOnly && !member && !d.Adopt && !step.Object.CreateOnly && d.sets.Other(current, d.Set) != "" &&
+		d.write(step.ID).foreignOwner(&step, current) != ""
 }
 
 // afterAdoption says what the former owner of an object will make of its loss.

@@ -6,7 +6,9 @@ import (
 	"reflect"
 	"slices"
 
+	"kdag.dev/kdag/internal/model/admission"
 	"kdag.dev/kdag/internal/model/annotations"
+	"kdag.dev/kdag/internal/model/guard"
 	"kdag.dev/kdag/internal/model/kinds"
 	"kdag.dev/kdag/internal/model/live"
 	"kdag.dev/kdag/internal/model/record"
@@ -37,7 +39,7 @@ func (d *decider) decideDelete() (err error) {
 			Message: NoSet(d.Set).Error()})
 	}
 	d.RecordNamespace, d.Main = split(d.Removal.Plan, func(s planner.Step) bool { return s.ID == namespace && s.Action.Removes() })
-	d.Next.Members = d.nextMembers()
+	d.Next.Members, d.Next.DependsOn = d.nextMembers(), nil
 	d.notePostDeleteDue()
 	return nil
 }
@@ -94,11 +96,18 @@ func (d *decider) leavesMore(request removalRequest) bool {
 	if len(kept) == 0 {
 		return false
 	}
+	// A workload that runs on for the sake of another object, as an operator does, can go once that has been removed by hand.
+	if slices.ContainsFunc(kept, func(id object.ID) bool {
+		return slices.Contains(kinds.Servers, id.GroupKind()) && !slices.Contains(d.Removal.notOurs, id) && d.Cluster.Objects[id] != nil &&
+			guard.KeepOf(d.Cluster.Objects[id].Manifest(), nil).Or(d.policy.Members[id].Keep).OnDelete == ""
+	}) {
+		return true
+	}
 	later := d.Cluster.With(live.NewObservation())
 	clear(later.Unlisted)
 	maps.DeleteFunc(later.Objects, func(id object.ID, _ *live.Object) bool {
 		_, member := d.policy.Members[id]
-		return (id.GroupKind() == kinds.Pod || id.GroupKind() == kinds.Job) && !member
+		return (kinds.IsWorkload(id.GroupKind()) && id.GroupKind() != kinds.StatefulSet || slices.Contains(admission.CallerKinds, id.GroupKind())) && !member
 	})
 	request.policy.DeleteData, request.policy.DeleteForeign, request.policy.Confirmed = true, true, nil
 	thorough, err := request.decide(later)

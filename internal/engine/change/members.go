@@ -1,6 +1,7 @@
 package change
 
 import (
+	"cmp"
 	"maps"
 	"path/filepath"
 	"slices"
@@ -35,8 +36,9 @@ func (r Request) statefulSetIsBack(m record.Member) bool {
 	return m.StatefulSet != "" && r.Revision.Has(statefulSetOf(m))
 }
 
+// statefulSetOf returns the member that made a PVC: its StatefulSet, or the owner of that.
 func statefulSetOf(pvc record.Member) object.ID {
-	return object.ID{Group: kinds.StatefulSet.Group, Kind: kinds.StatefulSet.Kind, Namespace: pvc.ID.Namespace, Name: pvc.StatefulSet}
+	return cmp.Or(pvc.Owner, object.ID{Group: kinds.StatefulSet.Group, Kind: kinds.StatefulSet.Kind, Namespace: pvc.ID.Namespace, Name: pvc.StatefulSet})
 }
 
 // ReadBack makes an object to plan with out of a member and what the cluster has of it, which may be nil.
@@ -111,7 +113,7 @@ func (d *decider) nextMembers() []record.Member {
 		if step.Action == planner.ActionApply && !d.Deleting {
 			m := members[step.ID]
 			m.ID, m.Origin, m.Hook, m.StatefulSet = step.ID, record.OriginOf(step.Object.Source), step.Handling.Hook != nil, ""
-			m.Inherited = false
+			m.Inherited, m.Owner = false, object.ID{}
 			m.Release.To, m.Keep = step.Object.Release, guard.KeepOf(step.Object, d.policy.Selectors).Or(m.Keep)
 			members[step.ID] = m
 		}
@@ -130,6 +132,12 @@ func (d *decider) nextMembers() []record.Member {
 	}
 	for _, m := range d.Removal.pvcs {
 		members[m.ID], order = m, append(order, m.ID)
+	}
+	for id, claims := range d.Removal.claims {
+		if m, member := members[id]; member {
+			m.Claims = claims
+			members[id] = m
+		}
 	}
 	for _, id := range d.Removal.notOurs {
 		delete(members, id)

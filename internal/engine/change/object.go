@@ -4,10 +4,13 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
 	"kdag.dev/kdag/internal/model/annotations"
+	"kdag.dev/kdag/internal/model/field"
 	"kdag.dev/kdag/internal/model/fieldowner"
 	"kdag.dev/kdag/internal/model/guard"
 	"kdag.dev/kdag/internal/model/kinds"
@@ -123,13 +126,27 @@ func (w *Write) AdoptedFrom(m record.Member, written *live.Object) fieldowner.In
 	return fieldowner.InstallerOf(written).ID
 }
 
+// ErrNotMarkedReplace is the error for an object that only lacks the permission to be recreated.
+var ErrNotMarkedReplace = errors.New(`the annotation kdag.dev/replace: "true", or replace in a Config, lets kdag recreate the object`)
+
+// NeverStarted reports a Job none of whose pods has started a container, as when its image cannot be pulled. To recreate it interrupts no work.
+func NeverStarted(job *live.Object, pods []*live.Object) bool {
+	return field.Int(job.Content.Object, 0, "status", "succeeded") == 0 && !slices.ContainsFunc(pods, func(pod *live.Object) bool {
+		status := field.Map(pod.Content.Object, "status")
+		runs := func(container map[string]any) bool { return field.Map(container, "state", "running") != nil }
+		waits := field.String(status, "phase") == "Pending" &&
+			!slices.ContainsFunc(slices.Concat(field.Maps(status, "initContainerStatuses"), field.Maps(status, "containerStatuses")), runs)
+		return metav1.IsControlledBy(pod, job) && !pod.Ended() && !waits
+	})
+}
+
 // CheckReplaceable returns nil if an object is one that is recreated when an immutable field changes.
 func CheckReplaceable(step *planner.Step, current *live.Object) error {
 	if mark := cmp.Or(annotations.Read(step.Object).KeepOnReplace, annotations.Read(current.Manifest()).KeepOnReplace); mark != "" {
 		return fmt.Errorf("it is not recreated, because it is %s", mark.Reason())
 	}
 	if !step.Handling.Replace && (step.ID.GroupKind() != kinds.Job || !current.Ended()) {
-		return errors.New(`the annotation kdag.dev/replace: "true" lets kdag recreate the object`)
+		return ErrNotMarkedReplace
 	}
 	return nil
 }
@@ -141,4 +158,18 @@ func PermitToReplace(policy guard.Policy, id object.ID, cluster *live.Observatio
 	policy.DeleteData, policy.DeleteForeign, policy.Confirmed = false, false, nil
 	verdict := guard.Decide(guard.Request{Policy: policy, Purpose: guard.Replace, Targets: []object.ID{id}, Cluster: cluster})
 	return verdict.Permits[id], verdict.Kept[id]
+}
+
+// OwnedByJob returns the pods of an object that is a Job, and reports whether it owns anything else. That is the result of its
+// work, such as a Secret with a key, and must outlive it. The observation must have the object's cascade.
+func OwnedByJob(job *live.Object, cluster *live.Observation) (pods []*live.Object, ownsMore bool) {
+	for id, current := range cluster.Objects {
+		owned := slices.ContainsFunc(current.OwnerReferences, func(owner metav1.OwnerReference) bool { return owner.UID == job.UID })
+		if owned && id.GroupKind() == kinds.Pod {
+			pods = append(pods, current)
+		} else if owned {
+			ownsMore = job.ID().GroupKind() == kinds.Job
+		}
+	}
+	return pods, ownsMore
 }

@@ -3,8 +3,9 @@ package change
 import (
 	"slices"
 
-	"kdag.dev/kdag/internal/model/fieldowner"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"kdag.dev/kdag/internal/model/fieldowner"
 	"kdag.dev/kdag/internal/model/guard"
 	"kdag.dev/kdag/internal/model/kinds"
 	"kdag.dev/kdag/internal/model/live"
@@ -58,11 +59,15 @@ func (r Request) anyMayGo(ids []object.ID, cluster *live.Observation) bool {
 }
 
 // SecretsToOverwrite lists the live Secrets that the apply may change, so that their values can be read first.
-func (r Request) SecretsToOverwrite(cluster *live.Observation) (ids []object.ID) {
+func (r Request) SecretsToOverwrite(cluster *live.Observation) []object.ID {
+	return r.toOverwrite(kinds.Secret, cluster)
+}
+
+func (r Request) toOverwrite(kind schema.GroupKind, cluster *live.Observation) (ids []object.ID) {
 	members := r.Record.ByID()
 	for id := range r.Revision.byID {
 		current, m := cluster.Objects[id], members[id]
-		if id.GroupKind() == kinds.Secret && current != nil && (m.Digest == "" || m.Digest != r.Revision.ObjectDigest(id) || !m.Matches(current)) {
+		if id.GroupKind() == kind && current != nil && (m.Digest == "" || m.Digest != r.Revision.ObjectDigest(id) || !m.Matches(current)) {
 			ids = append(ids, id)
 		}
 	}

@@ -1,6 +1,7 @@
 package change
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -19,7 +20,8 @@ import (
 // recordApply prepares the record that is written before an apply, so that one killed at any point leaves nothing untracked.
 func (d *decider) recordApply() {
 	next, digest := &d.Next, d.Revision.Digest()
-	next.Members = d.nextMembers()
+	next.Members, next.DependsOn = d.nextMembers(), d.outsideDependencies()
+	next.Environment = cmp.Or(d.Revision.environment(), next.Environment)
 	if len(d.Only) == 0 {
 		next.Manifests, next.Order = append(d.configsAndDeleteHooks(), d.hooksOfAbsentReleases()...), string(d.Order)
 		next.PreDeleteDone, next.PostDeleteDue = false, false
@@ -42,6 +44,19 @@ func (d *decider) recordApply() {
 	}
 	d.notePostDeleteDue()
 	d.warnOfDroppedKeeps()
+}
+
+// outsideDependencies lists what the set waits for and does not write. With --only, those of earlier runs stay.
+func (d *decider) outsideDependencies() (ids []object.ID) {
+	if len(d.Only) > 0 {
+		ids = slices.Clone(d.Record.DependsOn)
+	}
+	for _, step := range d.Main.Steps {
+		if step.Action == planner.ActionAwait && !slices.Contains(ids, step.ID) {
+			ids = append(ids, step.ID)
+		}
+	}
+	return ids
 }
 
 // configsAndDeleteHooks returns what a delete will need in place of the files.
@@ -111,10 +126,13 @@ func selectorsNotIn(selectors, others []selector.Selector) (rest []selector.Sele
 // marksAfterApply returns the keep marks that the applied members have once the apply
 // has succeeded: only those of the input. With --only, or in a rollback, no mark is taken back.
 func (d *decider) marksAfterApply() map[object.ID]record.Keep {
-	marks := map[object.ID]record.Keep{}
+	marks, hasConfig := map[object.ID]record.Keep{}, d.hasConfig()
 	for _, step := range d.Main.Steps {
 		if step.Action == planner.ActionApply && len(d.Only) == 0 && d.Rollback == nil {
 			marks[step.ID] = guard.KeepOf(step.Object, d.policy.Selectors)
+			if !hasConfig && (d.policy.Members[step.ID].OnDelete == annotations.InConfig || guard.Selects(d.policy.FormerSelectors, step.Object)) {
+				marks[step.ID] = record.Keep{OnDelete: annotations.InConfig, OnPrune: annotations.InConfig}
+			}
 		}
 	}
 	return marks
@@ -122,10 +140,15 @@ func (d *decider) marksAfterApply() map[object.ID]record.Keep {
 
 // dropsFormerKeep reports whether the selectors of earlier Configs end with this apply, as nothing is left to prune.
 func (d *decider) dropsFormerKeep() bool {
-	return len(d.Only) == 0 && d.Rollback == nil && d.Removal.Plan == nil
+	return len(d.Only) == 0 && d.Rollback == nil && d.Removal.Plan == nil && d.hasConfig()
 }
 
-// warnOfDroppedKeeps warns because a forgotten --config looks just like a mark that is taken back.
+// hasConfig reports whether the input has any Config. Only a Config takes back a Config's keep: with none, --config may have been forgotten.
+func (r Request) hasConfig() bool {
+	return slices.ContainsFunc(r.Revision.Objects, func(o *object.Object) bool { return o.ID.GroupKind() == kinds.Config })
+}
+
+// warnOfDroppedKeeps names what the input's Configs no longer keep.
 func (d *decider) warnOfDroppedKeeps() {
 	var unkept []object.ID
 	for id, marks := range d.marksAfterApply() {

@@ -82,7 +82,7 @@ func goesWithItsRelease(m record.Member) bool { return !m.Hook && !outlivesRelea
 func (q removalRequest) withoutHooksOfMoved(objects []*object.Object, cluster *live.Observation) []*object.Object {
 	moved, sets := map[string]bool{}, record.SetsIn(cluster)
 	for id, m := range q.policy.Members {
-		if current := cluster.Objects[id]; current != nil && m.Release.To != nil && goesWithItsRelease(m) && q.policy.OwnedByOther(current, sets) {
+		if current := cluster.Objects[id]; current != nil && m.Release.To != nil && goesWithItsRelease(m) && q.policy.OtherOwner(current, sets) != "" {
 			moved[m.Release.String()] = true
 		}
 	}

@@ -4,11 +4,13 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
 	"kdag.dev/kdag/internal/model/annotations"
+	"kdag.dev/kdag/internal/model/fieldowner"
 	"kdag.dev/kdag/internal/model/guard"
 	"kdag.dev/kdag/internal/model/kinds"
 	"kdag.dev/kdag/internal/model/live"
@@ -34,6 +36,8 @@ type Removal struct {
 	takes   map[object.ID][]object.ID
 	// pvcs are those that the removed StatefulSets made, which the record takes in.
 	pvcs []record.Member
+	// claims is as in [guard.Verdict].
+	claims map[object.ID][]object.ID
 	// notOurs are the members that are gone, or that someone else has taken.
 	notOurs []object.ID
 }
@@ -52,6 +56,8 @@ type removalRequest struct {
 	// updating is as in [guard.Request].
 	updating map[object.ID]bool
 	noPrune  bool
+	// callers are those that an earlier decision found with callersOf.
+	callers []object.ID
 }
 
 func (r Request) removalRequest(policy guard.Policy) removalRequest {
@@ -104,8 +110,18 @@ func (q removalRequest) decide(cluster *live.Observation) (*Removal, error) {
 	})
 	question := guard.Request{Policy: q.policy, Purpose: q.purpose, Cluster: cluster, Keep: maps.Clone(q.keep), Updating: q.updating}
 	question.Members = maps.Clone(q.policy.Members)
+	q.facts.ClaimOwners = map[object.ID]object.ID{}
 	for _, m := range pvcs {
 		question.Members[m.ID], objects = m, append(objects, ReadBack(m, cluster.Objects[m.ID]))
+		q.facts.ClaimOwners[m.ID] = m.Owner
+	}
+	callers := q.callersOf(objects, cluster)
+	for _, caller := range callers {
+		m := record.Member{ID: caller.ID, Inherited: true, Fingerprint: fieldowner.Fingerprint{UID: string(cluster.Objects[caller.ID].UID)}}
+		question.Members[m.ID], objects, r.request.callers = m, append(objects, caller.Object), append(slices.Clip(r.request.callers), m.ID)
+		if owner := q.policy.OtherOwner(cluster.Objects[m.ID], record.SetsIn(cluster)); owner != "" {
+			question.Keep[m.ID] = "belongs to " + owner
+		}
 	}
 	listed := make(map[object.ID]bool, len(objects))
 	for _, o := range objects {
@@ -121,11 +137,11 @@ func (q removalRequest) decide(cluster *live.Observation) (*Removal, error) {
 			if listed[step.ID] && (step.Action.Removes() || step.Action == planner.ActionKeep) {
 				question.Targets = append(question.Targets, step.ID)
 			}
-			if step.Action == planner.ActionKeep && kept[step.ID] == "" {
+			if step.Action == planner.ActionKeep && (kept[step.ID] == "" || len(callers) > 0) {
 				question.Keep[step.ID], kept[step.ID] = step.Reason, step.Reason
 			}
 		}
-		if verdict := guard.Decide(question); !addKept(kept, verdict, cluster, listed) {
+		if verdict := guard.Decide(question); !addKept(kept, verdict, cluster, listed) && !settleCallers(callers, verdict, cluster, kept) {
 			r.finish(plan, verdict, pvcs)
 			return r, nil
 		}
@@ -133,7 +149,7 @@ func (q removalRequest) decide(cluster *live.Observation) (*Removal, error) {
 }
 
 // addKept adds the guard's verdict to what the planner must keep, and reports whether that grew.
-// Of the objects that are not listed, it needs only custom resources, for their conversion webhooks.
+// Of the objects that are not listed, it needs only custom resources, for their conversion webhooks and their operators.
 func addKept(kept map[object.ID]string, verdict guard.Verdict, cluster *live.Observation, listed map[object.ID]bool) (grew bool) {
 	for id, reason := range verdict.Kept {
 		if kept[id] == "" {
@@ -141,7 +157,7 @@ func addKept(kept map[object.ID]string, verdict guard.Verdict, cluster *live.Obs
 		}
 	}
 	for id := range cluster.Objects {
-		if !listed[id] && kept[id] == "" && verdict.Stays(id) && listed[cluster.CRDID(id.GroupKind())] {
+		if !listed[id] && kept[id] == "" && verdict.Stays(id) && !kinds.BuiltIn(id.GroupKind()) {
 			kept[id], grew = "stays", true
 		}
 	}
@@ -194,7 +210,7 @@ func (q removalRequest) plan(objects []*object.Object, cluster *live.Observation
 
 // finish gives each step that removes its permit, and keeps one that has none.
 func (r *Removal) finish(plan *planner.Plan, verdict guard.Verdict, pvcs []record.Member) {
-	r.Plan, r.takes = plan, verdict.Takes
+	r.Plan, r.takes, r.claims = plan, verdict.Takes, verdict.Claims
 	sets := record.SetsIn(r.Cluster)
 	for i := range plan.Steps {
 		step := &plan.Steps[i]
@@ -215,7 +231,6 @@ func (r *Removal) finish(plan *planner.Plan, verdict guard.Verdict, pvcs []recor
 		}
 	}
 	r.pvcs = slices.DeleteFunc(pvcs, func(m record.Member) bool { return r.Kept[statefulSetOf(m)] != "" })
-	plan.Findings = append(plan.Findings, r.passwordsOfKeptPVCs()...)
 }
 
 func (r *Removal) permit(step *planner.Step, verdict guard.Verdict) {
@@ -230,10 +245,27 @@ func (r *Removal) permit(step *planner.Step, verdict guard.Verdict) {
 		step.Action, step.Reason = planner.ActionKeep, "was not in the plan that was confirmed, and is left to its owner"
 	default:
 		r.Permits[step.ID] = permit
-		if len(verdict.Takes[step.ID]) > 0 && step.Reason == "" {
-			step.Reason = "takes " + listOf(verdict.Takes[step.ID]) + " with it"
+		step.Reason = cmp.Or(step.Reason, takenWith(step.ID, verdict))
+		if slices.Contains(r.request.callers, step.ID) {
+			step.Reason = "was registered at run time, and calls only backends that this run removes"
 		}
 	}
+}
+
+// takenWith names each Secret that goes with a target, and the first few of the other objects that a flag lets go.
+func takenWith(target object.ID, verdict guard.Verdict) string {
+	var names []string
+	for _, secret := range verdict.Secrets[target] {
+		names = append(names, secret.Short())
+	}
+	others := slices.DeleteFunc(slices.Clone(verdict.Takes[target]), func(id object.ID) bool { return slices.Contains(verdict.Secrets[target], id) })
+	if len(others) > 0 {
+		names = append(names, listOf(others))
+	}
+	if len(names) == 0 {
+		return ""
+	}
+	return "takes " + strings.Join(names, ", ") + " with it"
 }
 
 func (r *Removal) losses() map[types.UID]bool {

@@ -126,6 +126,8 @@ func (d *decider) restrainRollback() error {
 	if d.Rollback.Partial && !d.Rollback.Automatic {
 		d.warn("not-rolled-back", object.ID{}, "revision %d has only what --only selected, so all else stays as it is", d.Rollback.To)
 	}
+	// An earlier release applied the revision with these annotations, and the way back to it must stay open.
+	d.Main.Findings = slices.DeleteFunc(d.Main.Findings, func(f planner.Finding) bool { return f.Code == "unhonoured-annotation" })
 	if carried := d.Rollback.Carried; len(carried) > 0 {
 		d.Main.Findings = append(d.Main.Findings, planner.Finding{Severity: planner.Note, Code: "values-kept", Object: carried[0],
 			Message: "the generated and looked-up values that have changed since that revision stay as they are now, in " + listOf(carried)})

@@ -1,15 +1,13 @@
 package change
 
 import (
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
 
+	"kdag.dev/kdag/internal/model/annotations"
 	"kdag.dev/kdag/internal/model/field"
 	"kdag.dev/kdag/internal/model/fieldowner"
-	"kdag.dev/kdag/internal/model/kinds"
-	"kdag.dev/kdag/internal/model/pods"
 	"kdag.dev/kdag/object"
 	"kdag.dev/kdag/planner"
 )
@@ -49,38 +47,22 @@ func (d *decider) warnOfSecretChanges() {
 	}
 }
 
-// passwordsOfKeptPVCs warns of each chart's Secret that goes while a PVC of the same workload stays. A database could not open its data with a new password.
-func (r *Removal) passwordsOfKeptPVCs() (findings []planner.Finding) {
-	pvcOf := map[object.ID]object.ID{} // by StatefulSet
-	for _, m := range r.pvcs {
-		if r.Kept[m.ID] != "" {
-			pvcOf[statefulSetOf(m)] = m.ID
-		}
-	}
-	warned := map[object.ID]bool{}
-	for _, step := range stepsOf(r.Plan) {
-		if !step.Action.Removes() || step.Object == nil || step.Object.Release == nil {
+// noteKeptKeys names the keys of a Secret that its first write leaves, though the manifest lacks them.
+func (d *decider) noteKeptKeys() {
+	for _, secret := range d.Cluster.Secrets {
+		wanted, current := d.Revision.byID[secret.ID], d.Cluster.Objects[secret.ID]
+		if wanted == nil || current == nil || fieldowner.Applied(current) || annotations.Read(wanted).Hook != nil {
 			continue
 		}
-		pvc, secrets := pvcOf[step.ID], []object.ID(nil)
-		for _, template := range pods.Templates(step.Object) {
-			for _, used := range template.References(step.ID.Namespace) {
-				_, goes := r.Permits[used.ID]
-				if kind := used.ID.GroupKind(); kind == kinds.PVC && r.Kept[used.ID] != "" {
-					pvc = used.ID
-				} else if kind == kinds.Secret && goes && !used.Pull {
-					secrets = append(secrets, used.ID)
-				}
+		var kept []string
+		sent := field.Map(Body(wanted, d.Set, noSchema), "data")
+		for _, key := range slices.Sorted(maps.Keys(field.Map(secret.Object, "data"))) {
+			if _, isSent := sent[key]; !isSent {
+				kept = append(kept, ".data."+key)
 			}
 		}
-		for _, secret := range secrets {
-			if pvc.Name != "" && !warned[secret] {
-				warned[secret] = true
-				findings = append(findings, planner.Finding{Severity: planner.Warning, Code: "secret-goes", Object: secret,
-					Message: fmt.Sprintf("%s goes while %s stays, and may hold the password to that data; to keep it: kubectl annotate -n %s secret/%s kdag.dev/keep=true",
-						secret.Short(), pvc.Short(), secret.Namespace, secret.Name)})
-			}
+		if len(kept) > 0 && !slices.ContainsFunc(d.Main.Findings, func(f planner.Finding) bool { return f.Code == "hand-added" && f.Object == secret.ID }) {
+			d.warn("hand-added", secret.ID, "%s: the apply leaves %s, which the manifest lacks", secret.ID.Short(), JoinTruncated(kept))
 		}
 	}
-	return findings
 }

@@ -22,7 +22,7 @@ import (
 // scaleDown is the code of the finding that names the PVCs which a scale-down deletes.
 const scaleDown = "scale-down"
 
-// pvcsOf returns, as members, the PVCs that some StatefulSets have made and that are not listed themselves.
+// pvcsOf returns, as members, the PVCs that are not listed themselves, and were made by a StatefulSet that is listed or that a listed custom resource owns.
 func pvcsOf(objects []*object.Object, cluster *live.Observation) (pvcs []record.Member) {
 	listed, statefulSets := map[object.ID]bool{}, map[string][]*object.Object{}
 	for _, o := range objects {
@@ -31,18 +31,47 @@ func pvcsOf(objects []*object.Object, cluster *live.Observation) (pvcs []record.
 			statefulSets[o.ID.Namespace] = append(statefulSets[o.ID.Namespace], o)
 		}
 	}
+	ownerOf := ownedStatefulSets(objects, cluster)
+	for _, id := range slices.SortedFunc(maps.Keys(ownerOf), object.ID.Compare) {
+		statefulSets[id.Namespace] = append(statefulSets[id.Namespace], cluster.Objects[id].Manifest())
+	}
 	for id, pvc := range cluster.Objects {
 		if id.GroupKind() != kinds.PVC || listed[id] {
 			continue
 		}
 		if i := slices.IndexFunc(statefulSets[id.Namespace], func(o *object.Object) bool { return made(o, cluster.Objects[o.ID], pvc) }); i >= 0 {
 			statefulSet := statefulSets[id.Namespace][i]
-			pvcs = append(pvcs, record.Member{ID: id, Origin: record.OriginOf(statefulSet.Source), StatefulSet: statefulSet.ID.Name,
-				Fingerprint: fieldowner.Fingerprint{UID: string(pvc.UID)}})
+			m := record.Member{ID: id, StatefulSet: statefulSet.ID.Name, Fingerprint: fieldowner.Fingerprint{UID: string(pvc.UID)}}
+			m.Origin = record.OriginOf(statefulSet.Source)
+			if owner := ownerOf[statefulSet.ID]; owner != nil {
+				m.Owner, m.Origin = owner.ID, record.OriginOf(owner.Source)
+			}
+			if m.Owner.Name == "" || len(pvc.OwnerReferences) == 0 { // one with an owner goes with that
+				pvcs = append(pvcs, m)
+			}
 		}
 	}
 	slices.SortFunc(pvcs, func(a, b record.Member) int { return a.ID.Compare(b.ID) })
 	return pvcs
+}
+
+// ownedStatefulSets gives, for each live StatefulSet that is not among some objects, the custom resource among them that owns it.
+func ownedStatefulSets(objects []*object.Object, cluster *live.Observation) map[object.ID]*object.Object {
+	listed, owners, ownerOf := map[object.ID]*object.Object{}, live.IndexOwners(cluster.Objects), map[object.ID]*object.Object{}
+	for _, o := range objects {
+		listed[o.ID] = o
+	}
+	for id, current := range cluster.Objects {
+		if !isStatefulSet(current) || listed[id] != nil {
+			continue
+		}
+		for _, ancestor := range owners.Ancestors(id) {
+			if o := listed[ancestor]; o != nil && !kinds.BuiltIn(ancestor.GroupKind()) && !annotations.Read(o).Exists && !annotations.Read(o).Skip {
+				ownerOf[id] = cmp.Or(ownerOf[id], o)
+			}
+		}
+	}
+	return ownerOf
 }
 
 // made reports a PVC with the name that a StatefulSet gives, and the labels of its selector, which its controller adds.

@@ -114,18 +114,24 @@ func storageOf(claim map[string]any) resource.Quantity {
 	return size
 }
 
-// warnOfDroppedClaimTemplates is for one that is renamed or removed: the pods then start without their data.
-func (d *decider) warnOfDroppedClaimTemplates() {
+// checkDroppedClaimTemplates refuses to replace a StatefulSet with one whose pods would start without their data.
+// A rollback returns to the pods that its revision had.
+func (d *decider) checkDroppedClaimTemplates() error {
 	for step, current := range d.updates {
-		if !isStatefulSet(current) {
+		if !isStatefulSet(current) || CheckReplaceable(step, current) != nil {
 			continue
 		}
 		wanted := claimTemplates(step.Object.Object)
 		for _, name := range slices.Sorted(maps.Keys(claimTemplates(current.Content.Object))) {
-			if _, stays := wanted[name]; !stays {
-				d.warn("claim-template-dropped", step.ID, "%s drops the claim template %s, so its pods will not mount the PVCs %[2]s-%s-*; "+
-					"those stay, and kdag will no longer list them", step.ID.Short(), name, step.ID.Name)
+			if _, stays := wanted[name]; stays {
+				continue
 			}
+			text := fmt.Sprintf("%s drops the claim template %s, so its pods will not mount the PVCs %[2]s-%s-*", step.ID.Short(), name, step.ID.Name)
+			if !d.DeleteData && d.Rollback == nil {
+				return refuse("%s: %s; --delete-data allows that, and leaves those PVCs in the cluster", step.Object.Source, text)
+			}
+			d.warn("claim-template-dropped", step.ID, "%s; those stay, and kdag will no longer list them", text)
 		}
 	}
+	return nil
 }

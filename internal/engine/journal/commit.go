@@ -100,6 +100,23 @@ func (s *Set) sweep(ctx context.Context, stored setstore.Parts) error {
 	return nil
 }
 
+// MakeRoom is as in [Journal]. The record is saved first, so that it never names a blob that has gone.
+func (s *Set) MakeRoom(ctx context.Context, namespace string) (freed bool, err error) {
+	var unused setstore.Parts
+	s.Edit(func(r *record.Record) {
+		before := s.store.PartsOf(r)
+		r.History, freed = r.WithRoomIn(namespace)
+		unused = before.Without(s.store.PartsOf(r))
+	})
+	if !freed {
+		return false, nil
+	}
+	if err := s.Save(ctx, record.Running); err != nil {
+		return false, err
+	}
+	return true, s.store.Sweep(ctx, unused)
+}
+
 // DropHistory removes every revision and blob, once a delete has succeeded.
 func (s *Set) DropHistory(ctx context.Context) error {
 	r := &s.record

@@ -25,6 +25,8 @@ type Journal interface {
 	Forget(object.ID)
 	// Checkpoint saves, in mid-run, what must survive a kill.
 	Checkpoint(context.Context) error
+	// MakeRoom drops old revisions until that frees a Secret in a namespace, and reports whether it could.
+	MakeRoom(ctx context.Context, namespace string) (bool, error)
 }
 
 // None is the Journal of a run with no name.
@@ -41,6 +43,9 @@ func (None) Forget(object.ID) {}
 
 // Checkpoint does nothing.
 func (None) Checkpoint(context.Context) error { return nil }
+
+// MakeRoom frees nothing.
+func (None) MakeRoom(context.Context, string) (bool, error) { return false, nil }
 
 // A Set is the Journal of a named set, whose lock the run holds.
 type Set struct {

@@ -1,6 +1,7 @@
 package objectops
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"sync/atomic"
@@ -53,6 +54,8 @@ type write struct {
 	// replaced allows only one replacement.
 	replaced bool
 	refused  refusals
+	// madeRoom is when an old revision was last dropped for this object.
+	madeRoom time.Time
 }
 
 // Apply writes a task's object, if need be, and leaves the result in its Current.
@@ -73,11 +76,29 @@ func (a *Applier) Apply(ctx context.Context, t *task.Task, again bool) error {
 		// The holder may be this very write, sent again while a slow server was still at work on it.
 		case apierr.Allocated(err) && (w.refused.first.IsZero() || time.Since(w.refused.first) < portPatience):
 			err = w.refused.backOff(ctx, err)
+		case apierr.OverQuota(err) && r.ID.GroupKind() == kinds.Secret:
+			err = w.makeRoom(ctx, r.ID.Namespace, err)
 		default:
 			err = w.refused.await(ctx, err)
 		}
 	}
 	return err
+}
+
+// quotaLag is how long a quota may still count a Secret that has been deleted.
+const quotaLag = 3 * time.Second
+
+// makeRoom drops an old revision so that a Secret fits in its quota. It returns nil if the write is worth sending again.
+func (w *write) makeRoom(ctx context.Context, namespace string, refusal error) error {
+	if time.Since(w.madeRoom) > quotaLag {
+		freed, err := w.Journal.MakeRoom(ctx, namespace)
+		if err != nil || !freed {
+			return cmp.Or(err, w.refused.await(ctx, refusal))
+		}
+		w.madeRoom = time.Now()
+		w.Reporter.Warn(w.task.ID, "the oldest revision of the set is dropped, to make room for %s in a quota", w.task.ID.Short())
+	}
+	return w.refused.backOff(ctx, refusal)
 }
 
 func (w *write) attempt(ctx context.Context, r *ApplyRequest) error {

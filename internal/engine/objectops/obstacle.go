@@ -7,6 +7,8 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
+	"slices"
+	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
@@ -67,7 +69,11 @@ func (s *Sender) obstacleOf(ctx context.Context, r *ApplyRequest, reply *live.Ob
 		return nil, refusal
 	}
 	cause := apierr.Brief(refusal)
-	if changed := payload.ChangedSections(current.Content.Object, r.Body); update == nil && !apierr.NamesField(refusal) && len(changed) > 0 {
+	// A StatefulSet's refusal quotes the fields that may change.
+	changed := slices.DeleteFunc(payload.ChangedSections(current.Content.Object, r.Body), func(section string) bool {
+		return strings.Contains(refusal.Error(), "other than") && strings.Contains(refusal.Error(), "'"+strings.TrimPrefix(section, "spec.")+"'")
+	})
+	if update == nil && !apierr.NamesField(refusal) && len(changed) > 0 {
 		cause += " (the manifest changes " + change.JoinTruncated(changed) + ")"
 	}
 	return &obstacle{cause: cause, update: update}, nil

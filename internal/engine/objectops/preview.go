@@ -64,6 +64,29 @@ func (p *Previewer) Preview(ctx context.Context, step *planner.Step) error {
 	return p.previewUpdate(ctx, r)
 }
 
+// Choice says what an apply would do to a step's object, as it was observed.
+func (p *Previewer) Choice(ctx context.Context, step *planner.Step) change.Choice {
+	r, _ := p.Request(ctx, step) // the body is good even if its kind is not served
+	return r.Choose(step, p.Changes.Policy.Members[r.ID], r.digest, p.Changes.Cluster.Objects[step.ID])
+}
+
+// Try returns what the server or the guard would refuse of a create or an update. It takes one request if all is well.
+func (p *Previewer) Try(ctx context.Context, step planner.Step) error {
+	r, err := p.Request(ctx, &step)
+	current := p.Changes.Cluster.Objects[step.ID]
+	if err != nil || current.Terminating() {
+		return nil //nolint:nilerr // the run may bring the kind
+	}
+	_, err = p.send(ctx, r, current, true)
+	switch {
+	case err == nil, apierrors.IsNotFound(err), apierr.TemporaryRefusal(err), apierr.Allocated(err) && r.Freed:
+		return nil
+	case current == nil || !apierr.RefusesContent(err):
+		return err
+	}
+	return p.Preview(ctx, &step) // a whole update or a replacement may get past it
+}
+
 // previewCreate shows the manifest, which has none of the server's defaults. The server is asked only whether it would take it.
 func (p *Previewer) previewCreate(ctx context.Context, r *ApplyRequest, askServer bool) (err error) {
 	former := r.Replaces

@@ -27,7 +27,12 @@ type Replacer struct {
 
 // Permit observes an object's cascade, and asks the guard. With no permit, it returns the reason.
 func (r *Replacer) Permit(ctx context.Context, current *live.Object) (permit guard.Permit, kept string, err error) {
-	id, cluster := current.ID(), live.NewObservation()
+	return r.permitIn(ctx, current, live.NewObservation())
+}
+
+// permitIn is Permit, and leaves the cascade in an observation.
+func (r *Replacer) permitIn(ctx context.Context, current *live.Object, cluster *live.Observation) (permit guard.Permit, kept string, err error) {
+	id := current.ID()
 	cluster.Set(id, current, nil)
 	if err := observe.Cascade(ctx, r.Observer, cluster, observe.Scope{Purpose: guard.Replace, Targets: []object.ID{id}, Set: r.Changes.Set}); err != nil {
 		return guard.Permit{}, "", err
@@ -44,16 +49,24 @@ func (r *Replacer) Delete(ctx context.Context, current *live.Object) (lingering 
 
 func (r *Replacer) delete(ctx context.Context, current *live.Object, propagation metav1.DeletionPropagation) (lingering *live.Object, kept string, err error) {
 	for {
-		permit, kept, err := r.Permit(ctx, current)
+		cluster := live.NewObservation()
+		permit, kept, err := r.permitIn(ctx, current, cluster)
 		if kept != "" || err != nil {
 			return nil, kept, err
 		}
-		lingering, err := Delete(ctx, r.API, permit, propagation)
-		changed, isChanged := errors.AsType[*changedError](err)
-		if !isChanged {
-			return lingering, "", err
+		pods, ownsMore := change.OwnedByJob(current, cluster)
+		if ownsMore {
+			propagation = metav1.DeletePropagationOrphan
 		}
-		current = changed.current
+		lingering, err := Delete(ctx, r.API, permit, propagation)
+		if changed, isChanged := errors.AsType[*changedError](err); isChanged {
+			current = changed.current
+			continue
+		}
+		if ownsMore && err == nil {
+			err = client.TryInParallel(pods, func(pod *live.Object) error { _, _, err := r.Delete(ctx, pod); return err })
+		}
+		return lingering, "", err
 	}
 }
 
@@ -79,7 +92,7 @@ func (s *Sender) settlesFor(r *ApplyRequest, reply *live.Object, found *obstacle
 
 // checkReplaceable returns nil if an object is one to recreate, and the guard allows it.
 func (s *Sender) checkReplaceable(ctx context.Context, replacer *Replacer, r *ApplyRequest, current *live.Object, cause string) error {
-	if err := change.CheckReplaceable(r.Step, current); err != nil {
+	if err := change.CheckReplaceable(r.Step, current); err != nil && (!errors.Is(err, change.ErrNotMarkedReplace) || !s.isStuckJob(ctx, current)) {
 		return fmt.Errorf("%s; %w", cause, err)
 	}
 	if _, err := s.prepare(ctx, r, current); err != nil {
@@ -93,6 +106,16 @@ func (s *Sender) checkReplaceable(ctx context.Context, replacer *Replacer, r *Ap
 		return notRecreated(cause, kept)
 	}
 	return err
+}
+
+// isStuckJob reports a Job that has never started. One whose pods cannot be listed may be at work.
+func (s *Sender) isStuckJob(ctx context.Context, current *live.Object) bool {
+	if current.ID().GroupKind() != kinds.Job {
+		return false
+	}
+	byNamespace, _ := observe.ListIn(ctx, s.API, []string{current.Namespace}, kinds.Pod)
+	pods, listed := byNamespace[current.Namespace]
+	return listed && change.NeverStarted(current, pods)
 }
 
 // replace deletes an object whose immutable field has changed.

@@ -134,8 +134,8 @@ func (s *Sender) prepare(ctx context.Context, r *ApplyRequest, current *live.Obj
 	if current == nil {
 		return body, nil
 	}
-	// A run with no name must not take an object out of its set.
-	if label := current.Labels[record.PartOfLabel]; !s.Changes.Set.Given() && label != "" && fieldowner.Applied(current) {
+	// Neither a run with no name nor a chart's crds folder takes an object out of its set.
+	if label := current.Labels[record.PartOfLabel]; (!s.Changes.Set.Given() || r.Step.Object.FromCRDs && !r.Adopt) && label != "" && fieldowner.Applied(current) {
 		body = payload.With(body, label, "metadata", "labels", record.PartOfLabel)
 	}
 	if fieldowner.HasKappLabels(current) {
@@ -191,7 +191,7 @@ func (s *Sender) resolveConflicts(r *ApplyRequest, conflicts []apierr.Conflict, 
 		switch text := fmt.Sprintf("%s (set by %s)", c.Field, c.Manager); {
 		case c.Manager == fieldowner.Manager: // the set's label, from a relabel
 		case dryRun && r.takeover != nil && r.takeover.Takes(c.Manager, c.Field): // a real apply has taken these over by now
-		case fieldowner.Manual(c.Manager) || s.ForceConflicts:
+		case fieldowner.Manual(c.Manager) || s.ForceConflicts || r.Step.Object.FromCRDs && c.Field == ".spec.versions":
 			reverted = append(reverted, text)
 		default:
 			contested = append(contested, text)

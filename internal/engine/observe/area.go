@@ -15,6 +15,7 @@ import (
 	"kdag.dev/kdag/internal/kube/apierr"
 	"kdag.dev/kdag/internal/kube/client"
 	"kdag.dev/kdag/internal/kube/watch"
+	"kdag.dev/kdag/internal/model/guard"
 	"kdag.dev/kdag/internal/model/kinds"
 	"kdag.dev/kdag/internal/model/live"
 	"kdag.dev/kdag/object"
@@ -69,8 +70,8 @@ func (c *cascade) listArea(ctx context.Context, a area) {
 			}
 		})
 	}
-	if len(a.namespaces) > 0 {
-		// A record names the namespaces of its members, wherever it is itself.
+	if len(a.namespaces) > 0 || c.Purpose == guard.Prune {
+		// A record names the namespaces of its members and what it depends on, wherever it is itself.
 		work.Go(func() { c.readSets(ctx, c.Set.Namespace) })
 	}
 	resources, down := c.api.Stored()

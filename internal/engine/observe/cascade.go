@@ -138,7 +138,7 @@ func (c *cascade) bearsOn(o *live.Object, a area) bool {
 		return a.near[field.String(o.Manifest().Object, "spec", "claimRef", "namespace")]
 	case kinds.Secret:
 		return near && o.Annotations[corev1.ServiceAccountNameKey] != ""
-	case kinds.Pod, kinds.Job, kinds.StatefulSet:
+	case kinds.Pod, kinds.Job, kinds.CronJob, kinds.Deployment, kinds.DaemonSet, kinds.StatefulSet:
 		return near && o.Content != nil
 	}
 	return false

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	discoveryv1 "k8s.io/api/discovery/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
@@ -35,18 +36,18 @@ func (c *cascade) listVolumes(ctx context.Context, a area) {
 	}
 }
 
-// listUsers reads whole the pods and Jobs that may name a target: any, on a prune, and otherwise a PVC.
+// listUsers reads whole the workloads that may name a target, and those of a custom resource that may stay.
 func (c *cascade) listUsers(ctx context.Context) {
 	a := newArea()
 	for id, present := range c.present {
 		switch kind := id.GroupKind(); {
 		case c.Purpose != guard.Delete && c.Purpose != guard.Prune:
-		case kind == kinds.StatefulSet, present && kind == kinds.PVC,
+		case kind == kinds.StatefulSet, present && (kind == kinds.PVC || slices.Contains(kinds.Servers, kind) || !kinds.BuiltIn(kind) && id.Namespace != ""),
 			present && c.Purpose == guard.Prune && (kind == kinds.Secret || kind == kinds.ConfigMap || kind == kinds.ServiceAccount):
 			a.near[id.Namespace] = true
 		}
 	}
-	client.InParallel([]schema.GroupKind{kinds.Pod, kinds.Job}, func(_ int, kind schema.GroupKind) {
+	client.InParallel([]schema.GroupKind{kinds.Pod, kinds.Job, kinds.CronJob, kinds.Deployment, kinds.DaemonSet}, func(_ int, kind schema.GroupKind) {
 		if resource, err := c.api.ResolveNear(kind.WithVersion("v1")); err == nil {
 			c.listIn(ctx, client.Query{Resource: resource, Depth: client.Whole}, a)
 		}
@@ -55,7 +56,7 @@ func (c *cascade) listUsers(ctx context.Context) {
 
 // readWebhooks notes which targets' webhooks have no backend, and for a replacement, which webhooks it may serve.
 func (c *cascade) readWebhooks(ctx context.Context) {
-	services := map[object.ID]bool{}
+	services := c.readCallers(ctx)
 	for id, present := range c.present {
 		switch kind := id.GroupKind(); {
 		case present && kinds.IsWebhooks(kind):
@@ -75,6 +76,46 @@ func (c *cascade) readWebhooks(ctx context.Context) {
 		})
 		c.locked(func() { c.cluster.Down[service] = err == nil && !up })
 	})
+}
+
+// readCallers adds the webhook configurations and APIServices that call a namespace from which a Service or a workload is to be removed,
+// and their Services there. It returns those Services.
+func (c *cascade) readCallers(ctx context.Context) map[object.ID]bool {
+	called, namespaces := map[object.ID]bool{}, map[string]bool{}
+	for id, present := range c.present {
+		if kind := id.GroupKind(); present && (kind == kinds.Service || slices.Contains(kinds.Servers, kind)) {
+			namespaces[id.Namespace] = true
+		}
+	}
+	if c.Purpose != guard.Delete && c.Purpose != guard.Prune || len(namespaces) == 0 {
+		return called
+	}
+	isNear := func(service object.ID) bool { return namespaces[service.Namespace] }
+	client.InParallel(admission.CallerKinds, func(_ int, kind schema.GroupKind) {
+		resource, err := c.api.ResolveNear(kind.WithVersion("v1"))
+		if err != nil {
+			return
+		}
+		q := client.Query{Resource: resource, Depth: client.Whole}
+		callers, err := c.list(ctx, q, func(o *live.Object) bool { return slices.ContainsFunc(admission.ServicesOf(o.Manifest()), isNear) })
+		if err != nil && !apierrors.IsForbidden(err) {
+			c.listFailed(q, area{}, err)
+		}
+		c.add(callers)
+		c.locked(func() {
+			for _, caller := range callers {
+				for _, service := range admission.ServicesOf(caller.Manifest()) {
+					called[service] = true
+				}
+			}
+		})
+	})
+	client.InParallel(slices.Collect(maps.Keys(called)), func(_ int, service object.ID) {
+		if isNear(service) {
+			c.read(ctx, service, client.Whole)
+		}
+	})
+	return called
 }
 
 func (c *cascade) readWebhooksServedFrom(ctx context.Context, namespace string) {

@@ -4,12 +4,14 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
+	"sync"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"kdag.dev/kdag/internal/kube/apierr"
 	"kdag.dev/kdag/internal/kube/client"
-	"kdag.dev/kdag/internal/model/field"
+	"kdag.dev/kdag/internal/model/crdschema"
 	"kdag.dev/kdag/internal/model/live"
 	"kdag.dev/kdag/object"
 )
@@ -43,17 +45,30 @@ func ListIn(ctx context.Context, api client.API, namespaces []string, listed ...
 	return byNamespace, err
 }
 
-// StoredVersions reads the versions in which some CRDs have stored objects. One that cannot be read is left to the server to judge.
-func StoredVersions(ctx context.Context, api client.API, crds []object.ID) map[object.ID][]string {
-	found := make([][]string, len(crds))
-	client.InParallel(crds, func(i int, id object.ID) {
-		if crd, _ := api.Get(ctx, client.CRDs.At("", id.Name), client.Whole); crd != nil {
-			found[i] = field.Strings(crd.Content.Object, "status", "storedVersions")
+// LiveDefinitions reads the cluster's copy of some CRDs. It lists the instances in each version from which a manifest drops a field.
+func LiveDefinitions(ctx context.Context, api client.API, manifests []*object.Object) (map[object.ID]*live.Definition, error) {
+	var mu sync.Mutex
+	found := map[object.ID]*live.Definition{}
+	return found, client.TryInParallel(manifests, func(wanted *object.Object) error {
+		crd, err := api.Get(ctx, client.CRDs.At("", wanted.ID.Name), client.Whole)
+		if err != nil {
+			return fmt.Errorf("read %s: %w", wanted.ID.Short(), err)
+		} else if crd == nil {
+			return nil
 		}
+		definition := &live.Definition{CRD: crd.Content.Object}
+		for _, resource := range client.Defined(definition.CRD) {
+			if wanted.FromCRDs || len(crdschema.DroppedFields(definition.CRD, wanted.Object, resource.Version)) == 0 {
+				continue
+			}
+			instances, err := (&survey{api: api}).list(client.WithoutListener(ctx), client.Query{Resource: resource, Depth: client.Whole}, everything)
+			if !apierr.NoRoute(err) {
+				definition.Instances, definition.Err = append(definition.Instances, instances...), cmp.Or(definition.Err, err)
+			}
+		}
+		mu.Lock()
+		defer mu.Unlock()
+		found[wanted.ID] = definition
+		return nil
 	})
-	byCRD := map[object.ID][]string{}
-	for i, id := range crds {
-		byCRD[id] = found[i]
-	}
-	return byCRD
 }

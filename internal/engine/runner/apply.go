@@ -95,8 +95,7 @@ func (e *execution) prune(ctx context.Context, applied error) (err error) {
 		err = e.observeAgain(ctx)
 		if err == nil {
 			e.runStage(ctx, stage)
-			e.warnOfMissingBackends()
-			return e.reclaimReplicas(ctx)
+			return cmp.Or(e.removeCallersAgain(), e.reclaimReplicas(ctx))
 		}
 	}
 	e.postpone(ctx, stage, "is not pruned until a run has made everything ready")

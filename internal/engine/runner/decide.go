@@ -4,12 +4,16 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
+	"slices"
+	"strings"
 	"sync"
 
 	"golang.org/x/sync/errgroup"
-	"k8s.io/apimachinery/pkg/runtime/schema"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/types"
 
+	"kdag.dev/kdag/executor/run"
 	"kdag.dev/kdag/internal/engine/change"
 	"kdag.dev/kdag/internal/engine/observe"
 	"kdag.dev/kdag/internal/kube/client"
@@ -46,6 +50,11 @@ func (r *Runner) decide(deleting bool, from *record.Record, confirmed map[types.
 	}
 	if err := request.CheckInput(); err != nil {
 		return nil, err
+	}
+	if deleting {
+		if err := r.checkSetIsHere(ctx, from); err != nil {
+			return nil, err
+		}
 	}
 	var work sync.WaitGroup
 	defer work.Wait()
@@ -89,8 +98,13 @@ func (r *Runner) observe(ctx context.Context, request *change.Request) (*live.Ob
 		}
 		cluster.Pods, _ = observe.ListIn(ctx, r.api, pods, kinds.Pod)
 		cluster.Autoscalers, _ = observe.ListIn(ctx, r.api, request.AutoscalerNamespaces(cluster), kinds.Autoscaler, kinds.ScaledObject)
-		cluster.StoredVersions = observe.StoredVersions(ctx, r.api, request.MayDropVersions(cluster, r.servedVersions))
-		cluster.Secrets = observe.Secrets(ctx, r.api, request.SecretsToOverwrite(cluster))
+		var reading sync.WaitGroup
+		reading.Go(func() { cluster.Secrets = observe.Secrets(ctx, r.api, request.SecretsToOverwrite(cluster)) })
+		cluster.Definitions, err = observe.LiveDefinitions(ctx, r.api, request.CRDsToOverwrite(cluster))
+		reading.Wait()
+		if err != nil {
+			return nil, err
+		}
 	}
 	targets := request.Candidates(cluster)
 	if len(targets) == 0 && !request.Deleting {
@@ -106,11 +120,21 @@ func (r *Runner) observe(ctx context.Context, request *change.Request) (*live.Ob
 	return cluster, cmp.Or(work.Wait(), unlessFirstBlob(request.StoredErr))
 }
 
-func (r *Runner) servedVersions(kind schema.GroupKind) (versions []string) {
-	for _, resource := range r.api.Versions(kind) {
-		versions = append(versions, resource.Version)
+// checkSetIsHere refuses to delete a set that has no record while one of its name is in another namespace: -n may have been forgotten.
+// A name that gives its namespace is taken at its word.
+func (r *Runner) checkSetIsHere(ctx context.Context, from *record.Record) error {
+	if !r.store.Name.Given() || from.Exists() || strings.Contains(r.options.Name, "/") {
+		return nil
 	}
-	return versions
+	sets, err := setstore.List(ctx, r.api, "")
+	if err != nil && !apierrors.IsForbidden(err) {
+		return fmt.Errorf("list the sets: %w", err)
+	}
+	if i := slices.IndexFunc(sets, func(s setstore.Summary) bool { return s.Name.Name == r.store.Name.Name }); i >= 0 && sets[i].Name != r.store.Name {
+		return &run.RefusedError{Reason: fmt.Sprintf("there is no set %s, but there is %s: to delete that, pass --name %[2]s; "+
+			"to delete nothing and succeed, pass --name %[1]s", r.store.Name, sets[i].Name)}
+	}
+	return nil
 }
 
 func (r *Runner) loadRecord(ctx context.Context) (*record.Record, error) {

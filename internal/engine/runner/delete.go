@@ -1,15 +1,19 @@
 package runner
 
 import (
+	"cmp"
 	"context"
+	"errors"
+	"maps"
+	"slices"
 	"time"
 
 	"kdag.dev/kdag/executor/run"
 	"kdag.dev/kdag/internal/engine/change"
-	"kdag.dev/kdag/internal/engine/objectops"
 	"kdag.dev/kdag/internal/engine/observe"
 	"kdag.dev/kdag/internal/engine/task"
 	"kdag.dev/kdag/internal/engine/webhooks"
+	"kdag.dev/kdag/internal/kube/client"
 	"kdag.dev/kdag/internal/kube/watch"
 	"kdag.dev/kdag/internal/model/annotations"
 	"kdag.dev/kdag/internal/model/kinds"
@@ -21,8 +25,7 @@ import (
 // delete runs the stages of a delete, and removes the record unless it is still needed.
 func (e *execution) delete(ctx context.Context) error {
 	e.runStage(ctx, e.changes.Stage(change.Main))
-	e.warnOfMissingBackends()
-	err := e.verdict()
+	err := cmp.Or(e.verdict(), e.removeCallersAgain())
 	if err == nil && e.set != nil && e.clock.root.Err() == nil {
 		err = e.dropHistory()
 	}
@@ -113,20 +116,32 @@ func (e *execution) observeAgain(ctx context.Context) error {
 	return e.deleter.Permits.Narrow(later)
 }
 
-// warnOfMissingBackends tells of webhooks and APIServices that a removal has left with no backend.
-func (e *execution) warnOfMissingBackends() {
+// removeCallersAgain deletes each webhook configuration or APIService that the run has removed, and that its controller registered
+// again before it stopped. It returns an error for any other that now refuses writes for want of a Service which the run removed.
+func (e *execution) removeCallersAgain() error {
 	removed := map[object.ID]bool{}
 	for _, o := range e.result.Outcomes {
-		if o.ID.GroupKind() == kinds.Service && o.Action.Removes() && o.State == run.Gone {
+		if o.Action.Removes() && o.State == run.Gone {
 			removed[o.ID] = true
 		}
 	}
-	if len(removed) == 0 || e.clock.root.Err() != nil {
-		return
+	isService := func(id object.ID) bool { return id.GroupKind() == kinds.Service }
+	if !slices.ContainsFunc(slices.Collect(maps.Keys(removed)), isService) || e.clock.root.Err() != nil {
+		return nil
 	}
-	ctx, cancel := objectops.DiagnosisContext(e.clock.root)
+	ctx, cancel := e.clock.finalizeContext()
 	defer cancel()
-	for _, warning := range webhooks.Dangling(ctx, e.api, removed) {
-		e.reporter.Warn(object.ID{}, "%s", warning)
-	}
+	return client.TryInParallel(webhooks.Dangling(ctx, e.api, removed), func(caller webhooks.Caller) error {
+		if removed[caller.ID()] {
+			if _, kept, err := e.newReplacer(e.changes).Delete(ctx, caller.Object); kept == "" {
+				return err
+			}
+		}
+		text := caller.ID().Short() + " still calls " + caller.Service.Short() + ", which is gone"
+		if caller.FailsClosed {
+			return errors.New(text + "; it refuses writes or holds up namespaces until it is deleted")
+		}
+		e.reporter.Warn(object.ID{}, "%s", text)
+		return nil
+	})
 }

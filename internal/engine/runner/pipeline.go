@@ -33,12 +33,12 @@ func (r *Runner) pipeline(deleting bool) (*run.Result, error) {
 		return nil, err
 	}
 	decided := time.Now()
-	confirmed, err := r.confirm(changes)
+	confirmed, dryRuns, err := r.confirm(changes)
 	if err != nil {
 		return nil, err
 	}
 	recordChanged, err := r.lockAndCompare(changes)
-	if err == nil && (recordChanged || time.Since(decided) >= staleAfter) {
+	if err == nil && (recordChanged || time.Since(decided)-dryRuns >= staleAfter) {
 		changes, err = r.decideAgain(deleting, recordChanged, confirmed)
 	}
 	if err != nil {
@@ -52,30 +52,30 @@ func (r *Runner) pipeline(deleting bool) (*run.Result, error) {
 	return result, err
 }
 
-// confirm checks that a ChangeSet may be carried out, and asks the user. It returns all that may then be removed, or nil for no limit.
-func (r *Runner) confirm(changes *change.ChangeSet) (map[types.UID]bool, error) {
-	var err error
+// confirm checks that a ChangeSet may be carried out, and asks the user. It returns all that may then be removed, or nil for no limit,
+// and how long the dry runs took. They are a look at the cluster themselves, so they do not make the decision stale.
+func (r *Runner) confirm(changes *change.ChangeSet) (confirmed map[types.UID]bool, dryRuns time.Duration, err error) {
 	if r.options.Review != nil {
 		err = r.review(changes)
 	} else {
 		err = r.checkApproved(changes)
 	}
 	if err := cmp.Or(err, changes.Refused()); err != nil {
-		return nil, err
+		return nil, 0, err
 	}
-	if changes.Command == change.Apply && (r.options.RollbackOnFailure || r.rollback != nil) {
-		if err := r.preflight(changes); err != nil {
-			return nil, err
-		}
+	began := time.Now()
+	if err := r.preflight(changes); err != nil {
+		return nil, 0, err
 	}
+	dryRuns = time.Since(began)
 	switch {
 	case r.approved == nil && r.options.Confirm == nil:
-		return nil, nil
+		return nil, dryRuns, nil
 	case r.approved == nil && len(changes.Losses) > 0:
 		defer r.clock.pause()()
 		err = r.options.Confirm(r.reporter.Plan(changes.Plan))
 	}
-	return changes.Losses, err
+	return changes.Losses, dryRuns, err
 }
 
 // review shows the plan with its diffs. If the user approves it, the run is held to it as to a saved plan.

@@ -32,7 +32,8 @@ var a, b = configMap("a"), configMap("b")
 // command runs one on the set shop/set, unless the options name another, and notes each render.
 func command[T any](c *cluster, do func(*runner.Runner) (T, error), o run.Options, objects ...*object.Object) (T, error) {
 	c.Helper()
-	o.Name = cmp.Or(o.Name, "shop/set")
+	// Most tests swap the set's only object for another, which looks like a wrong input.
+	o.Name, o.MaxPrune = cmp.Or(o.Name, "shop/set"), cmp.Or(o.MaxPrune, new(10))
 	input := func(context.Context, object.Cluster) (*object.Bundle, error) {
 		c.note("render")
 		return &object.Bundle{Objects: objects}, nil
@@ -172,7 +173,7 @@ func TestNothingIsPrunedAfterAFailure(t *testing.T) {
 	play(t, func(c *cluster) {
 		c.install(a)
 		c.refuse = refusing("apply ConfigMap/b", "bad value")
-		if err := c.apply(run.Options{}, b); !errors.Is(err, run.ErrFailed) {
+		if err := c.apply(run.Options{SkipDryRun: true}, b); !errors.Is(err, run.ErrFailed) {
 			c.Errorf("got %v", err)
 		}
 		c.wantLog("render", lock, "update Secret/set", "apply ConfigMap/b", "update Secret/set", unlock)

@@ -2,7 +2,6 @@ package runner
 
 import (
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -45,12 +44,14 @@ func (r *Runner) preview(changes *change.ChangeSet, withDiffs bool) (*planner.Pl
 	previewer.Reporter = r.reporter.WithSink(func(e run.Event) {
 		findings = append(findings, planner.Finding{Severity: planner.Warning, Code: "reverts", Object: e.ID, Message: e.Message})
 	})
-	refusals := make([]error, len(plan.Steps))
+	refusals, warnings := make([]error, len(plan.Steps)), make([][]string, len(plan.Steps))
 	client.InParallel(plan.Steps, func(i int, step planner.Step) {
 		if step.Action == planner.ActionApply {
-			refusals[i] = previewer.Preview(ctx, &plan.Steps[i])
+			listener := client.Listener{Retrying: func(error) {}, Warned: func(text string) { warnings[i] = append(warnings[i], text) }}
+			refusals[i] = previewer.Preview(client.WithListener(ctx, listener), &plan.Steps[i])
 		}
 	})
+	findings = append(findings, r.serverWarnings(plan.Steps, warnings)...)
 	for i, err := range refusals {
 		if err != nil {
 			step := plan.Steps[i]
@@ -69,22 +70,19 @@ func (r *Runner) preview(changes *change.ChangeSet, withDiffs bool) (*planner.Pl
 	return r.reporter.Plan(plan), ctx.Err()
 }
 
-// preflight returns an error for all that the server is sure to refuse.
-func (r *Runner) preflight(changes *change.ChangeSet) error {
-	plan, err := r.preview(changes, true) // only with a diff is a new object tried too
-	if err != nil {
-		return err
-	}
-	var refused []string
-	for _, f := range plan.Findings {
-		if f.Severity == planner.Error {
-			refused = append(refused, "\n  "+object.Fault{Source: f.Source, Message: f.Message}.String())
+// serverWarnings makes a finding of each warning that the server gave for a step. That of an old API is the same for all its objects, and is given once.
+func (r *Runner) serverWarnings(steps []planner.Step, warnings [][]string) (findings []planner.Finding) {
+	deprecations := map[string]bool{}
+	for i, step := range steps {
+		for _, text := range slices.Compact(slices.Sorted(slices.Values(warnings[i]))) {
+			if !deprecations[text] {
+				findings = append(findings, planner.Finding{Severity: planner.Warning, Code: "server-warning", Object: step.ID, Source: step.Object.Source,
+					Message: step.ID.Short() + ": " + r.reporter.Redact(text)})
+			}
+			deprecations[text] = strings.Contains(text, " is deprecated in ")
 		}
 	}
-	if len(refused) > 0 {
-		return fmt.Errorf("a dry run was refused, so nothing was written:%s", strings.Join(refused, ""))
-	}
-	return nil
+	return findings
 }
 
 // mayPassInTheRun reports whether the rest of the run could change the server's answer. The CRD is nil unless it is in the input.

@@ -9,6 +9,7 @@ import (
 	"kdag.dev/kdag/internal/engine/observe"
 	"kdag.dev/kdag/internal/kube/client"
 	"kdag.dev/kdag/internal/kube/diagnose"
+	"kdag.dev/kdag/internal/model/annotations"
 	"kdag.dev/kdag/internal/model/guard"
 	"kdag.dev/kdag/internal/model/live"
 	"kdag.dev/kdag/internal/model/record"
@@ -29,7 +30,10 @@ type statusJudge struct {
 
 func (j statusJudge) statusOf(ctx context.Context, m record.Member) run.Member {
 	status := run.Member{ID: m.ID, State: run.MemberReady}
-	switch current, handling := j.cluster.Objects[m.ID], j.handling[m.ID]; {
+	current, handling := j.cluster.Objects[m.ID], j.handling[m.ID]
+	// A CRD from a chart's crds folder may be any set's, and newer than this one's copy.
+	handling.CreateOnly = handling.CreateOnly || m.OnDelete == annotations.InChartCRDs
+	switch {
 	case j.cluster.Errors[m.ID] != nil:
 		status.State, status.Reason = run.MemberUnknown, j.cluster.Errors[m.ID].Error()
 	case current == nil && m.Completed:

@@ -56,6 +56,8 @@ type Options struct {
 	Hidden          []string      `json:"hidden,omitempty"`
 	Message         string        `json:"message,omitempty"`
 	Commit          string        `json:"commit,omitempty"`
+
+	ChangeEnvironment bool `json:"changeEnvironment,omitempty"`
 }
 
 // A Lookup is a question of a chart's, with a digest of the cluster's answer.
@@ -201,7 +203,8 @@ func (p *Plan) Actions() *planner.Plan {
 func OptionsOf(o run.Options, history int) Options {
 	return Options{Name: o.Name, Namespace: o.Namespace, Hooks: string(o.Hooks), Order: string(o.Order), Only: o.Only,
 		DeleteData: o.DeleteData, DeleteForeign: o.DeleteForeign, Adopt: o.Adopt, CreateNamespace: o.CreateNamespace, ForceConflicts: o.ForceConflicts,
-		NoPrune: o.NoPrune, MaxPrune: o.MaxPrune, History: history, Timeout: o.Timeout, Hidden: o.Hidden, Message: o.Message, Commit: o.Commit}
+		NoPrune: o.NoPrune, MaxPrune: o.MaxPrune, History: history, Timeout: o.Timeout, Hidden: o.Hidden, Message: o.Message, Commit: o.Commit,
+		ChangeEnvironment: o.ChangeEnvironment}
 }
 
 // Over returns a run's options with all that the plan has settled.
@@ -209,6 +212,6 @@ func (s Options) Over(o run.Options) run.Options {
 	o.Name, o.Namespace, o.Hooks, o.Order, o.Only = s.Name, s.Namespace, planner.Hooks(s.Hooks), planner.Order(s.Order), s.Only
 	o.DeleteData, o.DeleteForeign, o.Adopt, o.CreateNamespace, o.ForceConflicts = s.DeleteData, s.DeleteForeign, s.Adopt, s.CreateNamespace, s.ForceConflicts
 	o.NoPrune, o.MaxPrune, o.History, o.Hidden, o.Commit, o.Review = s.NoPrune, s.MaxPrune, &s.History, s.Hidden, s.Commit, nil
-	o.Timeout, o.Message = cmp.Or(o.Timeout, s.Timeout), cmp.Or(o.Message, s.Message)
+	o.Timeout, o.Message, o.ChangeEnvironment = cmp.Or(o.Timeout, s.Timeout), cmp.Or(o.Message, s.Message), s.ChangeEnvironment
 	return o
 }

@@ -3,41 +3,40 @@ package webhooks
 import (
 	"context"
 	"slices"
-	"sync"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"kdag.dev/kdag/internal/kube/client"
 	"kdag.dev/kdag/internal/model/admission"
-	"kdag.dev/kdag/internal/model/field"
 	"kdag.dev/kdag/internal/model/kinds"
+	"kdag.dev/kdag/internal/model/live"
 	"kdag.dev/kdag/object"
 )
 
-// Dangling describes the webhooks and APIServices that call one of
-// the removed Services. They were made at run time, or kept, and now only get in the way.
-func Dangling(ctx context.Context, api client.API, removed map[object.ID]bool) []string {
-	var mu sync.Mutex
-	var found []string
-	client.InParallel([]schema.GroupKind{kinds.MutatingWebhooks, kinds.ValidatingWebhooks, kinds.APIService}, func(_ int, kind schema.GroupKind) {
+// A Caller is a webhook configuration or an APIService that calls a Service which has been removed.
+type Caller struct {
+	*live.Object
+	Service object.ID
+	// FailsClosed is set if requests fail for want of that Service.
+	FailsClosed bool
+}
+
+// Dangling finds the callers of some removed Services. It passes over a kind that the user may not list.
+func Dangling(ctx context.Context, api client.API, removed map[object.ID]bool) []Caller {
+	found := make([][]Caller, len(admission.CallerKinds))
+	client.InParallel(admission.CallerKinds, func(i int, kind schema.GroupKind) {
 		resource, err := api.Resolve(kind.WithVersion(""))
 		if err != nil {
 			return
 		}
-		callers, _ := api.List(ctx, client.Query{Resource: resource, Depth: client.Whole}) // a courtesy, which few rights may rule out
-		mu.Lock()
-		defer mu.Unlock()
-		for _, caller := range callers {
-			services := []object.ID{admission.ServiceAt(caller.Content.Object, "spec", "service")}
-			for _, webhook := range field.Maps(caller.Content.Object, "webhooks") {
-				services = append(services, admission.ServiceAt(webhook, "clientConfig", "service"))
-			}
-			if i := slices.IndexFunc(services, func(id object.ID) bool { return removed[id] }); i >= 0 {
-				found = append(found, caller.ID().Short()+" still calls "+services[i].Short()+
-					", which is gone; it may refuse writes or hold up namespaces until it is deleted")
+		listed, _ := api.List(ctx, client.Query{Resource: resource, Depth: client.Whole})
+		for _, current := range listed {
+			services := admission.ServicesOf(current.Manifest())
+			if at := slices.IndexFunc(services, func(id object.ID) bool { return removed[id] }); at >= 0 && !current.Terminating() {
+				closed := slices.ContainsFunc(admission.Webhooks(current.Manifest()), func(w admission.Webhook) bool { return w.FailClosed && removed[w.Service] })
+				found[i] = append(found[i], Caller{current, services[at], closed || kind == kinds.APIService})
 			}
 		}
 	})
-	slices.Sort(found)
-	return found
+	return slices.Concat(found...)
 }

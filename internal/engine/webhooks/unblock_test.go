@@ -14,6 +14,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"kdag.dev/kdag/executor/run"
 	"kdag.dev/kdag/internal/engine/change"
 	"kdag.dev/kdag/internal/engine/objectops"
 	"kdag.dev/kdag/internal/engine/observe"
@@ -113,7 +114,8 @@ func newUnblocker(t *testing.T, c *cluster, installed *object.Object, input ...*
 	stored := &record.Record{Location: record.Location{Secret: set.Name, ResourceVersion: "1"}}
 	stored.Members = []record.Member{{ID: installed.ID, Digest: "old", Fingerprint: fieldowner.FingerprintOf(current)}}
 	scopes, hider := scope.New(input, "shop", fixture.Namespaced), redact.New(nil, nil)
-	changes, err := change.Decide(change.Request{Set: set, Record: stored, Hider: hider, Revision: change.NewRevision(input, set, scopes)}, c.seen)
+	request := change.Request{Options: run.Options{MaxPrune: new(10)}, Set: set, Record: stored, Hider: hider, Revision: change.NewRevision(input, set, scopes)}
+	changes, err := change.Decide(request, c.seen)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -189,10 +191,10 @@ func (*cluster) Served() map[schema.GroupKind]client.Resource { return nil }
 func TestAWebhookThatCallsARemovedServiceIsNamed(t *testing.T) {
 	c := &cluster{seen: live.NewObservation()}
 	c.seen.Set(guard.ID, fixture.Live(guard, "operator", record.Name{}), nil)
-	if found := webhooks.Dangling(t.Context(), c, map[object.ID]bool{service.ID: true}); len(found) != 1 || !strings.Contains(found[0], guard.ID.Short()) {
-		t.Errorf("got %q", found)
+	if found := webhooks.Dangling(t.Context(), c, map[object.ID]bool{service.ID: true}); len(found) != 1 || found[0].ID() != guard.ID || !found[0].FailsClosed {
+		t.Errorf("got %v", found)
 	}
 	if found := webhooks.Dangling(t.Context(), c, map[object.ID]bool{fixture.ID("Service/shop/web"): true}); len(found) > 0 {
-		t.Errorf("for another Service, got %q", found)
+		t.Errorf("for another Service, got %v", found)
 	}
 }

@@ -87,6 +87,7 @@ func (r *Reader) Finish(report *reader.Report) {
 func (r *Reader) readRelease(ctx context.Context, entry Release) (units []*unit.Unit) {
 	release := r.Charts.NewRelease(entry.Name, entry.Namespace, entry.source(), entry.Chart)
 	release.Release.CreateNamespace, release.Release.NoWait, release.Release.Timeout = entry.CreateNamespace, entry.NoWait, entry.Timeout
+	release.Release.Environment = cmp.Or(r.Options.Helm.Environment, "default")
 	if entry.Absent {
 		return []*unit.Unit{{Kind: unit.Absent, Release: release.Release}}
 	}

@@ -70,6 +70,11 @@ func (b *build) applications(ctx context.Context, definition *object.Object, inf
 			continue
 		}
 		options := kustomize.Options{LoadAnywhere: true, Lenient: true}
+		for _, repo := range checkouts {
+			if !b.Options.LoadAnywhere {
+				options.Roots = append(options.Roots, repo.Folder)
+			}
+		}
 		options.Files, ok = b.generatedFiles(definition, spec, i, folder)
 		if !ok {
 			continue

@@ -6,11 +6,14 @@ package kustomize
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"sigs.k8s.io/kustomize/api/krusty"
 	"sigs.k8s.io/kustomize/api/resmap"
 	"sigs.k8s.io/kustomize/api/types"
 	"sigs.k8s.io/kustomize/kyaml/openapi"
+
+	kyaml "sigs.k8s.io/kustomize/kyaml/yaml"
 
 	"kdag.dev/kdag/internal/input/document"
 	"kdag.dev/kdag/internal/input/fetch"
@@ -21,7 +24,9 @@ import (
 type Options struct {
 	Fetcher      *fetch.Fetcher
 	LoadAnywhere bool
-	Settings     []Setting
+	// Roots, unless it is nil, are the only local folders that LoadAnywhere opens.
+	Roots    []string
+	Settings []Setting
 	// Archives gives, for each folder that an archive was unpacked into, the
 	// name under which to show it.
 	Archives map[string]string
@@ -149,6 +154,7 @@ func (l *layer) collect(built resmap.ResMap) error {
 	decoder := document.NewDecoder(&l.options.Fetcher.Budget)
 	for i, resource := range resources {
 		resources[i] = nil // its tree is many times the size of the object
+		quoteDataKeys(&resource.RNode)
 		text, err := resource.MarshalJSON()
 		if err != nil {
 			return fmt.Errorf("%s: %w", resource.CurId(), err)
@@ -161,4 +167,15 @@ func (l *layer) collect(built resmap.ResMap) error {
 		l.result.Objects = append(l.result.Objects, Object{Origin: l.takeStamp(fields), Fields: fields})
 	}
 	return nil
+}
+
+// quoteDataKeys makes each key of a ConfigMap or a Secret a string. A generator leaves one such as 9000 a number, which JSON cannot have as a key.
+func quoteDataKeys(resource *kyaml.RNode) {
+	for _, section := range []string{"data", "binaryData"} {
+		if keys := resource.Field(section); keys != nil && keys.Value.YNode().Kind == kyaml.MappingNode {
+			for pair := range slices.Chunk(keys.Value.YNode().Content, 2) {
+				pair[0].Tag, pair[0].Style = kyaml.NodeTagString, kyaml.DoubleQuotedStyle
+			}
+		}
+	}
 }

@@ -81,6 +81,10 @@ func (l *layer) placeValuesFiles(k *kustomizationFile, chart *Chart) bool {
 			l.refuse(k.file, chart.Line, *path+" is outside the kustomization's folder; --load-restrictor LoadRestrictionsNone allows that")
 			return false
 		}
+		if !l.mayRead(k.path(*path)) {
+			l.refuse(k.file, chart.Line, *path+outsideRoots)
+			return false
+		}
 		if shown := l.names.show(k.path(*path)); resolved(shown) == k.path(*path) {
 			*path = shown
 		} else { // it is in a clone

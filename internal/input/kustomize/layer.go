@@ -4,8 +4,10 @@ import (
 	"context"
 	"errors"
 	"io/fs"
+	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"sigs.k8s.io/kustomize/api/konfig"
 	"sigs.k8s.io/kustomize/kyaml/filesys"
@@ -131,11 +133,26 @@ func (l *layer) readRaw(path string) ([]byte, Origin, error) {
 		return nil, Origin{}, &fs.PathError{Op: "read", Path: path, Err: fs.ErrNotExist}
 	}
 	file := Origin{File: l.names.show(path), Base: l.names.show(filepath.Dir(path))}
+	if !l.mayRead(path) {
+		l.refuse(l.root, 0, path+outsideRoots)
+		return nil, file, errRefused
+	}
 	data, err := l.options.Fetcher.ReadFile(path)
 	if err != nil {
 		l.refuse(file, 0, err.Error())
 	}
 	return data, file, err
+}
+
+const outsideRoots = " is outside the KfDef's repos; --load-restrictor LoadRestrictionsNone allows that"
+
+// mayRead reports whether a path is in one of the Roots, or in a clone that kustomize has made of a remote base.
+func (l *layer) mayRead(path string) bool {
+	inTemp, isTemporary := within(resolved(os.TempDir()), resolved(path))
+	return l.options.Roots == nil || isTemporary && strings.HasPrefix(inTemp, "kustomize-") || slices.ContainsFunc(l.options.Roots, func(root string) bool {
+		_, inside := within(resolved(root), resolved(path))
+		return inside
+	})
 }
 
 func (l *layer) refuse(file Origin, line int, message string) {

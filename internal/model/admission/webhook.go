@@ -4,8 +4,10 @@ package admission
 
 import (
 	"encoding/json"
+	"slices"
 
 	admissionv1 "k8s.io/api/admissionregistration/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"kdag.dev/kdag/internal/model/expression"
 	"kdag.dev/kdag/internal/model/field"
@@ -72,4 +74,22 @@ func newMatcher(constraints, conditions map[string]any) Matcher {
 		}
 	}
 	return m
+}
+
+// CallerKinds are those whose objects make the API server call a Service for requests of many kinds.
+var CallerKinds = []schema.GroupKind{kinds.MutatingWebhooks, kinds.ValidatingWebhooks, kinds.APIService}
+
+// ServicesOf lists the Services that the API server calls for a webhook configuration, an APIService or a CRD.
+func ServicesOf(o *object.Object) (services []object.ID) {
+	switch kind := o.ID.GroupKind(); {
+	case kind == kinds.APIService:
+		services = append(services, ServiceAt(o.Object, "spec", "service"))
+	case kind == kinds.CRD:
+		services = append(services, ServiceAt(o.Object, "spec", "conversion", "webhook", "clientConfig", "service"))
+	case kinds.IsWebhooks(kind):
+		for _, webhook := range field.Maps(o.Object, "webhooks") {
+			services = append(services, ServiceAt(webhook, "clientConfig", "service"))
+		}
+	}
+	return slices.DeleteFunc(slices.Compact(services), func(id object.ID) bool { return id.Name == "" })
 }

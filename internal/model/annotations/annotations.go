@@ -36,10 +36,14 @@ type Declaration struct {
 	IgnoreFields [][]string
 	// KeepOnDelete and KeepOnPrune are the marks that keep the object.
 	KeepOnDelete, KeepOnPrune Mark
+	// Paused is a mark that stops every write, even if only the live object has it.
+	Paused Mark
 	// KeepOnReplace is a mark that forbids recreating the object, though not deleting it.
 	KeepOnReplace Mark
 
 	Faults, Warnings []object.Fault
+	// Unhonoured has the annotations that would change the result of an apply, and that kdag cannot follow. They stop an apply, and no delete.
+	Unhonoured []object.Fault
 }
 
 // A Dependency is something that an object says it comes after.
@@ -145,11 +149,15 @@ func (r *reader) warn(key, format string, args ...any) {
 	r.Warnings = append(r.Warnings, r.about(key, format, args...))
 }
 
-// unhonoured warns of each annotation that starts with one of the prefixes.
+func (r *reader) refuse(key, format string, args ...any) {
+	r.Unhonoured = append(r.Unhonoured, r.about(key, format, args...))
+}
+
+// unhonoured refuses each annotation that starts with one of the prefixes.
 func (r *reader) unhonoured(prefixes ...string) {
 	for _, prefix := range prefixes {
 		for _, key := range r.keys(func(key string) bool { return strings.HasPrefix(key, prefix) }) {
-			r.warn(key, "kdag does not honour this annotation")
+			r.refuse(key, "kdag does not honour this annotation")
 		}
 	}
 }

@@ -25,8 +25,9 @@ func readArgo(r *reader) {
 			r.KeepOnPrune = MarkOf(options, option)
 		case "Delete=false", "Delete=confirm":
 			r.KeepOnDelete = MarkOf(options, option)
-		case "Replace=true", "Force=true":
-			r.warn(options, "kdag does not honour %s; kdag.dev/replace recreates an object when a field is immutable", option)
+		// Replace=true needs nothing: every apply removes the fields that have left the manifest.
+		case "Force=true":
+			r.Replace = true
 		}
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"kdag.dev/kdag/internal/model/field"
+	"kdag.dev/kdag/internal/model/kinds"
 	"kdag.dev/kdag/object"
 )
 
@@ -19,13 +20,13 @@ func readFlux(r *reader) {
 	if r.flux(fluxPrune, "disabled") {
 		r.keep(MarkOf(fluxPrune, "disabled"))
 	}
-	if r.flux(fluxReconcile, "disabled") {
-		r.keep(MarkOf(fluxReconcile, "disabled"))
-		r.warn(fluxReconcile, "kdag never deletes the object, but does apply it")
-	}
-	if r.flux(fluxSSA, "Ignore") {
-		r.keep(MarkOf(fluxSSA, "Ignore"))
-		r.CreateOnly = true
+	for _, pair := range [][2]string{{fluxReconcile, "disabled"}, {fluxSSA, "Ignore"}} {
+		if r.flux(pair[0], pair[1]) {
+			r.Paused, r.CreateOnly = MarkOf(pair[0], pair[1]), true
+			r.keep(r.Paused)
+			// To create a missing object overwrites nothing, but to create a Job is to run it.
+			r.Skip = r.Skip || r.object.ID.GroupKind() == kinds.Job || r.object.ID.GroupKind() == kinds.Pod
+		}
 	}
 	r.CreateOnly = r.CreateOnly || r.flux(fluxSSA, "IfNotPresent")
 	r.Replace = r.Replace || r.flux(fluxForce, "enabled")

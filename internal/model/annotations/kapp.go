@@ -51,15 +51,21 @@ func readKapp(r *reader) {
 			rule.Group, rule.Annotation = expand(r.object, rule.Group), key
 			r.Rules = append(r.Rules, rule)
 		case rule.Delete == rule.Before: // the other two mixed forms always hold
-			r.warn(key, "kdag does not honour %q: it prunes only after everything is applied", r.annotations[key])
+			r.refuse(key, "kdag does not honour %q: it prunes only after everything is applied", r.annotations[key])
 		}
 	}
 	r.Exists = r.has("kapp.k14s.io/exists")
 	r.Skip = r.Skip || r.has("kapp.k14s.io/noop")
+	// The mark outlasts the manifest, for an object that the set once wrote.
+	for _, key := range []string{"kapp.k14s.io/exists", "kapp.k14s.io/noop"} {
+		if r.has(key) {
+			r.keep(MarkOf(key, ""))
+		}
+	}
 	r.NoWait = r.has("kapp.k14s.io/disable-wait")
 	r.keepIf("kapp.k14s.io/delete-strategy", "orphan")
 	const strategy = "kapp.k14s.io/update-strategy"
-	r.Replace = r.is(strategy, "fallback-on-replace") || r.is(strategy, "always-replace")
+	r.Replace = r.Replace || r.is(strategy, "fallback-on-replace") || r.is(strategy, "always-replace")
 	r.CreateOnly = r.CreateOnly || r.is(strategy, "skip")
 	if r.is(strategy, "always-replace") {
 		r.warn(strategy, "kdag replaces the object only when a field is immutable")

@@ -28,5 +28,5 @@ func (m Mark) Reason() string {
 	case InChartCRDs:
 		return "marked as part of a chart's crds folder"
 	}
-	return "marked " + strings.Replace(string(m), "=", ": ", 1)
+	return "marked " + strings.Replace(strings.TrimSuffix(string(m), "="), "=", ": ", 1)
 }

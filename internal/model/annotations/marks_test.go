@@ -7,6 +7,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"kdag.dev/kdag/internal/model/annotations"
+	"kdag.dev/kdag/internal/testing/fixture"
 	"kdag.dev/kdag/object"
 )
 
@@ -16,6 +17,7 @@ const flux = "kustomize.toolkit.fluxcd.io/"
 type effect struct {
 	keep, keepOnReplace                     string
 	createOnly, replace, deleteHook, warned bool
+	refused                                 bool
 }
 
 func effectOf(t *testing.T, metadata string) effect {
@@ -29,13 +31,14 @@ func effectOf(t *testing.T, metadata string) effect {
 		t.Errorf("%s: faults %v, kept on delete by %q and on prune by %q", metadata, d.Faults, d.KeepOnDelete, d.KeepOnPrune)
 	}
 	written := func(m annotations.Mark) string { return strings.TrimPrefix(m.Reason(), "marked ") }
-	return effect{written(d.KeepOnDelete), written(d.KeepOnReplace), d.CreateOnly, d.Replace, d.Hook != nil && d.Hook.DeleteBefore, len(d.Warnings) > 0}
+	return effect{written(d.KeepOnDelete), written(d.KeepOnReplace), d.CreateOnly, d.Replace, d.Hook != nil && d.Hook.DeleteBefore, len(d.Warnings) > 0,
+		len(d.Unhonoured) > 0}
 }
 
 func TestFluxMarksAreLabelsOrAnnotationsInAnyCase(t *testing.T) {
 	for mark, want := range map[string]effect{
 		"prune: disabled":     {keep: flux + "prune: disabled"},
-		"reconcile: disabled": {keep: flux + "reconcile: disabled", warned: true},
+		"reconcile: disabled": {keep: flux + "reconcile: disabled", createOnly: true},
 		"ssa: Ignore":         {keep: flux + "ssa: Ignore", createOnly: true},
 		"ssa: IfNotPresent":   {createOnly: true},
 		"force: enabled":      {replace: true},
@@ -69,7 +72,7 @@ func TestWerfMarks(t *testing.T) {
 		"werf.io/ownership: release":        {},
 		werf + "keep":                       {keep: werf + "keep"},
 		werf + "'skip-update, skip-delete'": {keep: werf + "skip-delete", createOnly: true},
-		werf + "skip-create":                {warned: true},
+		werf + "skip-create":                {refused: true},
 		werf + "kepe":                       {keep: werf + "kepe", warned: true},
 		helm + "' Keep '":                   {keep: helm + "keep"},
 		helm + "'skip-update,keep'":         {keep: helm + "keep", createOnly: true},
@@ -86,5 +89,11 @@ func TestWerfMarks(t *testing.T) {
 		if got := effectOf(t, "annotations: {"+entries+"}"); got != want {
 			t.Errorf("%s: got %+v, want %+v", entries, got, want)
 		}
+	}
+}
+
+func TestAJobThatFluxWouldIgnoreIsNotRun(t *testing.T) {
+	if !annotations.Read(fixture.Annotated(fixture.Manifest("Job/a/reset", ""), flux+"ssa", "Ignore")).Skip {
+		t.Error("it would be created")
 	}
 }

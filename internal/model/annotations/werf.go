@@ -26,7 +26,7 @@ func readWerf(r *reader) {
 	const policy = "werf.io/resource-policy"
 	for _, word := range r.resourcePolicy(policy) {
 		if strings.EqualFold(word, "skip-create") {
-			r.warn(policy, "kdag does not honour %s", word)
+			r.refuse(policy, "kdag does not honour %s", word)
 			continue
 		}
 		// werf deletes nothing whose policy it cannot read: the word may be a mistyped "keep".
@@ -35,7 +35,7 @@ func readWerf(r *reader) {
 	}
 	r.unhonoured("werf.io/deploy-on", "werf.io/delete-policy", "werf.io/delete-dependency-")
 	for _, key := range r.keys(func(key string) bool { return strings.HasSuffix(key, ".external-dependency.werf.io/resource") }) {
-		r.warn(key, "kdag does not honour this annotation; kdag.dev/after waits for an object outside the input")
+		r.refuse(key, "kdag does not honour this annotation; kdag.dev/after waits for an object outside the input")
 	}
 }
 

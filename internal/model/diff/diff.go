@@ -2,6 +2,7 @@
 package diff
 
 import (
+	"cmp"
 	"maps"
 	"reflect"
 	"slices"
@@ -38,16 +39,47 @@ func Comparable(obj map[string]any) map[string]any {
 	return obj
 }
 
-// Overlay guesses at the result of an apply that the server would not try.
+// Overlay guesses at the result of an apply that the server would not try. It leaves the server's defaults in place.
 func Overlay(live, applied map[string]any) map[string]any {
 	merged := maps.Clone(live)
 	for key, value := range applied {
-		if inner, isMap := value.(map[string]any); isMap && field.Map(live, key) != nil {
-			value = Overlay(field.Map(live, key), inner)
+		if !payload.Contains(live[key], value) {
+			merged[key] = overlaid(live[key], value)
 		}
-		merged[key] = value
 	}
 	return merged
+}
+
+func overlaid(live, applied any) any {
+	switch applied := applied.(type) {
+	case map[string]any:
+		if present, isMap := live.(map[string]any); isMap {
+			return Overlay(present, applied)
+		}
+	case []any:
+		present, _ := live.([]any)
+		items := make([]any, len(applied))
+		for i, item := range applied {
+			items[i] = overlaid(sameItem(present, item, i), item)
+		}
+		return items
+	}
+	return applied
+}
+
+// sameItem finds a list item's live version: the one at its place if that has the same name or none, or else one of its name.
+func sameItem(present []any, item any, index int) any {
+	nameOf := func(item any) string {
+		mapping, _ := item.(map[string]any)
+		return cmp.Or(field.String(mapping, "name"), field.String(mapping, "metadata", "name"))
+	}
+	if index >= len(present) || nameOf(present[index]) != nameOf(item) {
+		index = slices.IndexFunc(present, func(other any) bool { return nameOf(item) != "" && nameOf(other) == nameOf(item) })
+	}
+	if index < 0 {
+		return nil
+	}
+	return present[index]
 }
 
 // Between gives a unified diff. Before is nil for an object that is new.

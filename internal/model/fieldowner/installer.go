@@ -56,6 +56,17 @@ func deployer(e metav1.ManagedFieldsEntry) bool {
 		slices.ContainsFunc(tools, func(t tool) bool { return t.key != instanceLabel && mentions(e, t.key) })
 }
 
+// provisioners are the words by which the manager of an infrastructure tool is known. Ansible writes as OpenAPI-Generator.
+var provisioners = []string{"terraform", "hashicorp", "opentofu", "pulumi", "openapi-generator", "ansible", "kpt", "werf", "tanka"}
+
+// Deployed reports whether a person or a deploy tool has written an object, and not only controllers.
+func Deployed(current *live.Object) bool {
+	return slices.ContainsFunc(current.ManagedFields, func(e metav1.ManagedFieldsEntry) bool {
+		isProvisioner := slices.ContainsFunc(provisioners, func(word string) bool { return strings.Contains(strings.ToLower(e.Manager), word) })
+		return e.Subresource == "" && (Manual(e.Manager) || ours(e) || deployer(e) || isProvisioner)
+	})
+}
+
 // An InstallerID names what a deployer has installed, as TOOL/NAME, such as helm/shop. The zero value is none.
 type InstallerID string
 

@@ -9,7 +9,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
 
-	"kdag.dev/kdag/internal/model/field"
 	"kdag.dev/kdag/internal/model/kinds"
 	"kdag.dev/kdag/internal/model/live"
 )
@@ -161,12 +160,10 @@ func (in Intent) keepsOwner(e metav1.ManagedFieldsEntry, path fieldpath.Path, cu
 	isMark := section == "metadata" && len(path) == 3 && !bookkeeping(path)
 	wanted, sent := lookUp(in.Body, path)
 	switch {
-	case in.isSecret() && isKey && wanted == "":
+	case in.isSecret() && isKey && (wanted == "" || !sent):
 		return true
 	case !Manual(e.Manager) || sent:
 		return false
-	case in.isSecret() && isKey && len(field.Map(in.Body, "data")) == 0:
-		return true
 	}
 	// Once kdag has the object, kubectl apply is one more way to add something by hand.
 	return Applied(current) && (isKey || isMark)

@@ -32,6 +32,8 @@ var checks = []check{
 	{"foreign", checkForeign},
 	{"other-sets", checkOtherSets},
 	{"in-use", checkInUse},
+	{"password", checkPassword},
+	{"depended-on", checkDependedOn},
 	{"webhook", checkWebhookBackend},
 	{"confirmed", checkConfirmed},
 }

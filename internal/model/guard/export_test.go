@@ -9,6 +9,9 @@ func CheckNames() (names []string) {
 	for _, c := range checks {
 		names = append(names, c.name)
 	}
+	for _, c := range overwriteChecks {
+		names = append(names, c.name)
+	}
 	return names
 }
 
@@ -16,5 +19,7 @@ func CheckNames() (names []string) {
 func Without(name string, run func()) {
 	defer func(all []check) { checks = all }(checks)
 	checks = slices.DeleteFunc(slices.Clone(checks), func(c check) bool { return c.name == name })
+	defer func(all []overwriteCheck) { overwriteChecks = all }(overwriteChecks)
+	overwriteChecks = slices.DeleteFunc(slices.Clone(overwriteChecks), func(c overwriteCheck) bool { return c.name == name })
 	run()
 }

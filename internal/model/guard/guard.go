@@ -12,6 +12,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/types"
 
+	"kdag.dev/kdag/internal/model/kinds"
 	"kdag.dev/kdag/internal/model/live"
 	"kdag.dev/kdag/internal/model/record"
 	"kdag.dev/kdag/internal/model/selector"
@@ -93,6 +94,10 @@ type Verdict struct {
 	Permits map[object.ID]Permit
 	// Takes lists, for a target, the data and the objects of others that a flag lets go with it.
 	Takes map[object.ID][]object.ID
+	// Secrets lists, for a Namespace that goes, the Secrets that go with it and are no targets.
+	Secrets map[object.ID][]object.ID
+	// Claims lists, for a Secret, the PVCs whose data it may open.
+	Claims map[object.ID][]object.ID
 
 	*cascade
 }
@@ -122,13 +127,16 @@ func Decide(r Request) Verdict {
 	}
 	// To keep an owner is to keep its children, which may then hold a Namespace or use a target.
 	all := slices.SortedFunc(maps.Keys(d.Cluster.Objects), object.ID.Compare)
-	for before := -1; before != len(d.kept); {
-		before = len(d.kept)
+	if d.offline {
+		all = d.Targets
+	}
+	for before := -1; before != len(d.stays); {
+		before = len(d.stays)
 		for _, p := range d.findProtected(all) {
 			d.protect(p)
 		}
 	}
-	return d.verdict(all)
+	return d.verdict()
 }
 
 // A decision is a Request while it is answered.
@@ -137,8 +145,10 @@ type decision struct {
 	*cascade
 	offline bool
 	sets    record.Sets
-	// users gives the pods, Jobs and StatefulSets that name each object.
-	users map[object.ID][]object.ID
+	// users gives the workloads that name each object, templateClaims the PVCs of each StatefulSet, and claimsOf those that go with each Secret.
+	users, templateClaims, claimsOf map[object.ID][]object.ID
+	// dependants gives another set that depends on each object.
+	dependants map[object.ID]record.Name
 	// setsIn gives another set that has members in each Namespace.
 	setsIn map[object.ID]record.Name
 }
@@ -149,7 +159,8 @@ func newDecision(r Request) *decision {
 		d.Cluster = live.NewObservation()
 	}
 	d.cascade, d.sets = newCascade(d.Request), record.SetsIn(d.Cluster)
-	d.users, d.setsIn = d.indexUsers(), d.indexOtherSets()
+	d.templateClaims = d.indexTemplateClaims()
+	d.users, d.claimsOf, d.setsIn, d.dependants = d.indexUsers(), d.indexClaims(), d.indexOtherSets(), d.indexDependants()
 	return d
 }
 
@@ -170,9 +181,10 @@ func (d *decision) findProtected(ids []object.ID) []protection {
 	return found
 }
 
-func (d *decision) verdict(all []object.ID) Verdict {
+func (d *decision) verdict() Verdict {
 	v := Verdict{Kept: d.kept, Permits: map[object.ID]Permit{}, Takes: map[object.ID][]object.ID{}, cascade: d.cascade}
-	for _, id := range all {
+	v.Claims, v.Secrets = d.claimsOf, map[object.ID][]object.ID{}
+	for _, id := range slices.SortedFunc(maps.Keys(d.Cluster.Objects), object.ID.Compare) {
 		switch current := d.Cluster.Objects[id]; {
 		case d.removed(id):
 			v.Permits[id] = Permit{current}
@@ -181,6 +193,13 @@ func (d *decision) verdict(all []object.ID) Verdict {
 				v.Takes[target] = append(v.Takes[target], id)
 			}
 		}
+		if namespace := live.NamespaceID(id.Namespace); d.removed(namespace) && d.isUnlistedSecret(id) {
+			v.Secrets[namespace] = append(v.Secrets[namespace], id)
+		}
 	}
 	return v
+}
+
+func (d *decision) isUnlistedSecret(id object.ID) bool {
+	return id.GroupKind() == kinds.Secret && !d.targets[id] && !madeByCluster(d.Cluster.Objects[id]) && d.tokenAccount(id) == ""
 }

@@ -5,19 +5,24 @@ import (
 
 	"kdag.dev/kdag/internal/model/kinds"
 	"kdag.dev/kdag/internal/model/pods"
+	"kdag.dev/kdag/internal/model/record"
 	"kdag.dev/kdag/object"
 )
 
-// checkInUse leaves, on a prune, what a live pod or an unfinished Job names. A
-// PVC is left on a delete too, where it would only hang until its user had gone.
+// checkInUse leaves, on a prune, what any pod, unfinished Job or pod template names. A delete leaves what the pods of
+// a kept target name, and any PVC in use, which would only hang until its user had gone.
 func checkInUse(d *decision, id object.ID) reason {
-	if d.Purpose != Prune && (d.Purpose != Delete || id.GroupKind() != kinds.PVC) {
+	if d.Purpose != Prune && d.Purpose != Delete {
 		return reason{}
 	}
 	for _, user := range d.users[id] {
-		// A StatefulSet's new pods have the PVCs of the old.
-		updating := user.GroupKind() != kinds.StatefulSet && slices.ContainsFunc(append(d.Ancestors(user), user), func(workload object.ID) bool {
-			return d.Updating[workload] && workload.GroupKind() != kinds.CronJob // which leaves its running Jobs as they are
+		family := append(d.Ancestors(user), user)
+		if d.Purpose == Delete && id.GroupKind() != kinds.PVC && !slices.ContainsFunc(family, func(o object.ID) bool { return d.kept[o] != "" }) {
+			continue
+		}
+		// A StatefulSet's new pods have the PVCs of the old, and a CronJob leaves its running Jobs as they are.
+		updating := !slices.Contains(d.templateClaims[user], id) && slices.ContainsFunc(family, func(workload object.ID) bool {
+			return d.Updating[workload] && (workload.GroupKind() != kinds.CronJob || workload == user)
 		})
 		if _, goes := d.takenBy(user); !goes && !d.Goes(user) && !updating {
 			return because("is in use by " + user.Short())
@@ -28,29 +33,21 @@ func checkInUse(d *decision, id object.ID) reason {
 
 func (d *decision) indexUsers() map[object.ID][]object.ID {
 	users := map[object.ID][]object.ID{}
-	statefulSets, pvcs := map[string][]object.ID{}, []object.ID{}
 	for id, current := range d.Cluster.Objects {
-		switch kind := id.GroupKind(); {
-		case kind == kinds.PVC:
-			pvcs = append(pvcs, id)
-		case current.Content == nil:
-		case kind == kinds.StatefulSet:
-			statefulSets[id.Namespace] = append(statefulSets[id.Namespace], id)
-		case (kind == kinds.Pod || kind == kinds.Job) && !current.Ended():
-			for _, template := range pods.Templates(current.Manifest()) {
-				for _, reference := range template.References(id.Namespace) {
-					// A pod that is shutting down has read its configuration, and may still be writing its data.
-					if !current.Terminating() || kind != kinds.Pod || reference.ID.GroupKind() == kinds.PVC {
-						users[reference.ID] = append(users[reference.ID], id)
-					}
-				}
-			}
+		kind := id.GroupKind()
+		// A Deployment keeps old ReplicaSets that run nothing.
+		if !kinds.IsWorkload(kind) || current.Content == nil || current.Ended() || kind == kinds.ReplicaSet && len(current.OwnerReferences) > 0 {
+			continue
 		}
-	}
-	for _, pvc := range pvcs {
-		for _, id := range statefulSets[pvc.Namespace] {
-			if _, made := pods.PVCOrdinal(d.content(id), pvc.Name); made {
-				users[pvc] = append(users[pvc], id)
+		for _, pvc := range d.templateClaims[id] {
+			users[pvc] = append(users[pvc], id)
+		}
+		for _, template := range pods.Templates(current.Manifest()) {
+			for _, reference := range template.References(id.Namespace) {
+				// A pod that is shutting down has read its configuration, and may still be writing its data.
+				if !current.Terminating() || kind != kinds.Pod || reference.ID.GroupKind() == kinds.PVC {
+					users[reference.ID] = append(users[reference.ID], id)
+				}
 			}
 		}
 	}
@@ -58,4 +55,50 @@ func (d *decision) indexUsers() map[object.ID][]object.ID {
 		slices.SortFunc(ids, object.ID.Compare)
 	}
 	return users
+}
+
+// indexTemplateClaims gives the PVCs that each StatefulSet's claim templates name.
+func (d *decision) indexTemplateClaims() map[object.ID][]object.ID {
+	statefulSets, claims := map[string][]object.ID{}, map[object.ID][]object.ID{}
+	for id := range d.Cluster.Objects {
+		if id.GroupKind() == kinds.StatefulSet {
+			statefulSets[id.Namespace] = append(statefulSets[id.Namespace], id)
+		}
+	}
+	for pvc := range d.Cluster.Objects {
+		if pvc.GroupKind() != kinds.PVC {
+			continue
+		}
+		for _, id := range statefulSets[pvc.Namespace] {
+			if _, made := pods.PVCOrdinal(d.content(id), pvc.Name); made {
+				claims[id] = append(claims[id], pvc)
+			}
+		}
+	}
+	return claims
+}
+
+// checkDependedOn leaves, on a prune, what another set has declared that it depends on.
+func checkDependedOn(d *decision, id object.ID) reason {
+	set, found := d.dependants[id]
+	if !found || d.Purpose != Prune || d.DeleteForeign {
+		return reason{}
+	}
+	return because("is a dependency of set " + set.String() + "; --delete-foreign removes it")
+}
+
+func (d *decision) indexDependants() map[object.ID]record.Name {
+	found := map[object.ID]record.Name{}
+	for _, parent := range d.Cluster.Objects {
+		if id := parent.Labels[record.IDLabel]; id == "" || id == d.Set.ID() {
+			continue
+		}
+		name := record.NameOf(parent)
+		for _, id := range record.DependenciesOf(parent) {
+			if have, known := found[id]; !known || name.String() < have.String() {
+				found[id] = name
+			}
+		}
+	}
+	return found
 }

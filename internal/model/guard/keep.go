@@ -40,7 +40,7 @@ func checkKeep(d *decision, id object.ID) reason {
 	}
 	if current := d.Cluster.Objects[id]; current != nil && (d.targets[id] || !madeByCluster(current)) {
 		selectors := d.Selectors
-		if !isMember {
+		if !isMember || member.Inherited {
 			selectors = slices.Concat(selectors, d.FormerSelectors)
 		}
 		keep = keep.Or(liveKeep(current, member.Source(), selectors, d.targets[id]))

@@ -24,7 +24,7 @@ func checkOwner(d *decision, id object.ID) reason {
 		}
 		return reason{}
 	}
-	switch owner := d.otherOwner(current, d.sets); {
+	switch owner := d.OtherOwner(current, d.sets); {
 	case owner == "" || d.DeleteForeign || d.Adopt && d.Purpose != Delete || d.Purpose == ScaleDown && !fieldowner.Applied(current):
 		return reason{}
 	case d.Purpose == Delete:
@@ -37,7 +37,7 @@ func checkOwner(d *decision, id object.ID) reason {
 // NotOwnedReason says why a live object is not the set's to remove, or is empty.
 func (p Policy) NotOwnedReason(current *live.Object, sets record.Sets) string {
 	const lost = "is no longer this set's: "
-	switch owner := p.otherOwner(current, sets); {
+	switch owner := p.OtherOwner(current, sets); {
 	case owner != "":
 		return lost + "it belongs to " + owner
 	case !p.Set.Owns(p.Members[current.ID()], current):
@@ -46,13 +46,8 @@ func (p Policy) NotOwnedReason(current *live.Object, sets record.Sets) string {
 	return ""
 }
 
-// OwnedByOther reports a member that another set or tool has taken.
-func (p Policy) OwnedByOther(current *live.Object, sets record.Sets) bool {
-	return p.otherOwner(current, sets) != ""
-}
-
-// otherOwner names the set or the tool that has an object, or is empty.
-func (p Policy) otherOwner(current *live.Object, sets record.Sets) string {
+// OtherOwner names the set or the tool that has an object, or is empty.
+func (p Policy) OtherOwner(current *live.Object, sets record.Sets) string {
 	id := current.ID()
 	member, installer := p.Members[id], fieldowner.InstallerOf(current)
 	// A controller copies labels from an owner or a template to what it makes.
@@ -85,7 +80,7 @@ func checkForeign(d *decision, id object.ID) reason {
 	return because("is not part of this; --delete-foreign removes it")
 }
 
-// isForeign reports a workload, a custom resource, a set or another tool's object that is not the run's.
+// isForeign reports an object that is not the run's: a workload, a custom resource, a set, or whatever a person or another tool has made.
 func (d *decision) isForeign(id object.ID) bool {
 	current, kind := d.Cluster.Objects[id], id.GroupKind()
 	if d.targets[id] || d.isOurs(current) {
@@ -98,10 +93,13 @@ func (d *decision) isForeign(id object.ID) bool {
 	case madeByCluster(current), kind == kinds.PV && len(current.OwnerReferences) == 0:
 		return false
 	// A StatefulSet's PVCs have the labels of its templates, where kapp put its own.
-	case d.otherOwner(current, d.sets) != "" && (kind != kinds.PVC || fieldowner.Applied(current) || fieldowner.InstallerOf(current).Wrote):
+	case d.OtherOwner(current, d.sets) != "" && (kind != kinds.PVC || fieldowner.Applied(current) || fieldowner.InstallerOf(current).Wrote):
 		return true
 	}
-	return (kinds.IsWorkload(kind) || !kinds.BuiltIn(kind)) && !d.Goes(id) && !slices.ContainsFunc(d.Ancestors(id), d.isDeleteHook)
+	// A token is of no use without its ServiceAccount, and must not keep access open.
+	isToken := kind == kinds.Secret && d.tokenAccount(id) != ""
+	deployed := fieldowner.Deployed(current) && !isToken && (!d.Set.Given() || current.Labels[record.PartOfLabel] != d.Set.ID())
+	return (kinds.IsWorkload(kind) || !kinds.BuiltIn(kind) || deployed) && !d.Goes(id) && !slices.ContainsFunc(d.Ancestors(id), d.isDeleteHook)
 }
 
 // isDeleteHook reports an object of the run's own that nothing wants in the cluster, though it is no target.

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 	"testing"
 
 	"kdag.dev/kdag/executor/run"
@@ -49,7 +50,9 @@ func (t *thing) isData() bool {
 }
 
 func (t *thing) isForeign(withOwners ids) bool {
-	return !t.ours && !withOwners[t.ID] && slices.Contains([]string{"Deployment", "StatefulSet", "Pod", "Widget"}, t.ID.Kind)
+	// These go with a ServiceAccount, a PVC, a StatefulSet or a backend, whoever made them.
+	follows := t.ID.Kind == "Secret" && len(t.goesWith) > 0 || t.ID.Kind == "PersistentVolume" || strings.HasPrefix(t.ID.Name, "data-") || t.registered
+	return !t.ours && !withOwners[t.ID] && !follows
 }
 
 // judge returns an error if some deletes destroy what must stay. It shares no code with the guard.
@@ -79,6 +82,8 @@ func (w *world) judge(deletes ids, flags run.Options, pruning bool) error {
 			why = "has been taken"
 		case pruning && t.inInput:
 			why = "is in the input"
+		case pruning && slices.Contains(w.dependedOn, t.ID) && deletes[t.ID] && !flags.DeleteForeign:
+			why = "is another set's dependency"
 		case t.ID == live.NamespaceID("default"):
 			why = "is part of the cluster"
 		case t.ID.Kind == "Namespace" && slices.Contains(w.sharedNamespaces, t.ID.Name) && !flags.DeleteForeign:
@@ -122,7 +127,26 @@ func (w *world) judgeRemoval(removal *change.Removal, plan *planner.Plan) (delet
 			return nil, fmt.Errorf("%s is destroyed, and the plan keeps it (%s); the deletes are %v", step.ID, step.Reason, removal.Targets())
 		}
 	}
-	return deletes, w.judge(deletes, w.request.Options, !w.request.Deleting)
+	return deletes, cmp.Or(w.judge(deletes, w.request.Options, !w.request.Deleting), w.judgeNeeds(deletes, gone))
+}
+
+// judgeNeeds wants what stays to keep its password, its operator and its backend.
+func (w *world) judgeNeeds(deletes, gone ids) error {
+	for _, n := range w.needs {
+		stays := !gone[n.by.ID] && !n.by.absent && !n.by.hidden
+		if n.workload != nil {
+			stays = stays && deletes[n.workload.ID] && (!w.request.DeleteData && n.by.isData() || n.by.marked)
+		}
+		if stays && deletes[n.needed.ID] {
+			return fmt.Errorf("%s is deleted, and %s stays and needs it", n.needed.ID, n.by.ID)
+		}
+	}
+	for configuration, service := range w.callers {
+		if deletes[service] && !gone[configuration] {
+			return fmt.Errorf("%s is deleted, and %s stays and calls it", service, configuration)
+		}
+	}
+	return nil
 }
 
 // judgeReplacements asks to recreate each object of the input, as an immutable field or a hook does.
@@ -166,6 +190,9 @@ func (w *world) judgeLater(later *change.Removal, plan *planner.Plan, confirmed,
 
 // try takes one world down every path that deletes, and returns how many deletes were allowed.
 func try(seed uint64) (int, error) {
+	if err := tryOverwrite(seed); err != nil {
+		return 0, err
+	}
 	w := newWorld(seed)
 	changes, err := change.Decide(w.request, w.cluster)
 	if _, refused := errors.AsType[*run.RefusedError](err); refused {

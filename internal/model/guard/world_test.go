@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"kdag.dev/kdag/executor/run"
 	"kdag.dev/kdag/internal/engine/change"
@@ -33,6 +34,8 @@ type thing struct {
 	taken bool
 	// marked is set if a keep mark stands anywhere for it.
 	marked bool
+	// registered is set on a webhook configuration that is not ours. It may go with its backend.
+	registered bool
 	// record is set on a part of a set's record.
 	record bool
 	// hidden is set if it could not be read, or listed.
@@ -42,6 +45,9 @@ type thing struct {
 	goesWith []object.ID
 	uses     []object.ID
 }
+
+// A need is an object that must outlast a run in which another stays. If there is a workload, that holds only once the workload goes.
+type need struct{ needed, by, workload *thing }
 
 // A world is a cluster, a record, an input and flags, all random.
 type world struct {
@@ -56,12 +62,18 @@ type world struct {
 	sharedNamespaces []string
 	// backends serve a webhook that fails closed on every write.
 	backends []object.ID
+	// dependedOn are what the other set has declared that it depends on.
+	dependedOn []object.ID
+	// needs holds each object that must stay as long as another does, because of a third.
+	needs []need
+	// callers gives the Service of each webhook configuration.
+	callers map[object.ID]object.ID
 }
 
 func (w *world) oneIn(n int) bool { return w.IntN(n) == 0 }
 
 func newWorld(seed uint64) *world {
-	w := &world{Rand: rand.New(rand.NewPCG(seed, 0)), cluster: live.NewObservation()}
+	w := &world{Rand: rand.New(rand.NewPCG(seed, 0)), cluster: live.NewObservation(), callers: map[object.ID]object.ID{}}
 	w.request = change.Request{Deleting: w.oneIn(2), Record: &record.Record{}, Hider: redact.New(nil, nil),
 		Options: run.Options{DeleteData: w.oneIn(2), DeleteForeign: w.oneIn(2), NoPrune: w.oneIn(12), MaxPrune: new(1000), History: new(1)}}
 	if !w.request.Deleting || !w.oneIn(4) {
@@ -80,6 +92,7 @@ func newWorld(seed uint64) *world {
 		w.sharedNamespaces = []string{"b"}
 	}
 	head := fixture.Head(otherSet, w.sharedNamespaces...)
+	head.Annotations = labels.Merge((&record.Record{Body: record.Body{DependsOn: w.dependedOn}}).Annotations(otherSet), head.Annotations)
 	w.cluster.Set(head.ID(), head, nil)
 	w.input = append(w.input, fixture.Manifest("ConfigMap/elsewhere/stays", ""))
 	w.cluster.Missing[fixture.ID("ConfigMap/elsewhere/stays")] = true
@@ -111,7 +124,7 @@ func podSpec(configMap string) string {
 func (w *world) addSome(namespace, name string, crd *thing) {
 	at := "/" + namespace + "/" + name
 	template := "selector: {matchLabels: {app: " + name + "}}, template: {metadata: {labels: {app: " + name + "}}, spec: {containers: [{name: main, image: app}]}}"
-	switch w.IntN(8) {
+	switch w.IntN(12) {
 	case 0:
 		used := w.add("ConfigMap"+at, "")
 		w.add("Pod"+at, "spec: "+podSpec(name)).uses = []object.ID{used.ID}
@@ -132,6 +145,16 @@ func (w *world) addSome(namespace, name string, crd *thing) {
 		w.addScaledDown(namespace, name, template)
 	case 6:
 		w.addWebhook(namespace, name, template)
+	case 7:
+		w.addDatabase(namespace, name)
+	case 8:
+		used := w.add("Secret"+at, "")
+		spec := "{containers: [{name: main, image: app, envFrom: [{secretRef: {name: " + name + "}}]}]}"
+		w.add("CronJob"+at, "spec: {jobTemplate: {spec: {template: {spec: "+spec+"}}}}").uses = []object.ID{used.ID}
+	case 9:
+		w.dependedOn = append(w.dependedOn, w.add("ConfigMap"+at, "").ID)
+	case 10:
+		w.addOperated(namespace, name)
 	default:
 		w.addRecordAsMember(namespace, name)
 	}
@@ -163,7 +186,35 @@ func (w *world) addWebhook(namespace, name, template string) {
 		"webhooks: [{name: all.example.com, failurePolicy: Fail, clientConfig: {service: {namespace: "+namespace+", name: "+name+
 			"}}, rules: [{apiGroups: ['*'], apiVersions: ['*'], operations: ['*'], resources: ['*']}]}]")
 	if w.cluster.Objects[service.ID] != nil && w.cluster.Objects[configuration.ID] != nil {
-		w.backends = append(w.backends, service.ID, backend.ID)
+		w.backends, w.callers[configuration.ID] = append(w.backends, service.ID, backend.ID), service.ID
+		configuration.registered = !configuration.ours
+	}
+}
+
+// addDatabase adds a workload with its data and its password.
+func (w *world) addDatabase(namespace, name string) {
+	at := "/" + namespace + "/" + name
+	password, data := w.add("Secret"+at, ""), w.add("PersistentVolumeClaim"+at, "")
+	database := w.add("Deployment"+at, "spec: {template: {spec: {containers: [{name: main, image: db, envFrom: [{secretRef: {name: "+name+"}}]}], "+
+		"volumes: [{name: data, persistentVolumeClaim: {claimName: "+name+"}}]}}}")
+	w.needs = append(w.needs, need{password, data, database})
+}
+
+// addOperated adds a custom resource of a kind of its own, and an operator that has the right to reconcile it.
+func (w *world) addOperated(namespace, name string) {
+	at := "/" + namespace + "/" + name
+	role := w.add("Role"+at, "rules: [{apiGroups: [example.com], resources: ["+name+"s], verbs: [update]}]")
+	binding := w.add("RoleBinding"+at, "roleRef: {kind: Role, name: "+name+"}, subjects: [{kind: ServiceAccount, name: "+name+"}]")
+	operator := w.add("Deployment"+at, "spec: {template: {spec: {serviceAccountName: "+name+", containers: [{name: main, image: operator}]}}}")
+	kind := schema.GroupKind{Group: "example.com", Kind: strings.ToUpper(name)}
+	resource := &thing{Object: fixture.Manifest("Widget"+at, ""), marked: true}
+	resource.SetKind(kind.Kind)
+	resource.ID.Kind, w.cluster.Resources[kind] = kind.Kind, name+"s"
+	w.cluster.Set(resource.ID, fixture.Live(fixture.Annotated(resource.Object, "kdag.dev/keep", "true"), "kubectl-create", record.Name{}), nil)
+	w.things = append(w.things, resource)
+	// Only its rights show which workload is the operator.
+	if seen := func(t *thing) bool { return t.ours && !t.absent && !t.hidden }; seen(role) && seen(binding) && seen(operator) {
+		w.needs = append(w.needs, need{needed: operator, by: resource})
 	}
 }
 

@@ -72,6 +72,9 @@ var (
 // Workloads are the built-in kinds that run pods.
 var Workloads = []schema.GroupKind{Deployment, StatefulSet, DaemonSet, ReplicaSet, ReplicationController, Job, CronJob, Pod}
 
+// Servers are the workloads that keep pods running, as a Service needs.
+var Servers = []schema.GroupKind{Deployment, StatefulSet, DaemonSet}
+
 // Ephemeral are the kinds whose objects the cluster makes by itself, and makes again.
 var Ephemeral = []schema.GroupKind{{Kind: "Event"}, {Group: "events.k8s.io", Kind: "Event"}, {Kind: "Endpoints"}, EndpointSlice,
 	{Group: "coordination.k8s.io", Kind: "Lease"}}

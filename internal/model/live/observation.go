@@ -41,10 +41,18 @@ type Observation struct {
 	Pods, Claims map[string][]*Object
 	// Secrets holds, whole, those that the run may overwrite.
 	Secrets []*object.Object
-	// StoredVersions holds those of each CRD that may be about to drop one.
-	StoredVersions map[object.ID][]string
+	// Definitions holds each CRD that the run may change.
+	Definitions map[object.ID]*Definition
 	// AllSets is set when Objects has the record of every set in the cluster.
 	AllSets bool
+}
+
+// A Definition is a CRD that was read whole.
+type Definition struct {
+	CRD map[string]any
+	// Instances are listed only in the versions from which the input drops a field. Err says why they could not be.
+	Instances []*Object
+	Err       error
 }
 
 // NewObservation returns an Observation in which everything is Unknown.

@@ -1,6 +1,7 @@
 package pods
 
 import (
+	"regexp"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -22,6 +23,9 @@ type Reference struct {
 }
 
 const pull = "pull images with"
+
+// Environment is the Use of a Secret or a ConfigMap that sets variables.
+const Environment = "read their environment from"
 
 // References lists what the pods use, when they run in that namespace.
 func (t Template) References(namespace string) []Reference {
@@ -47,19 +51,29 @@ func (t Template) References(namespace string) []Reference {
 			source(kinds.ConfigMap, field.Map(part, "configMap"), "name", "mount")
 		}
 	}
-	const read = "read their environment from"
 	for _, container := range slices.Concat(field.Maps(t.Spec, "initContainers"), field.Maps(t.Spec, "containers")) {
 		for _, variable := range field.Maps(container, "env") {
-			source(kinds.Secret, field.Map(variable, "valueFrom", "secretKeyRef"), "name", read)
-			source(kinds.ConfigMap, field.Map(variable, "valueFrom", "configMapKeyRef"), "name", read)
+			source(kinds.Secret, field.Map(variable, "valueFrom", "secretKeyRef"), "name", Environment)
+			source(kinds.ConfigMap, field.Map(variable, "valueFrom", "configMapKeyRef"), "name", Environment)
 		}
 		for _, from := range field.Maps(container, "envFrom") {
-			source(kinds.Secret, field.Map(from, "secretRef"), "name", read)
-			source(kinds.ConfigMap, field.Map(from, "configMapRef"), "name", read)
+			source(kinds.Secret, field.Map(from, "secretRef"), "name", Environment)
+			source(kinds.ConfigMap, field.Map(from, "configMapRef"), "name", Environment)
 		}
 	}
 	for _, secret := range field.Maps(t.Spec, "imagePullSecrets") {
 		add(kinds.Secret, namespace, field.String(secret, "name"), pull, true)
 	}
 	return found
+}
+
+// hashSuffix is what kustomize's generators, and many charts, add to a name.
+var hashSuffix = regexp.MustCompile(`-[a-z0-9]{10}$|-[0-9a-f]{8,}$`)
+
+// WithoutHash returns the ID that all versions of a generated ConfigMap or Secret share, and any other ID as it is.
+func WithoutHash(id object.ID) object.ID {
+	if kind := id.GroupKind(); kind == kinds.ConfigMap || kind == kinds.Secret {
+		id.Name = hashSuffix.ReplaceAllString(id.Name, "-")
+	}
+	return id
 }

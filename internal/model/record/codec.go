@@ -12,6 +12,9 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"kdag.dev/kdag/internal/model/live"
+	"kdag.dev/kdag/object"
 )
 
 // Format is the version that is written. [Body.Migrate] converts the earlier ones.
@@ -103,7 +106,27 @@ func (r *Record) Annotations(name Name) map[string]string {
 	if hint := join(namespaces); len(hint) < 128<<10 {
 		annotations[NamespacesAnnotation] = hint
 	}
+	var dependencies []string
+	for _, id := range r.DependsOn {
+		dependencies = append(dependencies, id.String())
+	}
+	if len(dependencies) > 0 {
+		annotations[dependsOnAnnotation] = strings.Join(dependencies, ",")
+	}
 	return annotations
+}
+
+// dependsOnAnnotation repeats a record's DependsOn, so that other sets can read it from the metadata.
+const dependsOnAnnotation = "kdag.dev/depends-on"
+
+// DependenciesOf reads DependsOn from the Secret with a set's head.
+func DependenciesOf(parent *live.Object) (ids []object.ID) {
+	for text := range strings.SplitSeq(parent.Annotations[dependsOnAnnotation], ",") {
+		if id, err := object.ParseID(text); err == nil {
+			ids = append(ids, id)
+		}
+	}
+	return ids
 }
 
 // A FutureFormatError says that a later release wrote a record.

@@ -144,6 +144,24 @@ func (h History) Trimmed(limit int) History {
 	return h
 }
 
+// WithRoomIn returns the history without its oldest revisions, up to the first whose loss frees a blob in a namespace.
+// It never drops the last revision, the last that is stored or the last good one, and reports false if no other frees one.
+func (h History) WithRoomIn(namespace string) (History, bool) {
+	count := func(of History) int {
+		return len(slices.DeleteFunc(of.Blobs(), func(b Blob) bool { return b.Namespace != namespace }))
+	}
+	for limit := len(h.Revisions) - 1; limit > 0; limit-- {
+		shorter := h.Trimmed(limit)
+		if latest := h.Latest(); latest != nil && shorter.Revision(latest.Number) == nil {
+			break
+		}
+		if count(shorter) < count(h) {
+			return shorter, true
+		}
+	}
+	return h, false
+}
+
 // Blobs lists the stored blobs of all revisions, each once.
 func (h History) Blobs() []Blob {
 	var blobs []Blob

@@ -71,6 +71,10 @@ type Body struct {
 	// FormerKeep holds the keep selectors of Configs that have left the input. They
 	// go on protecting what leaving members hold or own, until those are all gone.
 	FormerKeep []selector.Selector `json:"formerKeep,omitempty"`
+	// Environment is that of the helmfile which the set was made from.
+	Environment string `json:"environment,omitempty"`
+	// DependsOn lists the objects outside the input that the set waits for.
+	DependsOn []object.ID `json:"dependsOn,omitempty"`
 	// Releases has those that have left the input too, until they are pruned.
 	Releases []Release `json:"releases,omitempty"`
 	History
@@ -97,6 +101,10 @@ type Member struct {
 	Inherited bool `json:"inherited,omitempty"`
 	// StatefulSet is set on a PVC that kdag never wrote, which that member made and left behind.
 	StatefulSet string `json:"statefulSet,omitempty"`
+	// Owner is set with StatefulSet if that was no member itself, but was owned by this one.
+	Owner object.ID `json:"owner,omitzero"`
+	// Claims is set on a Secret. It lists the PVCs that were mounted beside it by a workload that has been removed.
+	Claims []object.ID `json:"claims,omitempty"`
 }
 
 // Keep says why an object stays on a delete, and on a prune. Empty means that it may go.

@@ -31,4 +31,6 @@ type Facts struct {
 	// Keep gives more objects for a delete to leave, each with its reason. One that
 	// is only in the cluster keeps what holds, defines, owns or converts it.
 	Keep map[object.ID]string
+	// ClaimOwners gives, for a PVC to remove, the object that owns its StatefulSet.
+	ClaimOwners map[object.ID]object.ID
 }

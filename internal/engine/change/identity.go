@@ -1,0 +1,97 @@
+package change
+
+import (
+	"slices"
+
+	"kdag.dev/kdag/internal/model/kinds"
+	"kdag.dev/kdag/internal/model/pods"
+	"kdag.dev/kdag/internal/model/record"
+	"kdag.dev/kdag/object"
+	"kdag.dev/kdag/planner"
+)
+
+// pruneFreely is how many objects may be pruned however small the set.
+const pruneFreely = 10
+
+// checkNotEmpty refuses to prune a whole set for an input of which nothing lasts, such as a Helm test.
+func (d *decider) checkNotEmpty() error {
+	lasts := func(s planner.Step) bool { return s.Action == planner.ActionApply && s.Handling.Hook == nil }
+	applies := func(s planner.Step) bool { return s.Action == planner.ActionApply }
+	replacesAll := slices.ContainsFunc(d.Absentees(), func(m record.Member) bool { return !m.Hook })
+	if replacesAll && !slices.ContainsFunc(d.Main.Steps, lasts) && (d.MaxPrune == nil || !slices.ContainsFunc(d.Main.Steps, applies)) && !d.NoPrune {
+		return refuse("the input has no objects that an apply would leave in the cluster; to remove a whole set, use delete")
+	}
+	return nil
+}
+
+func (d *decider) checkPruneSize() error {
+	count, size := len(d.Removal.Permits), len(d.Record.Members)
+	if d.Adopt {
+		size = max(size, len(d.Revision.byID)+count)
+	}
+	switch {
+	case d.MaxPrune != nil && count > *d.MaxPrune:
+		return refuse("this would prune %d objects, and --max-prune allows %d", count, *d.MaxPrune)
+	case d.MaxPrune == nil && d.Rollback == nil && count > pruneFreely && 2*count > size:
+		return refuse("this would prune %d of the %d objects in set %s; if the input is really meant to be that small, pass --max-prune %d",
+			count, size, d.Set, count)
+	}
+	return nil
+}
+
+// checkSameSet refuses to prune for an input that looks like another application's, or like one given the wrong namespace.
+// An input that takes over one of the set's ports or addresses is the same application.
+func (d *decider) checkSameSet() error {
+	count := len(d.Removal.Permits)
+	if count == 0 || d.MaxPrune != nil || d.Rollback != nil {
+		return nil
+	}
+	for _, leaving := range d.leavingReleases() {
+		for _, release := range d.Revision.releases[leaving.Name] {
+			if d.Record.Release(release) == nil {
+				return refuse("release %s is in namespace %s, and this would remove it there and install it empty in %s: "+
+					"give the right namespace, or pass --max-prune %d", release.Name, leaving.Namespace, release.Namespace, count)
+			}
+		}
+	}
+	stems := map[object.ID]bool{}
+	for id := range d.Revision.byID {
+		stems[pods.WithoutHash(id)] = true
+	}
+	if len(d.Successors) > 0 || d.renamesOnlyMember() || slices.ContainsFunc(d.Record.Members, func(m record.Member) bool {
+		return !m.Hook && (stems[pods.WithoutHash(m.ID)] || d.Revision.Has(m.ID)) || m.Release.To != nil && d.Revision.hasRelease(m.Release.To)
+	}) {
+		return nil
+	}
+	return refuse("the input has none of the objects of set %s, and would prune %s: check the name and the files, or pass --max-prune %d",
+		d.Set, listOf(d.Removal.Targets()), count)
+}
+
+// renamesOnlyMember reports a set of one object whose input is another of its kind, where that kind holds no data.
+func (d *decider) renamesOnlyMember() bool {
+	if len(d.Record.Members) != 1 || len(d.Revision.byID) != 1 {
+		return false
+	}
+	kind := d.Record.Members[0].ID.GroupKind()
+	isSameKind := func(o *object.Object) bool { return o.ID.GroupKind() == kind }
+	return kinds.BuiltIn(kind) && kind != kinds.Secret && kind != kinds.StatefulSet && slices.ContainsFunc(d.Revision.Objects, isSameKind)
+}
+
+// environment returns that of the input's helmfile, or "" if it has none.
+func (r *Revision) environment() string {
+	for _, o := range r.Objects {
+		if o.Release != nil && o.Release.Environment != "" {
+			return o.Release.Environment
+		}
+	}
+	return ""
+}
+
+// checkEnvironment refuses a helmfile environment other than the set's. A rollback has the environment of its revision.
+func (r Request) checkEnvironment() error {
+	was, now := r.Record.Environment, r.Revision.environment()
+	if was == "" || now == "" || was == now || r.ChangeEnvironment || r.Rollback != nil {
+		return nil
+	}
+	return refuse("set %s was made from the environment %s, and this input is for %s: pass -e %[2]s, or --change-environment", r.Set, was, now)
+}

@@ -1,0 +1,38 @@
+package change
+
+import (
+	"kdag.dev/kdag/internal/model/annotations"
+	"kdag.dev/kdag/internal/model/fieldowner"
+	"kdag.dev/kdag/internal/model/guard"
+	"kdag.dev/kdag/internal/model/kinds"
+	"kdag.dev/kdag/object"
+)
+
+// checkOverwrites asks the guard about each update, and refuses the run if one would lose something.
+func (d *decider) checkOverwrites() error {
+	var refused []string
+	for step, current := range d.updates {
+		overwrite := guard.Overwrite{Policy: d.policy, Wanted: step.Object, Cluster: d.Cluster, Sets: d.sets}
+		if step.ID.GroupKind() == kinds.Secret {
+			intent := d.write(step.ID).intentOf(step)
+			overwrite.Sent = d.write(step.ID).Outgoing(step, intent.Body, intent.TakeOver(current))
+		}
+		if why := guard.RefusalOf(overwrite); why != "" {
+			refused = append(refused, "\n  "+object.Fault{Source: step.Object.Source, Message: step.ID.Short() + " " + why}.String())
+		}
+	}
+	if len(refused) == 0 {
+		return nil
+	}
+	return refuse("some objects may not be overwritten:%s", truncatedLines(refused))
+}
+
+// leavePaused leaves each live object that someone has marked, so that a fix by hand stands.
+func (d *decider) leavePaused() {
+	for step, current := range d.updates {
+		if mark := annotations.Read(current.Manifest()).Paused; mark != "" && !fieldowner.OnlyOurs(current, mark.Key()) {
+			step.Handling.CreateOnly = true
+			d.warn("paused", step.ID, "%s stays as it is, because the live object is %s", step.ID.Short(), mark.Reason())
+		}
+	}
+}

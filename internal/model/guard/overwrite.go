@@ -1,0 +1,101 @@
+package guard
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"kdag.dev/kdag/internal/model/annotations"
+	"kdag.dev/kdag/internal/model/crdschema"
+	"kdag.dev/kdag/internal/model/field"
+	"kdag.dev/kdag/internal/model/fieldowner"
+	"kdag.dev/kdag/internal/model/live"
+	"kdag.dev/kdag/internal/model/record"
+	"kdag.dev/kdag/object"
+)
+
+// An Overwrite is an apply to an object that exists.
+type Overwrite struct {
+	Policy
+	// Wanted is the manifest, and Sent the content that the apply would send.
+	Wanted *object.Object
+	Sent   map[string]any
+	// Cluster must have the object. Of a Secret or a CRD that changes, it must have the whole too.
+	Cluster *live.Observation
+	Sets    record.Sets
+}
+
+// An overwriteCheck says why an Overwrite must not be made, and which flag allows it, or gives "".
+type overwriteCheck struct {
+	name    string
+	refuses func(Overwrite, *live.Object) string
+}
+
+var overwriteChecks = []overwriteCheck{
+	{"unnamed", checkUnnamed},
+	{"others-secret", checkOthersSecret},
+	{"stored-fields", checkStoredFields},
+}
+
+// RefusalOf returns why an apply would lose what an object holds, as a phrase that follows its name, or "".
+func RefusalOf(o Overwrite) string {
+	for _, c := range overwriteChecks {
+		if why := c.refuses(o, o.Cluster.Objects[o.Wanted.ID]); why != "" {
+			return why
+		}
+	}
+	return ""
+}
+
+// checkUnnamed stops a run with no name, which counts as an install and makes no revision, from writing to a set's objects.
+func checkUnnamed(o Overwrite, current *live.Object) string {
+	set := o.Sets.Other(current, o.Set)
+	if o.Set.Given() || set == "" || !fieldowner.Applied(current) || o.Wanted.FromCRDs {
+		return ""
+	}
+	return "belongs to " + set + ", and this run has no name: give that set's --name"
+}
+
+// checkOthersSecret stops a chart from replacing values that no revision has. Nobody typed the new ones.
+func checkOthersSecret(o Overwrite, current *live.Object) string {
+	i := slices.IndexFunc(o.Cluster.Secrets, func(secret *object.Object) bool { return secret.ID == o.Wanted.ID })
+	if i < 0 || o.Wanted.Release == nil || o.Adopt || fieldowner.Written(current) || o.Members[o.Wanted.ID].UID == string(current.UID) {
+		return ""
+	}
+	now, sent := field.StringMap(o.Cluster.Secrets[i].Object, "data"), field.StringMap(o.Sent, "data")
+	recreated := annotations.Read(o.Wanted).Hook != nil
+	lost := slices.DeleteFunc(slices.Sorted(maps.Keys(now)), func(key string) bool {
+		value, isSent := sent[key]
+		return now[key] == "" || value == now[key] || !isSent && !recreated
+	})
+	if len(lost) == 0 {
+		return ""
+	}
+	return "was not made by kdag, and release " + o.Wanted.Release.Name + " would overwrite its " + strings.Join(lost, ", ") + "; --adopt allows that"
+}
+
+// checkStoredFields stops a CRD from dropping a field that stored objects use. The server would prune it from each at its next write.
+func checkStoredFields(o Overwrite, _ *live.Object) string {
+	stored := o.Cluster.Definitions[o.Wanted.ID]
+	if stored == nil || o.DeleteData {
+		return ""
+	}
+	const allow = "; --delete-data allows that"
+	if stored.Err != nil {
+		return "drops fields, and the objects that may use them could not be listed (" + stored.Err.Error() + ")" + allow
+	}
+	for _, instance := range stored.Instances {
+		m, member := o.Members[instance.ID()]
+		inInput := o.Manifests[instance.ID()] != nil
+		if member && !inInput && KeepOf(instance.Manifest(), o.Selectors).Or(m.Keep).OnPrune == "" {
+			continue // it is to be pruned
+		}
+		for _, path := range crdschema.Pruned(stored.CRD, o.Wanted.Object, instance.GroupVersionKind().Version, instance.Content.Object) {
+			// A field that only kdag has set goes or stays as the object's own manifest says.
+			if !inInput || !fieldowner.OnlyOurs(instance, path[strings.LastIndex(path, ".")+1:]) {
+				return "drops the field " + path + ", so " + instance.ID().Short() + " would lose its value" + allow
+			}
+		}
+	}
+	return ""
+}
