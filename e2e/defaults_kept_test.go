@@ -120,12 +120,9 @@ func TestCaseDeleteDataMissesOperatorsClaims(t *testing.T) {
 	b.create(b.ownedBy(secret("made", "password: only-copy"), "prometheuses.delete-data-misses-operators-claims.test/main"))
 	b.kubectl("set", "env", "statefulset/prometheus-main", "--from=secret/made")
 	b.teardown().hasLine("prometheus/main", "secret/made")
-	b.kubectl("delete", "secret/made")
-	b.teardown()
 	b.wantPresent(claim)
-	b.eventually("the StatefulSet has gone", func() bool { return !b.exists("statefulset/prometheus-main") })
 	b.teardown("--delete-data")
-	b.wantGone(claim)
+	b.wantGone(claim, "statefulset/prometheus-main")
 }
 
 func TestLongCaseDeleteStrandsRuntimeWebhook(t *testing.T) {
@@ -160,7 +157,8 @@ func TestEveryKeyToDataThatStaysIsKept(t *testing.T) {
 	}
 	chart := func(password string) string {
 		db := withPodSpec(reading(deployment("db"), password), "volumes: [{name: data, persistentVolumeClaim: {claimName: data}}]")
-		return b.chart("1.0.0", claim("data"), db, reading(deployment("web"), password, "key"), secret(password, "a: b"), secret("key", "c: d"), secret("other", "e: f"))
+		return b.chart("1.0.0", claim("data"), db, reading(deployment("web"), password, "key"),
+			secret(password, "a: b"), secret("key", "c: d"), secret("other", "e: f"))
 	}
 	b.deploy(chart("old"))
 	b.deploy(chart("new")).hasLine("secret/old", "may hold the password to")

@@ -10,7 +10,7 @@ func inUseDeleteRule(b deleteBuilder) {
 		}
 	}
 	for _, pvc := range b.byKind[kinds.PVC] {
-		b.infer(pvc, b.byID[b.facts.ClaimOwners[pvc.ID]], Edge{GiveUp: Never, Reason: "a StatefulSet of this uses it"})
+		b.infer(pvc, b.byID[b.facts.ClaimUsers[pvc.ID]], Edge{GiveUp: Never, Reason: "this uses it"})
 	}
 	// A parameter that goes before its binding makes the policy refuse everything.
 	for _, binding := range b.all(kinds.ValidatingPolicyBinding, kinds.MutatingPolicyBinding) {

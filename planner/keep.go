@@ -77,18 +77,24 @@ func (s Snapshot) observation() *live.Observation {
 
 // cascadedResources gives a step to each custom resource that goes with the input
 // and needs its operator to do so, or that the user would not expect to lose.
+// It gives one to a StatefulSet whose claims are removed too: they wait for its pods,
+// and the garbage collector may take a minute to notice a new kind of owner.
 func (b *deletion) cascadedResources(cluster *live.Observation) (nodes []*node) {
 	removed := func(n *node) bool { return n != nil && n.Action.Removes() }
+	holdsClaim := map[object.ID]bool{}
+	for pvc, statefulSet := range b.facts.ClaimUsers {
+		holdsClaim[statefulSet] = holdsClaim[statefulSet] || removed(b.byID[pvc])
+	}
 	for _, id := range slices.SortedFunc(maps.Keys(cluster.Objects), object.ID.Compare) {
 		crd, current := b.definitions[id.GroupKind()], cluster.Objects[id]
-		if crd == nil || b.byID[id] != nil || b.verdict.Stays(id) {
+		if crd == nil && !holdsClaim[id] || b.byID[id] != nil || b.verdict.Stays(id) {
 			continue
 		}
 		var reason string
 		switch goes := b.verdict.Goes(id); {
-		case goes && len(current.Finalizers) > 0:
+		case goes && (len(current.Finalizers) > 0 || holdsClaim[id]):
 			reason = "goes with its owner"
-		case !goes && (removed(crd) || removed(b.find(kinds.Namespace, "", id.Namespace))):
+		case !goes && crd != nil && (removed(crd) || removed(b.find(kinds.Namespace, "", id.Namespace))):
 			reason = "is not part of this, and goes by --delete-foreign"
 		default:
 			continue

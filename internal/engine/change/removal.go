@@ -110,10 +110,12 @@ func (q removalRequest) decide(cluster *live.Observation) (*Removal, error) {
 	})
 	question := guard.Request{Policy: q.policy, Purpose: q.purpose, Cluster: cluster, Keep: maps.Clone(q.keep), Updating: q.updating}
 	question.Members = maps.Clone(q.policy.Members)
-	q.facts.ClaimOwners = map[object.ID]object.ID{}
+	q.facts.ClaimUsers = map[object.ID]object.ID{}
 	for _, m := range pvcs {
 		question.Members[m.ID], objects = m, append(objects, ReadBack(m, cluster.Objects[m.ID]))
-		q.facts.ClaimOwners[m.ID] = m.Owner
+		if m.Owner.Name != "" {
+			q.facts.ClaimUsers[m.ID] = statefulSetOf(record.Member{ID: m.ID, StatefulSet: m.StatefulSet})
+		}
 	}
 	callers := q.callersOf(objects, cluster)
 	for _, caller := range callers {

@@ -22,7 +22,8 @@ func checkPassword(d *decision, id object.ID) reason {
 		case !d.stays[pvc] || d.Cluster.Presence(pvc) == live.Absent:
 		case !d.DeleteData:
 			return because(text + "; --delete-data removes it")
-		case d.Purpose == Delete || d.targets[pvc] || checkKeep(d, pvc).text != "": // otherwise the PVC has passed to another workload, and the flag is for the Secret
+		case d.Purpose == Delete || d.targets[pvc] || checkKeep(d, pvc).text != "":
+			// Otherwise the PVC has passed to another workload, and the flag is for the Secret.
 			return because(text)
 		}
 	}

@@ -31,6 +31,6 @@ type Facts struct {
 	// Keep gives more objects for a delete to leave, each with its reason. One that
 	// is only in the cluster keeps what holds, defines, owns or converts it.
 	Keep map[object.ID]string
-	// ClaimOwners gives, for a PVC to remove, the object that owns its StatefulSet.
-	ClaimOwners map[object.ID]object.ID
+	// ClaimUsers gives the StatefulSet of each PVC to remove, where that is not listed itself, and goes with its owner.
+	ClaimUsers map[object.ID]object.ID
 }
