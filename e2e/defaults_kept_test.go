@@ -165,6 +165,7 @@ func TestEveryKeyToDataThatStaysIsKept(t *testing.T) {
 	b.teardown()
 	b.wantPresent("secret/old", "secret/new", "secret/key")
 	b.wantGone("secret/other")
+	b.refuses(2, b.chart("1.0.0", claim("data"), secret("new", "a: changed"))).hasLine("secret/new", "was kept for", "--delete-data")
 	b.teardown("--delete-data")
 	b.wantGone("secret/old", "secret/new", "secret/key", "secret/app")
 }

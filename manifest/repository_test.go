@@ -105,7 +105,8 @@ func TestChartsAreDownloadedOnceAndOutliveTheirServer(t *testing.T) {
 
 			s.Close()
 			wantMessages(t, wantVersion("1.0.0", "1.0.0").Warnings)
-			wantMessages(t, wantVersion("", "1.2.0").Warnings, "taken from the cache, and may not be the latest")
+			_, err = tryChart(t, path, manifest.Chart{Repo: repo}) // the cache may have an older one than the cluster
+			wantFaults(t, err, "refused")
 			_, err = tryChart(t, path, manifest.Chart{Repo: repo, Version: "2.0.0-rc.1"})
 			wantFaults(t, err, "refused")
 		})

@@ -1,6 +1,8 @@
 package change
 
 import (
+	"slices"
+
 	"kdag.dev/kdag/internal/model/annotations"
 	"kdag.dev/kdag/internal/model/fieldowner"
 	"kdag.dev/kdag/internal/model/guard"
@@ -14,6 +16,8 @@ func (d *decider) checkOverwrites() error {
 	for step, current := range d.updates {
 		overwrite := guard.Overwrite{Policy: d.policy, Wanted: step.Object, Cluster: d.Cluster, Sets: d.sets}
 		if step.ID.GroupKind() == kinds.Secret {
+			release := d.changeOf(step.Object.Release)
+			overwrite.Installs = release != nil && !release.Installed && d.Rollback == nil && !slices.ContainsFunc(d.Load.Helm.Rerender, release.Named)
 			intent := d.write(step.ID).intentOf(step)
 			overwrite.Sent = d.write(step.ID).Outgoing(step, intent.Body, intent.TakeOver(current))
 		}

@@ -35,7 +35,7 @@ type Reference struct {
 // A Finder opens charts. It asks for each index once, and is safe for concurrent use.
 type Finder struct {
 	Fetcher *fetch.Fetcher
-	// Warn is told when a cached chart stands in for one that may be newer.
+	// Warn is told when a chart's charts folder has another version of a dependency than the one declared.
 	Warn func(chart, message string)
 
 	indexes sync.Map // of func() (*index, error), by URL

@@ -44,7 +44,8 @@ type index struct {
 }
 
 // download gives a chart's archive. The server is always asked, since a version
-// can be published again; the cache spares the archive, and serves if the server is gone.
+// can be published again; the cache spares the archive, and serves an exact version if the server is gone.
+// It never serves a range: another machine may have installed a later version, which this would downgrade.
 func (f *Finder) download(ctx context.Context, ref Reference) ([]byte, error) {
 	ctx, cancel := context.WithTimeout(ctx, fetch.Timeout)
 	defer cancel()
@@ -71,11 +72,8 @@ func (f *Finder) download(ctx context.Context, ref Reference) ([]byte, error) {
 		fetch.Remember(key, data)
 		return data, nil
 	}
-	if fetch.Unreachable(err) {
+	if fetch.Unreachable(err) && isExact(ref.Version) {
 		if data := fetch.Recall(key); data != nil {
-			if !isExact(ref.Version) {
-				f.Warn(fetch.ShownURL(ref.Chart), "the chart is taken from the cache, and may not be the latest: "+err.Error())
-			}
 			return data, nil
 		}
 	}

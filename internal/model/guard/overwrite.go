@@ -23,6 +23,8 @@ type Overwrite struct {
 	// Cluster must have the object. Of a Secret or a CRD that changes, it must have the whole too.
 	Cluster *live.Observation
 	Sets    record.Sets
+	// Installs is set if the object's release is installed anew, and the user has not asked for new generated values.
+	Installs bool
 }
 
 // An overwriteCheck says why an Overwrite must not be made, and which flag allows it, or gives "".
@@ -34,6 +36,7 @@ type overwriteCheck struct {
 var overwriteChecks = []overwriteCheck{
 	{"unnamed", checkUnnamed},
 	{"others-secret", checkOthersSecret},
+	{"kept-password", checkKeptPassword},
 	{"stored-fields", checkStoredFields},
 }
 
@@ -58,20 +61,34 @@ func checkUnnamed(o Overwrite, current *live.Object) string {
 
 // checkOthersSecret stops a chart from replacing values that no revision has. Nobody typed the new ones.
 func checkOthersSecret(o Overwrite, current *live.Object) string {
+	lost := o.lostKeys()
+	if lost == "" || o.Adopt || fieldowner.Written(current) || o.Members[o.Wanted.ID].UID == string(current.UID) {
+		return ""
+	}
+	return "was not made by kdag, and release " + o.Wanted.Release.Name + " would overwrite its " + lost + "; --adopt allows that"
+}
+
+// checkKeptPassword stops a new install from replacing a password that was kept for its data, as when a value has been forgotten.
+func checkKeptPassword(o Overwrite, _ *live.Object) string {
+	lost, claims := o.lostKeys(), o.Members[o.Wanted.ID].Claims
+	if lost == "" || len(claims) == 0 || !o.Installs || o.DeleteData {
+		return ""
+	}
+	return "was kept for " + claims[0].Short() + ", and the new install would overwrite its " + lost + ": give the old value, or pass --delete-data"
+}
+
+// lostKeys names the keys of a live Secret whose values a chart would replace, or gives "".
+func (o Overwrite) lostKeys() string {
 	i := slices.IndexFunc(o.Cluster.Secrets, func(secret *object.Object) bool { return secret.ID == o.Wanted.ID })
-	if i < 0 || o.Wanted.Release == nil || o.Adopt || fieldowner.Written(current) || o.Members[o.Wanted.ID].UID == string(current.UID) {
+	if i < 0 || o.Wanted.Release == nil {
 		return ""
 	}
 	now, sent := field.StringMap(o.Cluster.Secrets[i].Object, "data"), field.StringMap(o.Sent, "data")
 	recreated := annotations.Read(o.Wanted).Hook != nil
-	lost := slices.DeleteFunc(slices.Sorted(maps.Keys(now)), func(key string) bool {
+	return strings.Join(slices.DeleteFunc(slices.Sorted(maps.Keys(now)), func(key string) bool {
 		value, isSent := sent[key]
 		return now[key] == "" || value == now[key] || !isSent && !recreated
-	})
-	if len(lost) == 0 {
-		return ""
-	}
-	return "was not made by kdag, and release " + o.Wanted.Release.Name + " would overwrite its " + strings.Join(lost, ", ") + "; --adopt allows that"
+	}), ", ")
 }
 
 // checkStoredFields stops a CRD from dropping a field that stored objects use. The server would prune it from each at its next write.

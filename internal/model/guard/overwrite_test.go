@@ -50,7 +50,13 @@ func (w *world) overwriteSecret() (loss string) {
 	}
 	w.input, w.cluster.Secrets = append(w.input, wanted), []*object.Object{current}
 	w.cluster.Set(current.ID, fixture.Live(current, manager, set), nil)
+	wasKept := set.Given() && w.request.Set.Given() && w.oneIn(2)
+	if wasKept {
+		w.request.Record.Members = []record.Member{{ID: current.ID, Claims: []object.ID{fixture.ID("PersistentVolumeClaim/a/data")}}}
+	}
 	switch {
+	case wasKept && wanted.Release != nil && gets != 2 && gets != had && !w.request.DeleteData:
+		return "a new install overwrites the password of data that was kept"
 	case set.Given() && !w.request.Set.Given():
 		return "a run with no name writes to a set's Secret"
 	case !set.Given() && wanted.Release != nil && gets != 2 && gets != had && !w.request.Adopt:
