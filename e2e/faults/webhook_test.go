@@ -15,6 +15,7 @@ import (
 	"kdag.dev/kdag/executor"
 	"kdag.dev/kdag/internal/testing/long"
 	"kdag.dev/kdag/manifest"
+	"kdag.dev/kdag/readiness"
 )
 
 // shortTimeout is for a run that is meant to run out of time.
@@ -50,6 +51,10 @@ func (s stage) killGuard() {
 			crash := []byte(`{"metadata": {"annotations": {"sandbox.kdag.dev/fail": "crash"}}}`)
 			if _, err := clientOf(s.pods()).Patch(ctx, pod.GetName(), types.MergePatchType, crash, metav1.PatchOptions{}); err != nil {
 				return err
+			}
+			// A webhook that is still starting refuses the canary too, and would then answer again.
+			if readiness.Of(&pod).State == readiness.Ready {
+				return errors.New("its pod is still ready")
 			}
 		}
 		if _, err := clientOf(canary.ID).Create(ctx, &canary.Unstructured, metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}}); err == nil {
