@@ -160,7 +160,8 @@ func newDecision(r Request) *decision {
 	}
 	d.cascade, d.sets = newCascade(d.Request), record.SetsIn(d.Cluster)
 	d.templateClaims = d.indexTemplateClaims()
-	d.users, d.claimsOf, d.setsIn, d.dependants = d.indexUsers(), d.indexClaims(), d.indexOtherSets(), d.indexDependants()
+	d.users, d.claimsOf = d.indexUsers(), d.indexClaims()
+	d.setsIn, d.dependants = d.indexOtherSets(namespacesOf), d.indexOtherSets(record.DependenciesOf)
 	return d
 }
 

@@ -5,7 +5,6 @@ import (
 
 	"kdag.dev/kdag/internal/model/kinds"
 	"kdag.dev/kdag/internal/model/pods"
-	"kdag.dev/kdag/internal/model/record"
 	"kdag.dev/kdag/object"
 )
 
@@ -85,20 +84,4 @@ func checkDependedOn(d *decision, id object.ID) reason {
 		return reason{}
 	}
 	return because("is a dependency of set " + set.String() + "; --delete-foreign removes it")
-}
-
-func (d *decision) indexDependants() map[object.ID]record.Name {
-	found := map[object.ID]record.Name{}
-	for _, parent := range d.Cluster.Objects {
-		if id := parent.Labels[record.IDLabel]; id == "" || id == d.Set.ID() {
-			continue
-		}
-		name := record.NameOf(parent)
-		for _, id := range record.DependenciesOf(parent) {
-			if have, known := found[id]; !known || name.String() < have.String() {
-				found[id] = name
-			}
-		}
-	}
-	return found
 }

@@ -122,18 +122,27 @@ func checkOtherSets(d *decision, id object.ID) reason {
 	return because("holds objects of set " + set.String() + "; --delete-foreign removes them")
 }
 
-func (d *decision) indexOtherSets() map[object.ID]record.Name {
+// indexOtherSets gives, for each object that named finds in the record of another set, the first such set by name.
+func (d *decision) indexOtherSets(named func(parent *live.Object) []object.ID) map[object.ID]record.Name {
 	found := map[object.ID]record.Name{}
 	for _, parent := range d.Cluster.Objects {
 		if id := parent.Labels[record.IDLabel]; id == "" || id == d.Set.ID() {
 			continue
 		}
 		name := record.NameOf(parent)
-		for namespace := range strings.SplitSeq(parent.Annotations[record.NamespacesAnnotation], ",") {
-			if have, known := found[live.NamespaceID(namespace)]; !known || name.String() < have.String() {
-				found[live.NamespaceID(namespace)] = name
+		for _, id := range named(parent) {
+			if have, known := found[id]; !known || name.String() < have.String() {
+				found[id] = name
 			}
 		}
 	}
 	return found
+}
+
+// namespacesOf lists the Namespaces in which a set's record says that it has members.
+func namespacesOf(parent *live.Object) (ids []object.ID) {
+	for namespace := range strings.SplitSeq(parent.Annotations[record.NamespacesAnnotation], ",") {
+		ids = append(ids, live.NamespaceID(namespace))
+	}
+	return ids
 }
