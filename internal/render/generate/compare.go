@@ -130,3 +130,16 @@ func (c *comparison) shows(k key, index int) bool {
 	}
 	return slices.ContainsFunc(c.places, func(p place) bool { return in(p.pattern) })
 }
+
+// mostRedraws bounds the tries for a comparison in which nothing agrees by chance. A function may give one result for every argument.
+const mostRedraws = 8
+
+// agreesByChance reports whether a function gave the same result for two different generated arguments, as upper does for "r" and "R".
+// That result would pass for fixed text, and the call behind it could not be identified.
+func (c *comparison) agreesByChance() bool {
+	return !c.broken && slices.ContainsFunc(c.a.calls, func(first *call) bool {
+		second := c.b.byKey[first.key]
+		return classes[first.function] == derived && second != nil && second.args != first.args &&
+			second.values[0] == first.values[0] && len(first.values[0]) < distinctive
+	})
+}

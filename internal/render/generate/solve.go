@@ -100,6 +100,10 @@ func Solve(p Problem) Solution {
 		return unsolved(t, output)
 	}
 	s.first = s.compare(t, output)
+	for try := 0; try < mostRedraws && s.first.agreesByChance(); try++ {
+		s.Draws.forgetSecondStrings()
+		s.first = s.compare(t, output)
+	}
 	s.kept = s.first.kept()
 	s.rendered = sync.OnceValue(func() []*object.Object { return s.decodeAll(output) })
 	s.findCandidates()

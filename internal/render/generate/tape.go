@@ -2,6 +2,7 @@ package generate
 
 import (
 	"fmt"
+	"maps"
 	"reflect"
 	"strconv"
 	"strings"
@@ -86,6 +87,13 @@ func (d *Draws) draw(side int, k drawKey, original reflect.Value, args []reflect
 	}
 	d.results[side][k] = results
 	return results
+}
+
+// forgetSecondStrings makes the next second render draw other random strings and numbers.
+func (d *Draws) forgetSecondStrings() {
+	maps.DeleteFunc(d.results[1], func(k drawKey, _ []reflect.Value) bool {
+		return strings.HasPrefix(k.function, "rand") || k.function == "uuidv4"
+	})
 }
 
 // A tape gives the calls of one render their results, and records them.
