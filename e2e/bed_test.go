@@ -32,6 +32,8 @@ type bed struct {
 	folder    string
 	// workDir is the working directory of the programs that the test runs. Empty means that of the package.
 	workDir string
+	// helmProgram and helmDriver are empty for Helm 4 and its default.
+	helmProgram, helmDriver string
 }
 
 func newBed(t *testing.T, box *sandbox.Sandbox) *bed {

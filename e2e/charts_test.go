@@ -44,7 +44,7 @@ func (b *bed) written(do func()) (names []string) {
 	do()
 	for _, r := range b.audit().since(start).writes() {
 		own := r.Resource == "leases" || r.Resource == "selfsubjectreviews" ||
-			r.Resource == "secrets" && (r.Name == "set" || r.Verb == "create" || strings.HasPrefix(r.Name, "kdag"))
+			r.Resource == "secrets" && (r.Name == "set" || r.Verb == "create" || strings.HasPrefix(r.Name, "kdag") || isHelmRecord(r.Name))
 		if !own && (r.Namespace == b.namespace || !b.isShared) {
 			names = append(names, strings.TrimPrefix(r.Namespace+"/", b.namespace+"/")+r.Resource+"/"+r.Name)
 		}
@@ -89,7 +89,7 @@ func TestALeavingReleaseRunsItsDeleteHooksAndLeavesItsClaim(t *testing.T) {
 	b.inOrder(b.applied("jobs/b-pre-delete"), b.deleted("configmaps/b"), b.applied("jobs/b-post-delete"))
 	b.wantPresent("pvc/b", "configmap/a")
 	b.wantGone("job/a-pre-delete")
-	b.kdag("history", "--name", "set").has("leaving/b: app 1.0.0")
+	b.kdag("history", "--name", "set").has("install leaving/b 1.0.0", "uninstall leaving/b 1.0.0")
 	if again := b.written(func() { b.kdag("apply", "--name", "set", "--yes", rest) }); len(again) > 0 {
 		t.Errorf("a further apply wrote %v", again)
 	}
@@ -129,6 +129,7 @@ func TestAdoptionFromHelmAndTheWayBack(t *testing.T) {
 		t.Error("the install hook ran again")
 	}
 	b.wantWritten(func() { b.kdag("apply", "--name", "set", "--release", "app", chart) })
+	b.wantHelmHistory("app", "1 superseded", "2 deployed")
 	if after := state(); after != before {
 		t.Errorf("adoption changed %s to %s", before, after)
 	}
@@ -145,6 +146,8 @@ func TestAdoptionPrunesWhatOnlyHelmsReleaseHad(t *testing.T) {
 		configMap("moved")), "--set", "extra=true")
 	b.kubectl("annotate", "--overwrite", "configmap/moved", "meta.helm.sh/release-name=other")
 	adopt := []string{"apply", "--name", "set", "--release", "app", "--adopt", b.chart("2.0.0", greeting)}
+	b.exits(2, adopt...).has("helm get values app", "--reset-values")
+	adopt = append(adopt, "--reset-values")
 	b.exits(2, adopt...).hasLine("prune", "configmap/app-extra")
 	b.kubectl("label", "--overwrite", "secret/sh.helm.release.v1.app.v1", "status=pending-upgrade")
 	b.exits(2, append(adopt, "--yes")...).has("pending-upgrade")

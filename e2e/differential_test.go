@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"maps"
 	"os"
-	"os/exec"
 	"regexp"
 	"slices"
 	"strings"
@@ -17,7 +16,6 @@ import (
 
 	"kdag.dev/kdag/internal/model/record"
 	"kdag.dev/kdag/internal/sandbox"
-	"kdag.dev/kdag/internal/testing/corpus"
 	"kdag.dev/kdag/internal/testing/long"
 )
 
@@ -70,17 +68,6 @@ func (b *bed) install(installer, file string) {
 		text, err := os.ReadFile(file)
 		must(b.T, err)
 		b.helm("install", "app", b.tree(map[string]string{"Chart.yaml": "{apiVersion: v2, name: app, version: 1.0.0}", "templates/all.yaml": string(text)}))
-	}
-}
-
-// helm runs Helm as the same user as kubectl.
-func (b *bed) helm(args ...string) {
-	b.Helper()
-	command := exec.CommandContext(b.Context(), corpus.Program(b.T, "helm"), args...)
-	command.Dir = b.workDir
-	command.Env = append(os.Environ(), "KUBECONFIG="+b.observer(), "HELM_CACHE_HOME="+b.folder, "HELM_CONFIG_HOME="+b.folder, "HELM_DATA_HOME="+b.folder)
-	if out, err := command.CombinedOutput(); err != nil {
-		b.Fatalf("helm %v: %v\n%s", args, err, out)
 	}
 }
 

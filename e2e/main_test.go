@@ -23,6 +23,7 @@ const podStart = 500 * time.Millisecond
 
 var (
 	kubernetes = flag.String("kubernetes", "", "the version of every sandbox, such as 1.21 (default: the newest)")
+	otherKdag  = flag.String("kdag", "", "test this binary, such as an earlier release, in place of one built from the source")
 	sharers    = flag.Int("sharers", 12, "how many tests use the shared sandbox at once")
 )
 
@@ -50,6 +51,9 @@ var (
 func newSuite(timings string, waits timing.Timings, ownBoxes int, version string) *suite {
 	s := &suite{version: version, waits: waits, ownBoxes: make(chan struct{}, ownBoxes)}
 	s.binary = sync.OnceValues(func() (string, error) {
+		if *otherKdag != "" {
+			return *otherKdag, nil
+		}
 		folder, err := os.MkdirTemp("", "kdag-e2e")
 		if err != nil {
 			return "", err

@@ -68,7 +68,7 @@ func (c *Cluster) read(ctx context.Context, inputs []object.Input, o Options) ru
 		if bundle == nil || in.HasCharts() {
 			bundle, err = render.Render(ctx, in, cluster)
 		}
-		if err == nil && len(inputs) > 0 && len(bundle.Objects) == 0 {
+		if err == nil && len(inputs) > 0 && len(bundle.Objects) == 0 && !bundle.Selection.OnlyReleases() {
 			err = &RefusedError{Reason: "the input has no objects"}
 		}
 		return bundle, err

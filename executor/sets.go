@@ -7,7 +7,9 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"kdag.dev/kdag/internal/engine/runner"
+	"kdag.dev/kdag/internal/kube/client"
 	"kdag.dev/kdag/internal/kube/setstore"
+	"kdag.dev/kdag/internal/model/record"
 	"kdag.dev/kdag/object"
 	"kdag.dev/kdag/planner"
 )
@@ -25,6 +27,20 @@ func (c *Cluster) Sets(ctx context.Context, namespace string) ([]Set, error) {
 	for i, summary := range found {
 		sets[i] = runner.SetOf(summary)
 	}
+	return sets, err
+}
+
+// Releases is Sets, with the releases of each set.
+func (c *Cluster) Releases(ctx context.Context, namespace string) ([]Set, error) {
+	sets, err := c.Sets(ctx, namespace)
+	client.InParallel(sets, func(i int, set Set) {
+		name, _ := record.ParseName(set.Name, "") // it came from a record
+		if found, err := (setstore.Store{Client: c.api, Name: name}).Load(ctx); err != nil {
+			sets[i].Problem = err.Error()
+		} else {
+			sets[i].Releases = runner.ReleasesOf(found)
+		}
+	})
 	return sets, err
 }
 

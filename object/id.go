@@ -3,6 +3,7 @@ package object
 import (
 	"cmp"
 	"fmt"
+	"strconv"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -17,6 +18,17 @@ type ID struct {
 	Kind      string
 	Namespace string // empty for a cluster-scoped object
 	Name      string
+	// Run is set only on a step of a plan, for a hook that runs in several phases. It is 2 for the second run.
+	Run int
+}
+
+// runMark comes before an ID's Run. No name of an object may have a percent sign.
+const runMark = "%run"
+
+// Object returns the ID without its Run.
+func (id ID) Object() ID {
+	id.Run = 0
+	return id
 }
 
 // ParseID reads the form that String writes for an object.
@@ -39,6 +51,8 @@ func (id ID) String() string {
 	switch {
 	case id.Kind == "":
 		return "group:" + id.Name
+	case id.Run > 0:
+		return id.Object().String() + runMark + strconv.Itoa(id.Run)
 	case id.Namespace == "":
 		return id.Group + "/" + id.Kind + "/" + id.Name
 	}
@@ -68,6 +82,7 @@ func (id ID) Compare(other ID) int {
 		strings.Compare(id.Kind, other.Kind),
 		strings.Compare(id.Name, other.Name),
 		strings.Compare(id.Group, other.Group),
+		cmp.Compare(id.Run, other.Run),
 	)
 }
 
@@ -80,6 +95,10 @@ func (id *ID) UnmarshalText(text []byte) (err error) {
 		*id = ID{Name: name}
 		return nil
 	}
-	*id, err = ParseID(string(text))
+	name, run, repeated := strings.Cut(string(text), runMark)
+	*id, err = ParseID(name)
+	if repeated && err == nil {
+		id.Run, err = strconv.Atoi(run)
+	}
 	return err
 }

@@ -53,6 +53,8 @@ type Bundle struct {
 	Objects  []*Object  // in document order, each ID once
 	Releases []*Release // in document order, with those that have no objects
 	Warnings []Fault
+	// Selection is set if the input leaves some releases as they are, because of a helmfile's selectors or conditions.
+	Selection *Selection
 	// Hidden holds the values that a ConfigMapMerge took from the environment.
 	// Keep them out of output, as a Secret's values are.
 	Hidden []string
@@ -92,6 +94,9 @@ type HelmOptions struct {
 
 	// Environment is a helmfile's.
 	Environment string
+	// Selectors pick a helmfile's releases by their labels, as helmfile's -l does. IncludeNeeds adds all that those need.
+	Selectors    []string
+	IncludeNeeds bool
 	// KubeContext, if set, must be the one that a helmfile names, if it names any.
 	KubeContext string
 	// BeforeHelmfile is called before the helmfile program is run on a file that is

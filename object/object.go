@@ -30,6 +30,8 @@ type Object struct {
 	Template string
 	// HomeNamespace is that of its release or its KfDef. It is used, before the default namespace, if the object names none.
 	HomeNamespace string
+	// Selection is that of its Bundle. With it, a run that is given only the objects does not prune the releases that were left out.
+	Selection *Selection
 }
 
 // Lines gives the lines of the text that an object was read from.

@@ -1,6 +1,9 @@
 package object
 
-import "time"
+import (
+	"encoding/json"
+	"time"
+)
 
 // A Release is one Helm release: a chart with its values, under a name. All of
 // its objects point at one Release.
@@ -30,7 +33,7 @@ type Release struct {
 	Traced bool `json:"traced,omitempty"`
 
 	// Needs lists the releases that must be ready first, each as String gives it.
-	// Each is in the input and has objects, and they make no cycle.
+	// Each has objects in the input, or was left out by a selector. They make no cycle.
 	Needs []string `json:"needs,omitempty"`
 	// CreateNamespace asks for Namespace to be made if it is missing.
 	CreateNamespace bool `json:"createNamespace,omitempty"`
@@ -39,6 +42,14 @@ type Release struct {
 	// Timeout is the one that its helmfile gives it, or zero.
 	Timeout time.Duration `json:"timeout,omitempty"`
 
+	// Atomic has a failed upgrade of the release rolled back, and a failed install removed.
+	Atomic bool `json:"atomic,omitempty"`
+	// HistoryMax is the most revisions that the release keeps. Zero means as many as its set.
+	HistoryMax int `json:"historyMax,omitempty"`
+	// InKustomization is set on an entry of helmCharts. Helm has no record of it, and two overlays may use one name.
+	InKustomization bool `json:"inKustomization,omitempty"`
+	// ChartData is the chart's metadata and default values, as Helm's record has them.
+	ChartData json.RawMessage `json:"chartData,omitempty"`
 	// Environment is that of its helmfile: "default" if none was chosen, and empty if it has no helmfile.
 	Environment string `json:"environment,omitempty"`
 
@@ -53,6 +64,8 @@ type Release struct {
 	Source Source `json:"-"`
 	// Answers has a digest of the cluster's answer to each lookup. A saved plan is stale once one of them has changed.
 	Answers map[Lookup]string `json:"-"`
+	// FormerDigest is set if the release is unchanged, and its stored form lacks Generated and ChartData. It is the Digest stored with that.
+	FormerDigest string `json:"-"`
 	// Hidden has the values, apart from those of its Secrets, that must stay out of output.
 	Hidden []string `json:"-"`
 	// Renderer is set by Load if the input has charts. A run uses it to render them for its own cluster and set.
@@ -90,3 +103,27 @@ type Generated struct {
 	// Kept is set if the result reached a Secret or is key material, and so lasts through every upgrade.
 	Kept bool `json:"kept,omitempty"`
 }
+
+// A ReleaseChange is what one run does to a release.
+type ReleaseChange struct {
+	// Release is as [Release.String] gives it.
+	Release string        `json:"release"`
+	Action  ReleaseAction `json:"action"`
+	// Revision is the release's new one. It is zero for an uninstall, and for a run with no name.
+	Revision int    `json:"revision,omitempty"`
+	Chart    string `json:"chart,omitempty"`
+	// From and To are the chart's versions before and after. Each is empty where there is none, or it is not known.
+	From string `json:"from,omitempty"`
+	To   string `json:"to,omitempty"`
+}
+
+// A ReleaseAction is a kind of ReleaseChange.
+type ReleaseAction string
+
+// The actions have the names of Helm's commands.
+const (
+	Install   ReleaseAction = "install"
+	Upgrade   ReleaseAction = "upgrade"
+	Rollback  ReleaseAction = "rollback"
+	Uninstall ReleaseAction = "uninstall"
+)

@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"kdag.dev/kdag/internal/model/annotations"
-	"kdag.dev/kdag/internal/model/kinds"
 	"kdag.dev/kdag/internal/model/rules"
 	"kdag.dev/kdag/object"
 )
@@ -21,6 +20,7 @@ var applyRules = []applyRule{
 	{rules.Namespace, namespaceRule},
 	{rules.CRD, crdRule},
 	{"token", tokenRule},
+	{"hook", repeatedHookRule},
 	{rules.APIService, apiServiceRule},
 	{rules.DependsOn, dependsOnRule},
 	{"change-rule", changeRule},
@@ -71,6 +71,8 @@ func Apply(objects []*object.Object, options Options) (*Plan, error) {
 func (in input) applying(options Options) builder {
 	return in.buildApply(options, func(n *node) Action {
 		switch {
+		case n.declares.Hook != nil && options.restoresOnRollback(n):
+			return n.asHook(UpgradeHooks.phases()...)
 		case n.declares.Hook != nil:
 			return n.asHook(options.hooksOf(n).phases()...)
 		case n.declares.Exists:
@@ -80,69 +82,10 @@ func (in input) applying(options Options) builder {
 	})
 }
 
-// hooksOf picks the hooks that run in a hook's release. Argo CD's know of no release.
-func (o Options) hooksOf(n *node) Hooks {
-	release := n.release()
-	if release == nil || !n.declares.Hook.Loose {
-		return o.Hooks
-	}
-	byRevision := InstallHooks
-	if release.Revision > 1 {
-		byRevision = UpgradeHooks
-	}
-	return cmp.Or(Hooks(o.facts.ReleaseHooks[release.String()]), o.Hooks, byRevision)
-}
-
-func (h Hooks) phases() []annotations.Phase {
-	switch h {
-	case UpgradeHooks:
-		return []annotations.Phase{annotations.PreUpgrade, annotations.Sync, annotations.PostUpgrade}
-	case RollbackHooks:
-		return []annotations.Phase{annotations.PreRollback, annotations.PostRollback}
-	case NoHooks:
-		return nil
-	}
-	return []annotations.Phase{annotations.PreInstall, annotations.Sync, annotations.PostInstall}
-}
-
-// warnOfRepeatedHooks is silent on a ServiceAccount or a ConfigMap, which does nothing by being applied twice.
-func (b builder) warnOfRepeatedHooks() {
-	for _, n := range b.objects {
-		if in := n.phases; len(in) > 1 && (len(n.pods) > 0 || isCustom(n)) {
-			b.warn("hook-runs-once", n.ID, annotations.SourceOf(n.Object, n.declares.Hook.Annotation),
-				"%s is a hook of %d phases of this run, and runs only in %s", n.ID.Short(), len(in), n.Handling.Hook.Phase)
-		}
-	}
-}
-
-// hooks plans the hooks of some phases on their own.
-func (in input) hooks(options Options, phases ...annotations.Phase) builder {
-	options.Only, options.Order = nil, ""
-	in.findings = nil
-	return in.buildApply(options, func(n *node) Action { return n.asHook(phases...) })
-}
-
-// asHook gives the node its part in the first of the phases that it has, if any.
-func (n *node) asHook(phases ...annotations.Phase) Action {
-	hook := n.declares.Hook
-	in := hook.In(phases...)
-	if len(in) == 0 {
-		return ""
-	}
-	n.phases, n.runsIn, n.Handling.Hook = in, in[0], &Hook{Phase: hook.Name(in[0])}
-	// No policy removes these: charts make them hooks only to have them early, and they hold data.
-	kind := n.kind()
-	if !kinds.IsData(kind) && kind != kinds.Namespace && kind != kinds.CRD && n.declares.KeepOnDelete == "" {
-		n.Handling.Hook = &Hook{hook.Name(in[0]), hook.DeleteBefore, hook.DeleteOnSuccess, hook.DeleteOnFailure}
-	}
-	return ActionApply
-}
-
 // buildApply runs the apply rules on the objects to which pick gives an action.
 func (in input) buildApply(options Options, pick func(*node) Action) builder {
 	x := in.index(options, pick)
 	b := builder{x, newSink(x, forward, in.findings, in.faults)}
-	b.warnOfRepeatedHooks()
 	b.warnOfRepeatedKeys()
 	b.runApplyRules(applyRules)
 	b.runApplyRules(lateApplyRules(b.backendNeeds()))

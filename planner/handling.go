@@ -26,6 +26,7 @@ func settleHandling(x *index) {
 		matches := func(s config.Selector) bool { return s.Matches(n.Object) }
 		h.CreateOnly = h.CreateOnly || slices.ContainsFunc(x.config.CreateOnly, matches)
 		h.Replace = h.Replace || d.KeepOnReplace == "" && slices.ContainsFunc(x.config.Replace, matches)
+		h.Replace = h.Replace || h.Hook != nil && h.Hook.Lasts && h.Hook.DeleteBefore
 		for _, ignored := range x.config.IgnoreFields {
 			if matches(ignored.Objects) {
 				h.Yield = slices.Concat(h.Yield, ignored.Paths)

@@ -74,7 +74,7 @@ func (in input) index(options Options, pick func(*node) Action) *index {
 			}
 		}
 		if len(picked) > 0 {
-			objects = append(objects, picked[0])
+			objects = append(objects, stepsOf(picked)...)
 		} else if original.declares.Hook != nil {
 			omitted[original.ID] = true
 		}

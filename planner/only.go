@@ -2,6 +2,7 @@ package planner
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 
 	"kdag.dev/kdag/internal/model/config"
@@ -45,6 +46,13 @@ func (x *index) selected(text string) ([]*node, error) {
 		return nodes, nil
 	case err != nil:
 		return nil, err
+	}
+	if releases := byRelease(x.objects); s.Release != "" && len(x.matching(config.Selector{Selector: selector.Selector{Release: s.Release}})) == 0 {
+		var names []string
+		for _, name := range slices.Sorted(maps.Keys(releases)) {
+			names = append(names, releases[name][0].release().Name)
+		}
+		return nil, fmt.Errorf("%q matches nothing%s", text, selector.NearestRelease(s.Release, names))
 	}
 	ids := make([]object.ID, len(x.objects))
 	for i, n := range x.objects {

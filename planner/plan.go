@@ -13,6 +13,8 @@ type Plan struct {
 	Steps    []Step
 	Edges    []Edge
 	Findings []Finding
+	// Releases has each that the run changes. Only a plan for a cluster has any.
+	Releases []object.ReleaseChange
 	// Timeout is the one that a Config or a helmfile sets for the run, or zero.
 	Timeout time.Duration
 	// Deadline is when the run will time out. It is zero until the run has begun.
@@ -84,6 +86,10 @@ type Hook struct {
 	Phase string
 	// These say when the hook's object is removed.
 	DeleteBefore, DeleteOnSuccess, DeleteOnFailure bool
+	// Lasts is set on a Helm hook that runs nothing. It is updated in place, whatever DeleteBefore says.
+	Lasts bool
+	// Changed is set if it runs because the set's input has changed, and not because it runs on every apply.
+	Changed bool
 }
 
 // A Moment is a point in the life of a step.

@@ -91,6 +91,9 @@ func (x *index) earliestTier(tiers []tier) map[*node]int {
 		start(x.namespaceOf(n), at)
 		start(x.definitions[n.kind()], at)
 		start(x.tokenAccount(n), at)
+		for _, needed := range x.neededBeforeHook(n) {
+			start(needed, at)
+		}
 		if api := x.apiServiceOf(n); api != nil {
 			for _, part := range slices.Concat([]*node{api}, x.transitiveUses(x.backendsOf(api))) {
 				start(part, at)

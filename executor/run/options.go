@@ -37,13 +37,19 @@ type Options struct {
 	SkipDryRun bool
 	// Adopt takes objects from another set, from Helm or from kapp.
 	Adopt bool
-	// History is the most revisions that the record keeps. If nil, that is 10. With 0 it stores no Secret value.
+	// ResetValues lets Adopt take a release whose values are in Helm's record, though the input gives none.
+	ResetValues bool
+	// Release limits Rollback, History, Objects and Status to one release of the set, as NAME or NAMESPACE/NAME. A revision is then that release's own.
+	Release string
+	// Selection limits a run to some releases. The run takes it from its input, so it need be given only with no objects.
+	Selection *object.Selection
+	// History is the most revisions that the set and each of its releases keep. The set remembers it, and starts with 10. With 0 it stores no Secret value.
 	History *int
 	// LockTimeout is how long to wait for another run of the same set.
 	LockTimeout time.Duration
 
-	// These are as in [planner.Options]. If Hooks is empty, a named set that has
-	// been installed runs the upgrade hooks.
+	// These are as in [planner.Options]. If Hooks is empty, what is
+	// installed or running gets the upgrade hooks.
 	Hooks                     planner.Hooks
 	Order                     planner.Order
 	Only                      []string

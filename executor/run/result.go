@@ -29,7 +29,10 @@ type Result struct {
 
 // A Rollback is how the restoring of a revision went, after a failed apply. Result and Err are as from Cluster.Rollback.
 type Rollback struct {
+	// Revision is the set's. It is 0 if the releases that were rolled back had none, as after a first install.
 	Revision int
+	// Releases is set if only those were rolled back, each to its own last good revision.
+	Releases []string
 	Result   *Result
 	Err      error
 }

@@ -15,15 +15,21 @@ type Set struct {
 	Command string
 	Outcome Ending
 	Time    time.Time
+	// Failed names, as NAMESPACE/NAME, each release whose last change failed.
+	Failed []string
+	// Releases is filled in by Cluster.Status and Cluster.Releases.
+	Releases []Release
 	// Problem says why the record cannot be read, or is empty.
 	Problem string
 }
 
 // A Member is one object of a set, as it is now.
 type Member struct {
-	ID     object.ID
-	State  MemberState
-	Reason string
+	ID object.ID
+	// Release is NAMESPACE/NAME, or empty.
+	Release string
+	State   MemberState
+	Reason  string
 	// Drifted is set when an apply would undo something: a field that was changed, removed, or added by hand.
 	Drifted bool
 	// Edits are the fields that are known to differ from the manifest.
@@ -51,6 +57,10 @@ type Revision struct {
 	// Stored is set if its objects were kept, so that it can be restored.
 	Stored   bool
 	Releases []Release
+	// Changes has the releases that it changed.
+	Changes []object.ReleaseChange
+	// SetRevision is set in the history of one release. It is the set's revision that made this one, or 0 if Helm did.
+	SetRevision int
 }
 
 // A Release is a Helm release as a revision had it.
@@ -58,6 +68,9 @@ type Release struct {
 	Name, Namespace, Chart, Version, AppVersion string
 	// Outcome is as for the revision, and counts only the release's own objects.
 	Outcome Ending
+	// Revision is the release's own number, and Time when that revision was made. They are set only in a Set.
+	Revision int
+	Time     time.Time
 }
 
 // An Ending is how a run ended.

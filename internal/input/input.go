@@ -58,6 +58,9 @@ func Read(ctx context.Context, inputs []object.Input, o object.LoadOptions) *Inp
 		}
 	}
 	in.session.Wait()
+	if len(o.Helm.Selectors) > 0 {
+		in.dropUnselected()
+	}
 	for _, u := range in.Units {
 		if u.Kind == unit.Build {
 			in.buildIfNoCharts(ctx, u)
@@ -91,7 +94,7 @@ func (in *Input) expand(ctx context.Context, u *unit.Unit) (units []*unit.Unit) 
 		}
 	}
 	for _, part := range units {
-		part.Release = cmp.Or(part.Release, u.Release)
+		part.Release, part.Selected = cmp.Or(part.Release, u.Release), u.Selected
 	}
 	u.Objects = objects[start:]
 	return append(units, u)
@@ -137,7 +140,10 @@ func (in *Input) Check(objects []*object.Object, releases []*object.Release, fau
 	c.validate(objects)
 
 	hidden := slices.Compact(slices.Sorted(slices.Values(in.session.Hidden)))
-	bundle := &object.Bundle{Objects: objects, Releases: c.releases, Warnings: c.Warnings, Hidden: hidden}
+	bundle := &object.Bundle{Objects: objects, Releases: c.releases, Warnings: c.Warnings, Hidden: hidden, Selection: in.selection()}
+	for _, o := range objects {
+		o.Selection = bundle.Selection
+	}
 	if len(c.Faults) == 0 {
 		return bundle, nil
 	}

@@ -35,15 +35,22 @@ func (c *checker) settleNeeds(objects []*object.Object) {
 		byName[release.String()], names = release, append(names, release.String())
 	}
 	var g graph.Graph[*object.Release, unit.Need]
-	needed := map[*object.Release][]*object.Release{}
+	needed, leftOut := map[*object.Release][]*object.Release{}, map[string]unit.Kind{}
+	for _, u := range c.input.Units {
+		if u.Kind.LeftOut() {
+			leftOut[u.Release.String()] = max(leftOut[u.Release.String()], u.Kind)
+		}
+	}
 	for _, u := range c.input.Units {
 		for _, n := range u.Needs {
-			isAbsent := func(other *unit.Unit) bool { return other.Kind == unit.Absent && other.Release.String() == n.Release }
 			switch from, to := byName[u.Release.String()], byName[n.Release]; {
-			case to != nil:
+			case to != nil && from != nil:
 				g.AddEdge(from, to, n)
 				needed[from] = append(needed[from], to)
-			case !slices.ContainsFunc(c.input.Units, isAbsent):
+			case from == nil, leftOut[n.Release] == unit.Absent, leftOut[n.Release] == unit.Disabled:
+			case leftOut[n.Release] == unit.Unselected:
+				from.Needs = append(from.Needs, n.Release)
+			default:
 				c.Refuse(n.Source, fmt.Sprintf("%s needs %s, and there is no such release%s", from.Name, n.Release, suggestRelease(n.Release, names)))
 			}
 		}

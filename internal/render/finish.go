@@ -27,12 +27,15 @@ func (f *projectedCluster) finish(ctx context.Context, r *rendering, release *ob
 	release.Lookups, release.Generated, release.Traced = out.lookups, out.Results, f.cluster != nil
 	switch {
 	case f.cluster == nil || len(out.Faults) > 0:
-	case out.unchanged && strings.HasPrefix(r.stored.digest, r.inputDigest()):
+	case out.unchanged && strings.HasPrefix(r.stored.digest, r.inputDigest()) && r.installed.Release.ChartData != nil:
 		// The set gets no new revision for a release that is as it was.
 		last := r.installed.Release
 		release.Digest, release.Templates, release.Notes = last.Digest, last.Templates, last.Notes
 		release.Lookups, release.Generated, release.Traced = last.Lookups, last.Generated, last.Traced
 	default:
+		if out.unchanged && strings.HasPrefix(r.stored.digest, r.inputDigest()) {
+			release.FormerDigest = r.stored.digest
+		}
 		release.Generated = append(slices.Clip(out.Results), f.lookedUp(ctx, r, out)...)
 		release.Digest, release.Lookups = f.digestOnceApplied(ctx, r, out)
 	}

@@ -111,7 +111,7 @@ func (p part) isStale() bool {
 func (l *renderer) start(ctx context.Context, u *unit.Unit) part {
 	p := part{objects: u.Objects, faults: u.Faults, charts: map[*rendering]*output{}}
 	switch u.Kind {
-	case unit.Absent:
+	case unit.Absent, unit.Disabled, unit.Unselected:
 		return part{}
 	case unit.Chart:
 		l.renderingOf(u)

@@ -15,6 +15,8 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"kdag.dev/kdag/internal/model/annotations"
+	"kdag.dev/kdag/internal/model/field"
+	"kdag.dev/kdag/internal/model/kinds"
 	"kdag.dev/kdag/internal/model/unit"
 	"kdag.dev/kdag/internal/render/generate"
 	"kdag.dev/kdag/object"
@@ -158,7 +160,24 @@ func (f *projectedCluster) renderRelease(ctx context.Context, r *rendering) *out
 			return out
 		}
 	}
-	return f.render(ctx, r, revision, stored, false)
+	out := f.render(ctx, r, revision, stored, false)
+	if r.installed == nil && f.cluster != nil && readsRevision && f.isRunning(ctx, r, out) {
+		r.installed = &object.Installed{Release: &object.Release{}, NextRevision: 2}
+		return f.render(ctx, r, r.installed.NextRevision, nil, false)
+	}
+	return out
+}
+
+// isRunning reports whether the first workload of an output is in the cluster. The release is then being upgraded, though no record has it.
+func (f *projectedCluster) isRunning(ctx context.Context, r *rendering, out *output) bool {
+	i := slices.IndexFunc(out.objects, func(o *object.Object) bool {
+		return slices.Contains(kinds.Servers, o.GroupVersionKind().GroupKind()) && !annotations.IsHook(o) && !o.CreateOnly
+	})
+	if i < 0 {
+		return false
+	}
+	workload := f.liveObject(ctx, r, out.objects[i])
+	return r.wrote(workload) && field.String(workload, "metadata", "deletionTimestamp") == ""
 }
 
 // renderLike renders a release with the revision and all the generated values of an earlier output, and compares the two.

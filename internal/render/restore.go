@@ -2,8 +2,15 @@ package render
 
 import (
 	"context"
+	"maps"
 	"slices"
 
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"kdag.dev/kdag/internal/input"
+	"kdag.dev/kdag/internal/input/document"
+	"kdag.dev/kdag/internal/input/reader"
+	"kdag.dev/kdag/internal/model/helmrelease"
 	"kdag.dev/kdag/internal/model/unit"
 	"kdag.dev/kdag/internal/render/generate"
 	"kdag.dev/kdag/object"
@@ -32,4 +39,21 @@ func Restore(ctx context.Context, cluster object.Cluster, objects, latest []*obj
 		release.Hidden = append(release.Hidden, Hidden(release, own)...)
 	}
 	return carried, l.failed()
+}
+
+// FromHelm returns the objects of a revision that Helm made, hooks included.
+func FromHelm(ctx context.Context, content *helmrelease.Content, scope func(schema.GroupKind) (namespaced, known bool)) ([]*object.Object, error) {
+	release := content.Release()
+	var report reader.Report
+	var parts []reader.Part
+	for _, template := range slices.Sorted(maps.Keys(release.Templates)) {
+		parts = append(parts, report.Split(object.Source{File: template}, []byte(release.Templates[template]))...)
+	}
+	objects := report.Decode(ctx, &document.Budget{}, parts)
+	for _, o := range objects {
+		o.Release, o.HomeNamespace = release, release.Namespace
+	}
+	in := input.Read(ctx, nil, object.LoadOptions{Scope: scope, AllowUnknownFields: true})
+	bundle, err := in.Check(objects, []*object.Release{release}, report.Faults, nil)
+	return bundle.Objects, err
 }

@@ -39,6 +39,9 @@ func (c *chartFlags) register(command *cobra.Command) {
 	flags.StringVar(&chart.CAFile, "ca-file", "", "CA certificates of the chart's repository or registry")
 	flags.BoolVar(&chart.PlainHTTP, "plain-http", false, "reach the chart's registry without TLS")
 	flags.StringVarP(&c.helm.Environment, "environment", "e", "", "the helmfile's environment")
+	flags.StringArrayVarP(&c.helm.Selectors, "selector", "l", nil, "take only the helmfile's releases with these labels, such as name=web or tier!=db")
+	flags.BoolVar(&c.helm.IncludeNeeds, "include-needs", false, "with -l, also take the releases that those need")
+	flags.BoolVar(&c.helm.IncludeNeeds, "include-transitive-needs", false, "the same as --include-needs")
 	flags.StringVar(&c.helm.KubeVersion, "kube-version", "", "the Kubernetes version that charts see (default: the cluster's)")
 	flags.StringSliceVar(&c.helm.APIVersions, "api-versions", nil, "more APIs for charts to see, as GROUP/VERSION or GROUP/VERSION/KIND")
 }

@@ -27,7 +27,7 @@ func complete(command *cobra.Command, flag string, f cobra.CompletionFunc) {
 func (a *app) completeSets(command *cobra.Command, _ []string, typed string) ([]cobra.Completion, cobra.ShellCompDirective) {
 	ctx, cancel := context.WithTimeout(command.Context(), completionPatience)
 	defer cancel()
-	sets, _ := a.sets(ctx) // with no cluster there is nothing to offer
+	sets, _ := a.sets(ctx, false) // with no cluster there is nothing to offer
 	here := a.defaultNamespace() + "/"
 	var names []string
 	for _, set := range sets {

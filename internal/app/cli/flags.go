@@ -84,7 +84,7 @@ func (s span) Set(text string) (err error) {
 
 // orderFlags adds the flags that shape any plan.
 func orderFlags(command *cobra.Command, hooks *planner.Hooks, order *planner.Order) {
-	choose(command, hooks, "hooks", "", "which hooks run (default: install, or upgrade for a set that is installed)", "install", "upgrade", "none")
+	choose(command, hooks, "hooks", "", "which hooks run (default: install, or upgrade for what is installed)", "install", "upgrade", "none")
 	choose(command, order, "order", "", "a fixed order on top of the rules", "document", "applications")
 }
 
@@ -108,6 +108,7 @@ func (a *app) applyFlags(command *cobra.Command, o *executor.Options, in *input)
 	flags.StringArrayVar(&o.Only, "only", nil, "apply only what this selects, and what that depends on; prune nothing")
 	complete(command, "only", a.completeObjects(in))
 	flags.StringArrayVar(&in.charts.helm.Rerender, "rerender", nil, "generate this release's passwords, certificates and other random values again")
+	flags.BoolVar(&o.ResetValues, "reset-values", false, "with --adopt, drop the values in Helm's record though the input gives none")
 	writeFlags(command, o)
 }
 
@@ -154,6 +155,10 @@ func messageFlag(command *cobra.Command, o *executor.Options) {
 }
 
 func historyFlag(command *cobra.Command, o *executor.Options) {
-	limit := count{0, strconv.Itoa(record.DefaultHistory), func(n int) { o.History = &n }}
-	command.Flags().Var(limit, "history", "most revisions that a named set's record keeps; 0 stores no Secret value")
+	limit := count{0, "", func(n int) { o.History = &n }}
+	command.Flags().Var(limit, "history", "most revisions to keep of the set and of each release (default: as last given, or 10); 0 stores no Secret value")
+}
+
+func releaseFlag(command *cobra.Command, o *executor.Options) {
+	command.Flags().StringVar(&o.Release, "release", "", "only this release of the set, as NAME or NAMESPACE/NAME")
 }

@@ -24,10 +24,11 @@ func (a *app) onSet(ctx context.Context, o *executor.Options, do func(*executor.
 }
 
 func (a *app) historyCommand() *cobra.Command {
-	command := &cobra.Command{Use: "history --name SET", Short: "List the revisions of a named set", Args: cobra.NoArgs}
+	command := &cobra.Command{Use: "history --name SET", Short: "List the revisions of a named set, or of one of its releases", Args: cobra.NoArgs}
 	var o executor.Options
 	var format string
 	a.nameFlag(command, &o.Name)
+	releaseFlag(command, &o)
 	outputFlag(command, &format, "text", "json")
 	command.RunE = action(func(ctx context.Context, _ []string) error {
 		return a.onSet(ctx, &o, func(cluster *executor.Cluster, _ target) error {
@@ -35,7 +36,7 @@ func (a *app) historyCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return report.History(a.stdout, revisions, format)
+			return report.History(a.stdout, revisions, o.Release != "", format)
 		})
 	})
 	return command
@@ -45,13 +46,14 @@ func (a *app) rollbackCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:     "rollback --name SET [REVISION]",
 		Short:   "Restore a stored revision, by default the last good one before the present",
-		Example: "  kdag rollback --name shop\n  kdag rollback --name platform 7 --only release=redis",
+		Example: "  kdag rollback --name shop\n  kdag rollback --name platform --release redis",
 		Args:    cobra.MaximumNArgs(1),
 	}
 	r, flags := &runCommand{app: a, input: &input{}, info: report.RunInfo{Verb: "rollback"}}, command.Flags()
 	a.runFlags(command, &r.Options)
 	r.outputFlags(command)
 	writeFlags(command, &r.Options)
+	releaseFlag(command, &r.Options)
 	flags.StringArrayVar(&r.Only, "only", nil, "restore only what this selects")
 	flags.BoolVar(&r.FailFast, "fail-fast", false, "end the run at the first failure, crash loop, pull error or passed deadline")
 	flags.BoolVar(&r.Diff, "diff", false, "first show what will change, and on a terminal ask")

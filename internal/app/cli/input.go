@@ -71,6 +71,8 @@ func (a *app) inputsOf(in *input, args []string, deleting bool, o *executor.Opti
 	case len(inputs) > 0:
 	case !deleting || o.Name == "":
 		return nil, usage("no input: give a path, -f or -k; a path may be a helmfile or a chart")
+	case len(in.charts.helm.Selectors) > 0 || in.charts.chart.Release != "":
+		return nil, usage("to delete one release, give the helmfile and -l name=RELEASE; with no input, the whole set is deleted")
 	case len(in.configs) > 0:
 		return nil, usage("--config needs the set's files too; without them the recorded Config counts")
 	default:
@@ -131,7 +133,7 @@ func planOffline(bundle *object.Bundle, loadErr error, deleting bool, options pl
 	}
 	plan, err := makePlan(bundle.Objects, options)
 	plan.Findings = append(warningsOf(bundle), plan.Findings...)
-	if loadErr == nil && len(bundle.Objects) == 0 {
+	if loadErr == nil && len(bundle.Objects) == 0 && !bundle.Selection.OnlyReleases() {
 		loadErr = &executor.RefusedError{Reason: "the input has no objects"}
 	}
 	return plan, errors.Join(loadErr, err)
@@ -159,6 +161,6 @@ func (a *app) loadChecked(
 	if err != nil || cluster == nil || len(bundle.Objects) == 0 {
 		_, err = planOffline(bundle, err, deleting, plannerOptions(*o))
 	}
-	o.Hidden = bundle.Hidden
+	o.Hidden, o.Selection = bundle.Hidden, bundle.Selection
 	return bundle, err
 }

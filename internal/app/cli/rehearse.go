@@ -113,7 +113,7 @@ func (a *app) rehearseFrom(ctx context.Context, f *rehearseFlags, args []string)
 	defer func() { err = errors.Join(err, box.stop()) }()
 	f.Namespace, f.charts.helm.Cluster = a.defaultNamespace(), box
 	old := *f.input
-	old.paths, old.charts.name, old.charts.helm.Rerender = nil, "", nil
+	old.paths, old.charts.name, old.charts.helm.Rerender, old.charts.helm.Selectors = nil, "", nil, nil
 	if len(f.fromValues) > 0 {
 		old.charts.chart = manifest.Chart{Release: f.charts.chart.Release, ValuesFiles: f.fromValues}
 	}

@@ -24,14 +24,17 @@ func (a *app) renderCommand() *cobra.Command {
 	var o executor.Options
 	var revision int
 	a.nameFlag(command, &o.Name)
-	command.Flags().Var(count{1, "", func(n int) { revision = n }}, "revision", "the set's revision (default: the latest)")
+	command.Flags().Var(count{1, "", func(n int) { revision = n }}, "revision", "the revision of the set, or with --release of that release (default: the latest)")
 	notes := command.Flags().Bool("notes", false, "print each release's NOTES.txt, and no objects")
 	command.RunE = action(func(ctx context.Context, args []string) (err error) {
 		bundle := &object.Bundle{}
 		switch stored := o.Name != "" || revision != 0; {
 		case stored && len(in.with(args)) > 0:
 			return usage("--name and --revision print what a set has stored, and take no input")
+		case stored && len(in.charts.helm.Selectors) > 0:
+			return usage("-l picks the releases of a helmfile; to print one that the set has stored, give --release")
 		case stored:
+			o.Release = in.charts.chart.Release
 			err = a.onSet(ctx, &o, func(cluster *executor.Cluster, _ target) (err error) {
 				bundle.Objects, err = cluster.Objects(ctx, revision, o)
 				return err

@@ -137,7 +137,7 @@ func (r *runCommand) notify(message string) {
 }
 
 // beginRollback closes the failed apply with its causes, which the rollback is about to clear away.
-func (r *runCommand) beginRollback(failed *executor.Result, revision int) {
+func (r *runCommand) beginRollback(failed *executor.Result, _ int) {
 	r.show(func() {
 		r.progress.Close()
 		info := r.info
@@ -145,7 +145,7 @@ func (r *runCommand) beginRollback(failed *executor.Result, revision int) {
 		if r.format != "json" {
 			report.Summary(r.app.stdout, failed, info)
 		}
-		fmt.Fprintf(r.app.stderr, "\nRolling back to revision %d.\n", revision)
+		fmt.Fprintf(r.app.stderr, "\nRolling back %s.\n", report.RollbackTarget(failed.Rollback))
 		info.Verb = "rollback"
 		r.progress = r.newProgress(info)
 	})

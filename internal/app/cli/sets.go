@@ -16,6 +16,7 @@ func (a *app) statusCommand() *cobra.Command {
 	var o executor.Options
 	var format string
 	a.nameFlag(command, &o.Name)
+	releaseFlag(command, &o)
 	withCode := command.Flags().Bool("exit-code", false,
 		"exit with 1 if an object has failed, or is missing, taken or unreadable, and else with 3 if one has drifted")
 	outputFlag(command, &format, "text", "json")
@@ -69,21 +70,29 @@ func (a *app) listCommand() *cobra.Command {
 	command := &cobra.Command{Use: "list", Short: "List the named sets in the cluster", Args: cobra.NoArgs}
 	var format string
 	outputFlag(command, &format, "text", "json")
+	releases := command.Flags().Bool("releases", false, "list the Helm releases of every set")
+	command.Flags().BoolP("all-namespaces", "A", true, "accepted as in Helm; all namespaces are always listed")
 	command.RunE = action(func(ctx context.Context, _ []string) error {
-		sets, err := a.sets(ctx)
+		sets, err := a.sets(ctx, *releases)
 		if err != nil {
 			return err
+		}
+		if *releases {
+			return report.Releases(a.stdout, sets, format)
 		}
 		return report.Sets(a.stdout, sets, format)
 	})
 	return command
 }
 
-func (a *app) sets(ctx context.Context) ([]executor.Set, error) {
+func (a *app) sets(ctx context.Context, withReleases bool) ([]executor.Set, error) {
 	cluster, t, err := a.connect(ctx)
 	if err != nil {
 		return nil, err
 	}
 	defer cluster.Close()
+	if withReleases {
+		return cluster.Releases(ctx, t.namespace)
+	}
 	return cluster.Sets(ctx, t.namespace)
 }

@@ -12,58 +12,57 @@ import (
 	"kdag.dev/kdag/executor"
 	"kdag.dev/kdag/executor/run"
 	"kdag.dev/kdag/internal/app/plain"
+	"kdag.dev/kdag/object"
 )
 
 type revisionEntry struct {
-	Revision   int            `json:"revision"`
-	Time       time.Time      `json:"time"`
-	Outcome    string         `json:"outcome"`
-	User       string         `json:"user"`
-	Message    string         `json:"message"`
-	Commit     string         `json:"commit,omitempty"`
-	RollbackTo int            `json:"rollbackTo,omitempty"`
-	Stored     bool           `json:"stored"`
-	Releases   []releaseEntry `json:"releases"`
+	Revision    int                    `json:"revision"`
+	SetRevision int                    `json:"setRevision,omitempty"`
+	Time        time.Time              `json:"time"`
+	Outcome     string                 `json:"outcome"`
+	User        string                 `json:"user"`
+	Message     string                 `json:"message"`
+	Commit      string                 `json:"commit,omitempty"`
+	RollbackTo  int                    `json:"rollbackTo,omitempty"`
+	Stored      bool                   `json:"stored"`
+	Releases    []releaseEntry         `json:"releases"`
+	Changes     []object.ReleaseChange `json:"changes,omitempty"`
 }
 
-type releaseEntry struct {
-	Name       string     `json:"name"`
-	Namespace  string     `json:"namespace"`
-	Chart      string     `json:"chart"`
-	Version    string     `json:"version"`
-	AppVersion string     `json:"appVersion"`
-	Outcome    run.Ending `json:"outcome"`
-}
-
-// History lists a set's revisions, as text or json.
-func History(w io.Writer, revisions []executor.Revision, format string) error {
+// History lists the revisions of a set, or of one release, as text or json.
+func History(w io.Writer, revisions []executor.Revision, ofRelease bool, format string) error {
 	if format == "json" {
 		entries := make([]revisionEntry, len(revisions))
 		for i, r := range revisions {
-			entries[i] = revisionEntry{r.Number, r.Time.UTC(), string(r.Outcome), r.User, r.Message, r.Commit, r.RollbackTo, r.Stored, []releaseEntry{}}
-			for _, release := range r.Releases {
-				entries[i].Releases = append(entries[i].Releases, releaseEntry(release))
-			}
+			entries[i] = revisionEntry{r.Number, r.SetRevision, r.Time.UTC(), string(r.Outcome), r.User, r.Message, r.Commit, r.RollbackTo, r.Stored,
+				releaseEntries(r.Releases), r.Changes}
 		}
 		return writeDocument(w, entries)
 	}
 	if len(revisions) == 0 {
-		_, err := fmt.Fprintln(w, "The set has no history yet, or a delete has dropped it. It begins at its next apply.")
+		_, err := fmt.Fprintln(w, "There is no history yet, or a delete has dropped it. It begins at the next apply.")
 		return err
 	}
 	table := tabwriter.NewWriter(w, 0, 0, 3, ' ', 0)
-	fmt.Fprintln(table, "REVISION\tTIME\tOUTCOME\tUSER\tDESCRIPTION")
-	var before []run.Release
+	fmt.Fprintln(table, "REVISION\tTIME\tOUTCOME\tUSER\t"+map[bool]string{true: "CHART\t"}[ofRelease]+"DESCRIPTION")
 	for _, r := range revisions {
-		fmt.Fprintf(table, "%d\t%s\t%s\t%s\t%s\n",
-			r.Number, r.Time.UTC().Format(time.RFC3339), plain.Line(string(r.Outcome)), plain.Line(cmp.Or(r.User, "unknown")), plain.Line(describeRevision(r)))
-		// A platform has many releases, so after the first revision only those that moved are listed.
-		for _, release := range r.Releases {
-			if len(r.Releases) <= releasesShown || !slices.Contains(before, release) {
-				fmt.Fprintf(table, "\t\t\t\t  %s\n", plain.Line(describeRelease(release)))
-			}
+		fmt.Fprintf(table, "%d\t%s\t%s\t%s\t", r.Number, r.Time.UTC().Format(time.RFC3339), plain.Line(string(r.Outcome)), plain.Line(cmp.Or(r.User, "unknown")))
+		if ofRelease {
+			fmt.Fprint(table, chartOf(r.Releases[0]), "\t")
 		}
-		before = r.Releases
+		if ofRelease && r.SetRevision == 0 {
+			fmt.Fprintln(table, "by Helm")
+			continue
+		}
+		fmt.Fprintln(table, plain.Line(describeRevision(r)))
+		for _, c := range r.Changes {
+			line := describeChange(c)
+			if i := slices.IndexFunc(r.Releases, func(release run.Release) bool { return releaseName(release) == c.Release }); i >= 0 &&
+				r.Releases[i].Outcome != run.EndingSucceeded {
+				line += ", " + string(r.Releases[i].Outcome)
+			}
+			fmt.Fprintf(table, "\t\t\t\t  %s\n", plain.Line(line))
+		}
 	}
 	return table.Flush()
 }
@@ -86,14 +85,6 @@ func describeRevision(r executor.Revision) string {
 	return cmp.Or(strings.Join(parts, "; "), "apply")
 }
 
-func describeRelease(r run.Release) string {
-	text := strings.TrimSpace(fmt.Sprintf("%s: %s %s", strings.TrimPrefix(r.Namespace+"/"+r.Name, "/"), r.Chart, r.Version))
-	if r.Outcome != "succeeded" {
-		text += ", " + string(r.Outcome)
-	}
-	return text
-}
-
 // RollbackSummary closes the rollback that followed a failed apply, whose own summary is further up.
 func RollbackSummary(w io.Writer, failed *executor.Result, info RunInfo) {
 	b, p := failed.Rollback, newPage(info.Color)
@@ -106,9 +97,9 @@ func RollbackSummary(w io.Writer, failed *executor.Result, info RunInfo) {
 		causes = append(causes, because(name(o.ID), o.Message))
 	}
 	if b.Err == nil {
-		p.heading(yellow, fmt.Sprintf("Rolled back to revision %d, because the apply failed:", b.Revision))
+		p.heading(yellow, fmt.Sprintf("Rolled back %s, because the apply failed:", RollbackTarget(b)))
 	} else {
-		p.heading(red, fmt.Sprintf("The rollback to revision %d failed too (%s). The apply had failed:", b.Revision, plain.Line(b.Err.Error())))
+		p.heading(red, fmt.Sprintf("The rollback %s failed too (%s). The apply had failed:", strings.Replace(RollbackTarget(b), "release", "of release", 1), plain.Line(b.Err.Error())))
 	}
 	shown, hidden := fold(causes, notesShown, info.Verbose)
 	for _, cause := range shown {
@@ -117,4 +108,15 @@ func RollbackSummary(w io.Writer, failed *executor.Result, info RunInfo) {
 	p.more("  ", hidden)
 	fmt.Fprintln(w)
 	p.show(w)
+}
+
+// RollbackTarget words what an automatic rollback restores, such as "to revision 3".
+func RollbackTarget(b *run.Rollback) string {
+	switch len(b.Releases) {
+	case 0:
+		return fmt.Sprint("to revision ", b.Revision)
+	case 1:
+		return "release " + plain.Line(b.Releases[0])
+	}
+	return "releases " + plain.Line(strings.Join(b.Releases, ", "))
 }

@@ -14,7 +14,7 @@ import (
 
 // A document is something that is printed as JSON.
 type document interface {
-	planDocument | findingsDocument | eventLine | summaryLine | statusDocument | setsDocument | []revisionEntry | rehearsalDocument
+	planDocument | findingsDocument | eventLine | summaryLine | statusDocument | setsDocument | releasesDocument | []revisionEntry | rehearsalDocument
 }
 
 func writeDocument[D document](w io.Writer, d D) error { return writeJSON(w, d, "  ") }

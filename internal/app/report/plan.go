@@ -37,9 +37,11 @@ func Plan(w io.Writer, plan *planner.Plan, o PlanOptions) error {
 	return fmt.Errorf("unknown format %q: use text, json or markdown", o.Format)
 }
 
-// Changes reports whether a plan changes anything. Hooks do not count: some run on every apply.
+// Changes reports whether a plan changes anything. A hook that runs on every apply does not count.
 func Changes(plan *planner.Plan) bool {
-	return slices.ContainsFunc(plan.Steps, func(s planner.Step) bool { return s.Handling.Hook == nil && writes(s) })
+	return len(plan.Releases) > 0 || slices.ContainsFunc(plan.Steps, func(s planner.Step) bool {
+		return s.Handling.Hook == nil && writes(s) || s.Handling.Hook != nil && s.Handling.Hook.Changed
+	})
 }
 
 func writes(s planner.Step) bool {
@@ -49,9 +51,11 @@ func writes(s planner.Step) bool {
 // An outline is a plan arranged for people, in no format yet.
 type outline struct {
 	PlanOptions
-	objects []planner.Step
-	hooks   []planner.Step
-	onFail  []planner.Step
+	releases []object.ReleaseChange
+	changes  bool
+	objects  []planner.Step
+	hooks    []planner.Step
+	onFail   []planner.Step
 	// lists are the levels, or else the sections that change.
 	lists    []stepList
 	findings []planner.Finding
@@ -74,7 +78,7 @@ const (
 )
 
 func outlineOf(plan *planner.Plan, options PlanOptions) outline {
-	o := outline{PlanOptions: options, objects: objectsOf(plan), findings: plan.Findings}
+	o := outline{PlanOptions: options, objects: objectsOf(plan), findings: plan.Findings, releases: plan.Releases, changes: Changes(plan)}
 	o.hooks = filter(o.objects, runsAsHook)
 	if plan.OnFailure != nil && (o.Levels || slices.ContainsFunc(o.objects, writes)) {
 		o.onFail = filter(objectsOf(plan.OnFailure), runsAsHook)
@@ -192,7 +196,7 @@ func (o outline) headline(p palette) (lead, counts string) {
 	if !o.Levels && len(o.hooks) > 0 {
 		counted = filter(counted, func(s planner.Step) bool { return !runsAsHook(s) })
 	}
-	if !slices.ContainsFunc(counted, writes) {
+	if !o.changes && !slices.ContainsFunc(counted, writes) {
 		lead = "No changes:"
 	}
 	for _, w := range wordings {

@@ -6,10 +6,11 @@ import (
 )
 
 type planDocument struct {
-	Objects   []objectJSON  `json:"objects"`
-	Edges     []edgeJSON    `json:"edges"`
-	Findings  []findingJSON `json:"findings"`
-	OnFailure *planDocument `json:"onFailure,omitempty"`
+	Objects   []objectJSON           `json:"objects"`
+	Edges     []edgeJSON             `json:"edges"`
+	Findings  []findingJSON          `json:"findings"`
+	Releases  []object.ReleaseChange `json:"releases,omitempty"`
+	OnFailure *planDocument          `json:"onFailure,omitempty"`
 }
 
 type objectJSON struct {
@@ -48,6 +49,7 @@ func planDocumentOf(plan *planner.Plan) planDocument {
 		Objects:  make([]objectJSON, 0, len(plan.Steps)),
 		Edges:    make([]edgeJSON, 0, len(plan.Edges)),
 		Findings: findingsJSON(plan.Findings),
+		Releases: plan.Releases,
 	}
 	for _, s := range objectsOf(plan) {
 		obj := objectJSON{ID: s.ID, Level: s.Level, Action: s.Action, Reason: s.Reason, Diff: s.Diff}

@@ -13,6 +13,7 @@ import (
 var (
 	anError         = topic{0, "error"}
 	aWeightyRemoval = topic{1, "removal"}
+	aRelease        = topic{2, "release"}
 	aWarning        = topic{2, "warning"}
 	aRemoval        = topic{3, "removal"}
 	aKeptObject     = topic{4, "kept object"}
@@ -29,6 +30,10 @@ var findingTopics = map[planner.Severity]topic{planner.Error: anError, planner.W
 func planMarkdown(o outline) *page {
 	lead, counts := o.headline(false)
 	c := &comment{title: lead + " " + counts}
+	releases := c.chapter("Releases", "")
+	for _, change := range o.releases {
+		releases.line(aRelease, "- "+prose(describeChange(change)))
+	}
 	for _, r := range removalsOf(o.objects, true) {
 		ch := c.chapter(r.title, "")
 		for _, s := range r.shown {

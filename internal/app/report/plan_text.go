@@ -13,6 +13,9 @@ func planText(o outline) *page {
 	p := newPage(o.Color)
 	lead, counts := o.headline(p.palette)
 	p.printf("%s %s", p.paint(bold, lead), counts)
+	for _, c := range o.releases {
+		p.printf("  %s", plain.Line(describeChange(c)))
+	}
 	folded := p.removals(o.objects, o.Expand)
 	if len(o.findings) > 0 {
 		p.gap()

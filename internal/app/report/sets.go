@@ -14,10 +14,12 @@ import (
 )
 
 type setEntry struct {
-	Name    string   `json:"name"`
-	Size    int      `json:"size"`
-	LastRun runEntry `json:"lastRun"`
-	Problem string   `json:"problem,omitempty"`
+	Name     string         `json:"name"`
+	Size     int            `json:"size"`
+	LastRun  runEntry       `json:"lastRun"`
+	Problem  string         `json:"problem,omitempty"`
+	Failed   []string       `json:"failedReleases,omitempty"`
+	Releases []releaseEntry `json:"releases,omitempty"`
 }
 
 type runEntry struct {
@@ -37,6 +39,7 @@ type statusDocument struct {
 
 type memberEntry struct {
 	ID      object.ID    `json:"id"`
+	Release string       `json:"release,omitempty"`
 	State   string       `json:"state"`
 	Reason  string       `json:"reason,omitempty"`
 	Drifted bool         `json:"drifted"`
@@ -67,12 +70,16 @@ func (f fieldEntry) String() string {
 }
 
 func entryOf(set executor.Set) setEntry {
-	return setEntry{set.Name, set.Size, runEntry{set.Command, string(set.Outcome), set.Time}, set.Problem}
+	return setEntry{set.Name, set.Size, runEntry{set.Command, string(set.Outcome), set.Time}, set.Problem, set.Failed, releaseEntries(set.Releases)}
 }
 
 func lastRun(set executor.Set) string {
 	outcome := strings.Replace(string(set.Outcome), "running", "is running, or was killed", 1)
-	return plain.Line(fmt.Sprintf("%s %s, %s", set.Command, outcome, set.Time.UTC().Format(time.RFC3339)))
+	text := fmt.Sprintf("%s %s, %s", set.Command, outcome, set.Time.UTC().Format(time.RFC3339))
+	if len(set.Failed) > 0 {
+		text += "; failed releases: " + strings.Join(set.Failed, ", ")
+	}
+	return plain.Line(text)
 }
 
 // Sets lists named sets, as text or json.
@@ -101,7 +108,7 @@ func Status(w io.Writer, set executor.Set, members []executor.Member, format str
 	if format == "json" {
 		document := statusDocument{entryOf(set), make([]memberEntry, len(members))}
 		for i, m := range members {
-			document.Objects[i] = memberEntry{m.ID, string(m.State), m.Reason, m.Drifted, editsOf(m)}
+			document.Objects[i] = memberEntry{m.ID, m.Release, string(m.State), m.Reason, m.Drifted, editsOf(m)}
 		}
 		return writeDocument(w, document)
 	}
@@ -113,6 +120,9 @@ func Status(w io.Writer, set executor.Set, members []executor.Member, format str
 		tallies = append(tallies, fmt.Sprintf("%d drifted", len(drifted)))
 	}
 	fmt.Fprintf(w, "Set %s has %s: %s.\nLast run: %s.\n\n", plain.Line(set.Name), count(len(members), "object"), strings.Join(tallies, ", "), lastRun(set))
+	if err := releaseStatus(w, set, members); err != nil {
+		return err
+	}
 	table := tabwriter.NewWriter(w, 0, 0, 3, ' ', 0)
 	for _, m := range members {
 		remark := plain.Line(m.Reason)

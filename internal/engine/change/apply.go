@@ -14,7 +14,9 @@ func (r Request) CheckInput() error {
 		return refuse("--only is for apply: a delete would remove all the rest too")
 	case r.Deleting && len(r.Revision.Objects) == 0 && !r.Set.Given():
 		return refuse("the input has no objects")
-	case !r.Deleting && len(r.Revision.byID) == 0:
+	case r.RollbackOnFailure && (!r.Set.Given() || HistoryLimit(r.Options, r.Record) == 0):
+		return refuse("--rollback-on-failure needs a set with a history: give --name, and a --history above 0")
+	case !r.Deleting && len(r.Revision.byID) == 0 && !r.Uninstalls && !(r.Selection.OnlyReleases() && r.Set.Given()):
 		return refuse("the input has no objects; to remove a whole set, use delete")
 	}
 	return r.checkEnvironment()
@@ -24,7 +26,7 @@ func (d *decider) decideApply() (err error) {
 	options := planner.Options{Hooks: d.Hooks, Order: d.Order, Only: d.Only, Cluster: d.snapshotToApply()}
 	if d.Rollback != nil {
 		options.Hooks = cmp.Or(options.Hooks, planner.RollbackHooks)
-	} else if d.Record.Installed {
+	} else if d.Record.Installed || !d.Record.Exists() && d.isRunning(withoutRelease(d.Revision.Objects)) {
 		options.Hooks = cmp.Or(options.Hooks, planner.UpgradeHooks)
 	}
 	d.Releases = d.releaseChanges()
@@ -33,6 +35,7 @@ func (d *decider) decideApply() (err error) {
 		return err
 	}
 	d.settleExtents(options)
+	d.warnOfHelmsChanges()
 	d.leaveSharedCRDs()
 	d.leavePaused()
 	if err := cmp.Or(d.checkNotEmpty(), d.restrainRollback(), d.checkAdoption(), d.checkOverwrites(), d.checkLeavingHooks()); err != nil {
@@ -64,8 +67,10 @@ func (d *decider) decideApply() (err error) {
 	d.markFreed()
 	d.findReplaced()
 	if !d.Set.Given() {
+		d.describeReleases()
 		return nil
 	}
 	d.recordApply()
+	d.describeReleases()
 	return d.placeRecord()
 }

@@ -8,6 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"kdag.dev/kdag/internal/model/guard"
+	"kdag.dev/kdag/internal/model/helmrelease"
 	"kdag.dev/kdag/internal/model/live"
 	"kdag.dev/kdag/internal/model/record"
 	"kdag.dev/kdag/object"
@@ -48,8 +49,8 @@ type ChangeSet struct { //nolint:revive // a set is a named set, and nothing els
 	// Next is the record as it is written before the first stage, and Commit is what is added to it afterwards.
 	Next   record.Record
 	Commit Commit
-	// Undo is what --rollback-on-failure would do.
-	Undo Undo
+	// RunningHooks are those that an earlier run has left at work. Nothing is written until they have ended.
+	RunningHooks []*live.Object
 
 	// The rest is what it was decided from. Manifests are the input and the recorded hooks that run, and Leaving the members without one.
 	Input, Manifests []*object.Object
@@ -57,6 +58,7 @@ type ChangeSet struct { //nolint:revive // a set is a named set, and nothing els
 	Record           *record.Record
 	Cluster          *live.Observation
 	Policy           guard.Policy
+	Helm             map[string]helmrelease.Records
 }
 
 // A StageKind says when a stage runs.

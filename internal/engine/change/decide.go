@@ -11,6 +11,7 @@ import (
 	"kdag.dev/kdag/executor/run"
 	"kdag.dev/kdag/internal/model/annotations"
 	"kdag.dev/kdag/internal/model/guard"
+	"kdag.dev/kdag/internal/model/helmrelease"
 	"kdag.dev/kdag/internal/model/live"
 	"kdag.dev/kdag/internal/model/record"
 	"kdag.dev/kdag/internal/model/redact"
@@ -22,13 +23,17 @@ import (
 type Request struct {
 	run.Options
 	Deleting bool
-	Revision *Revision
+	// Uninstalls is set on an apply that stands for the delete of some of a set's releases. It prunes them.
+	Uninstalls bool
+	Revision   *Revision
 	// Set is zero for a run with no name, whose Record is empty.
 	Set    record.Name
 	Record *record.Record
 	// Stored holds the objects of the record's latest revision, if they were read. StoredErr is why they could not be.
 	Stored    []record.Manifest
 	StoredErr error
+	// Helm has the metadata of Helm's own records, by release.
+	Helm map[string]helmrelease.Records
 	// Hider knows the values that the record's own Secret must not hold.
 	Hider *redact.Hider
 	// Rollback is set when the revision is a stored one.
@@ -39,8 +44,10 @@ type Request struct {
 	Approved map[object.ID]bool
 }
 
-// HistoryLimit returns the most revisions that a run with those options keeps.
-func HistoryLimit(o run.Options) int { return max(0, *cmp.Or(o.History, new(record.DefaultHistory))) }
+// HistoryLimit returns the most revisions that a run with those options keeps of a set.
+func HistoryLimit(o run.Options, of *record.Record) int {
+	return max(0, *cmp.Or(o.History, of.Limit, new(record.DefaultHistory)))
+}
 
 // A decider is a ChangeSet while it is worked out.
 type decider struct {
@@ -62,13 +69,16 @@ type decider struct {
 	// scaledDown holds the PVCs that the apply makes a StatefulSet's controller delete.
 	scaledDown map[object.ID]guard.Permit
 	keepRecord bool
+	// amends is set if the set's last revision is stored again, in place of a new one.
+	amends bool
 }
 
 // Decide returns what a run will do. The observation must have the objects of
 // [Request.Manifests] and [Request.Absentees], and the cascade of [Request.Candidates].
 func Decide(r Request, cluster *live.Observation) (*ChangeSet, error) {
 	d := &decider{Request: r, Cluster: cluster, Next: *r.Record, policy: r.policy(cluster), sets: record.SetsIn(cluster), writes: map[object.ID]*Write{}}
-	c := &ChangeSet{Command: Apply, Set: r.Set, Input: r.Revision.Objects, Manifests: r.Manifests(), Leaving: r.Absentees(), Record: r.Record, Cluster: cluster}
+	c := &ChangeSet{Command: Apply, Set: r.Set, Input: r.Revision.Objects, Manifests: r.Manifests(), Leaving: r.Absentees(), Record: r.Record, Cluster: cluster,
+		Helm: r.Helm}
 	decide := d.decideApply
 	if r.Deleting {
 		c.Command, decide = Delete, d.decideDelete
@@ -77,8 +87,9 @@ func Decide(r Request, cluster *live.Observation) (*ChangeSet, error) {
 		return nil, err
 	}
 	c.Stages = d.stages()
-	c.Plan, c.Writes, c.Commit, c.Undo = d.shownPlan(c.Stages), d.allWrites(c.Stages), d.commit(), d.undoTarget()
+	c.Plan, c.Writes, c.Commit = d.shownPlan(c.Stages), d.allWrites(c.Stages), d.commit()
 	c.Removal, c.Losses, c.Successors, c.Next, c.Policy = d.Removal, d.Removal.losses(), d.Successors, d.Next, d.policy
+	c.RunningHooks = d.runningHooks(c.Writes)
 	for _, permit := range d.scaledDown {
 		c.Losses[permit.Object().UID] = true
 	}
@@ -109,8 +120,14 @@ func (r Request) policy(cluster *live.Observation) guard.Policy {
 	given, recorded := keepSelectors(r.Revision.Objects), keepSelectors(r.Record.Configs())
 	p := guard.Policy{Set: r.Set, Members: r.markedMembers(cluster, given, recorded), Manifests: maps.Clone(r.Revision.byID),
 		Selectors: given, FormerSelectors: slices.Concat(recorded, r.Record.FormerKeep),
-		DeleteData: r.DeleteData, DeleteForeign: r.DeleteForeign, Adopt: r.Adopt, Confirmed: r.Confirmed}
+		DeleteData: r.DeleteData, DeleteForeign: r.DeleteForeign, Adopt: r.Adopt, Confirmed: r.Confirmed, Uninstalls: r.Uninstalls, Releases: map[string]bool{}}
+	for _, entry := range r.Record.Releases {
+		p.Releases[entry.String()] = r.Revision.hasRelease(entry.Header()) || !r.Selection.Covers(entry.Header())
+	}
 	if !r.Deleting {
+		for _, o := range r.unselected() {
+			p.Manifests[o.ID] = o
+		}
 		p.Remaining = make(map[object.ID]bool, len(p.Manifests))
 		for id, obj := range p.Manifests {
 			p.Remaining[id] = annotations.Read(obj).Hook == nil

@@ -18,7 +18,7 @@ func (d *decider) checkNotEmpty() error {
 	lasts := func(s planner.Step) bool { return s.Action == planner.ActionApply && s.Handling.Hook == nil }
 	applies := func(s planner.Step) bool { return s.Action == planner.ActionApply }
 	replacesAll := slices.ContainsFunc(d.Absentees(), func(m record.Member) bool { return !m.Hook })
-	if replacesAll && !slices.ContainsFunc(d.Main.Steps, lasts) && (d.MaxPrune == nil || !slices.ContainsFunc(d.Main.Steps, applies)) && !d.NoPrune {
+	if replacesAll && !d.Uninstalls && !d.Selection.OnlyReleases() && !slices.ContainsFunc(d.Main.Steps, lasts) && (d.MaxPrune == nil || !slices.ContainsFunc(d.Main.Steps, applies)) && !d.NoPrune {
 		return refuse("the input has no objects that an apply would leave in the cluster; to remove a whole set, use delete")
 	}
 	return nil
@@ -43,7 +43,7 @@ func (d *decider) checkPruneSize() error {
 // An input that takes over one of the set's ports or addresses is the same application.
 func (d *decider) checkSameSet() error {
 	count := len(d.Removal.Permits)
-	if count == 0 || d.MaxPrune != nil || d.Rollback != nil {
+	if count == 0 || d.MaxPrune != nil || d.Rollback != nil || d.Selection.OnlyReleases() {
 		return nil
 	}
 	for _, leaving := range d.leavingReleases() {

@@ -12,7 +12,7 @@ import (
 
 // Intent returns what an apply of a step's Body means its object to be.
 func (w *Write) Intent(step *planner.Step, body map[string]any) fieldowner.Intent {
-	return fieldowner.Intent{Body: body, Former: w.Former, Ignored: step.Handling.Yield, Adopt: w.Adopt, TakeReplicas: w.Replicas == Reclaimed}
+	return fieldowner.Intent{Body: body, Former: w.Former, Ignored: step.Handling.Yield, Adopt: w.Adopt || w.TakesFields, TakeReplicas: w.Replicas == Reclaimed}
 }
 
 // intentOf is Intent for decisions, which the nulls of a custom resource do not bear on.

@@ -18,7 +18,7 @@ import (
 )
 
 // Absentees lists the members that are not in the input, and so are to be
-// removed. With --only, none is, but for those that a rollback selects.
+// removed. With --only, none is, but for those that a rollback selects. Nor is one that the Selection leaves alone.
 func (r Request) Absentees() []record.Member {
 	if len(r.Only) > 0 && !r.Deleting && r.Rollback == nil {
 		return nil
@@ -27,7 +27,7 @@ func (r Request) Absentees() []record.Member {
 		if r.Deleting {
 			return r.Revision.byID[m.ID] != nil
 		}
-		return r.Revision.Has(m.ID) || r.statefulSetIsBack(m) || !r.mayPrune(m.ID)
+		return r.Revision.Has(m.ID) || r.statefulSetIsBack(m) || !r.mayPrune(m.ID) || !r.Selection.Covers(m.Release.To) || r.isLastingHook(m)
 	})
 }
 
@@ -110,7 +110,7 @@ func (r Request) rebaser() func(object.Source) object.Source {
 func (d *decider) nextMembers() []record.Member {
 	members := maps.Clone(d.policy.Members)
 	for _, step := range slices.Concat(d.Main.Steps, stepsOf(d.Main.OnFailure)) {
-		if step.Action == planner.ActionApply && !d.Deleting {
+		if step.Action == planner.ActionApply && step.ID.Run == 0 && !d.Deleting {
 			m := members[step.ID]
 			m.ID, m.Origin, m.Hook, m.StatefulSet = step.ID, record.OriginOf(step.Object.Source), step.Handling.Hook != nil, ""
 			m.Inherited, m.Owner = false, object.ID{}
@@ -119,7 +119,7 @@ func (d *decider) nextMembers() []record.Member {
 		}
 	}
 	var order []object.ID
-	if len(d.Only) == 0 && !d.Deleting {
+	if !d.isPartial() && !d.Deleting {
 		for _, o := range d.Revision.Objects {
 			order = append(order, o.ID)
 		}

@@ -24,6 +24,10 @@ import (
 type Write struct {
 	Set   record.Name
 	Adopt bool
+	// TakesFields takes over the fields that Helm has written. Helm creates a hook's object anew each time, and leaves no mark on it.
+	TakesFields bool
+	// Resumes is the UID of a hook's Job or Pod that the step waits for, and does not create again.
+	Resumes types.UID
 	// Digest is that of the object's Body. It is empty if it must be computed from what is sent.
 	Digest string
 	// Former is the stored manifest that the object replaces, or nil.
@@ -50,6 +54,10 @@ func (d *decider) write(id object.ID) *Write {
 		d.writes[id] = &Write{Set: d.Set, Adopt: d.Adopt, SameNamespace: d.sameNamespace(d.policy.Members[id])}
 		if seen := d.Cluster.Objects[id]; seen != nil {
 			d.writes[id].Sets, d.writes[id].SeenLabel = d.sets, seen.Labels[record.PartOfLabel]
+			if o := d.policy.Manifests[id]; o != nil && o.Release != nil && !o.FromCRDs {
+				d.writes[id].TakesFields = o.HasAnnotation(annotations.HelmHook)
+				d.writes[id].Adopt = d.Adopt || cmp.Or(d.changeOf(o.Release), &ReleaseChange{}).TakenBack && d.isHelms(seen, o.Release)
+			}
 		}
 	}
 	return d.writes[id]
@@ -61,7 +69,9 @@ func (d *decider) allWrites(stages []Stage) map[object.ID]*Write {
 			if step.Action != planner.ActionApply {
 				continue
 			}
-			if w := d.write(step.ID); w.Spec == nil && d.Set.Given() && !d.Deleting {
+			w := d.write(step.ID)
+			w.Resumes = d.resumedHook(step)
+			if w.Spec == nil && d.Set.Given() && !d.Deleting {
 				w.Digest = d.Revision.ObjectDigest(step.ID)
 			}
 		}
@@ -95,6 +105,8 @@ func (w *Write) Choose(step *planner.Step, m record.Member, digest func() string
 		return Skip
 	case current == nil || current.Terminating():
 		return Create
+	case current.UID == w.Resumes && w.Resumes != "":
+		return Skip
 	case step.Handling.CreateOnly && w.Adopt && w.Set.Given() && (!w.Set.Owns(m, current) || fieldowner.InstallerOf(current).ID != m.AdoptedFrom):
 		return Relabel
 	case hook == nil && !step.Handling.CreateOnly && step.ID.GroupKind() == kinds.Job && current.Holds("Failed") && CheckReplaceable(step, current) == nil:
@@ -102,7 +114,7 @@ func (w *Write) Choose(step *planner.Step, m record.Member, digest func() string
 	case step.Handling.CreateOnly, applied && m.Matches(current) && !w.needsTakeover(step, current) && w.AdoptedFrom(m, current) == m.AdoptedFrom:
 		return Skip
 	// Whatever its policy, a Job or a pod that has ended would not run, and its old result would pass for a new one.
-	case hook != nil && (hook.DeleteBefore || kinds.IsWorkload(step.ID.GroupKind()) && current.Ended()):
+	case hook != nil && (hook.DeleteBefore && !hook.Lasts || kinds.IsWorkload(step.ID.GroupKind()) && current.Ended()):
 		return Recreate
 	}
 	return Update
@@ -129,14 +141,14 @@ func (w *Write) AdoptedFrom(m record.Member, written *live.Object) fieldowner.In
 // ErrNotMarkedReplace is the error for an object that only lacks the permission to be recreated.
 var ErrNotMarkedReplace = errors.New(`the annotation kdag.dev/replace: "true", or replace in a Config, lets kdag recreate the object`)
 
-// NeverStarted reports a Job none of whose pods has started a container, as when its image cannot be pulled. To recreate it interrupts no work.
+// NeverStarted reports a Pod, or a Job, none of whose pods has started a container, as when its image cannot be pulled. To recreate it interrupts no work.
 func NeverStarted(job *live.Object, pods []*live.Object) bool {
 	return field.Int(job.Content.Object, 0, "status", "succeeded") == 0 && !slices.ContainsFunc(pods, func(pod *live.Object) bool {
 		status := field.Map(pod.Content.Object, "status")
 		runs := func(container map[string]any) bool { return field.Map(container, "state", "running") != nil }
 		waits := field.String(status, "phase") == "Pending" &&
 			!slices.ContainsFunc(slices.Concat(field.Maps(status, "initContainerStatuses"), field.Maps(status, "containerStatuses")), runs)
-		return metav1.IsControlledBy(pod, job) && !pod.Ended() && !waits
+		return (metav1.IsControlledBy(pod, job) || pod.UID == job.UID) && !pod.Ended() && !waits
 	})
 }
 

@@ -7,7 +7,6 @@ import (
 
 	"kdag.dev/kdag/internal/model/annotations"
 	"kdag.dev/kdag/internal/model/field"
-	"kdag.dev/kdag/internal/model/fieldowner"
 	"kdag.dev/kdag/internal/model/guard"
 	"kdag.dev/kdag/internal/model/kinds"
 	"kdag.dev/kdag/internal/model/pods"
@@ -19,37 +18,26 @@ import (
 
 // recordApply prepares the record that is written before an apply, so that one killed at any point leaves nothing untracked.
 func (d *decider) recordApply() {
-	next, digest := &d.Next, d.Revision.Digest()
-	next.Members, next.DependsOn = d.nextMembers(), d.outsideDependencies()
-	next.Environment = cmp.Or(d.Revision.environment(), next.Environment)
-	if len(d.Only) == 0 {
+	next := &d.Next
+	next.Members, next.Environment, next.Limit = d.nextMembers(), cmp.Or(d.Revision.environment(), next.Environment), cmp.Or(d.History, next.Limit)
+	if d.isPartial() {
+		next.Manifests = d.withHooksOfWholeReleases()
+	} else {
 		next.Manifests, next.Order = append(d.configsAndDeleteHooks(), d.hooksOfAbsentReleases()...), string(d.Order)
 		next.PreDeleteDone, next.PostDeleteDue = false, false
-	} else {
-		next.Manifests = d.withHooksOfWholeReleases()
-	}
-	if d.StoresAPart() {
-		digest = fieldowner.Digest([]byte(digest + strings.Join(d.Only, "\n")))
 	}
 	next.FormerKeep = selectorsNotIn(slices.Concat(d.policy.FormerSelectors, d.policy.Selectors), keepSelectors(next.Configs()))
-	next.History = next.Started(digest, HistoryLimit(d.Options))
+	d.startSetRevision()
 	d.recordReleases()
-	if next.Pending() != nil {
-		latest := d.Record.Latest()
-		next.Pending().Provenance = record.Provenance{User: d.User, Commit: d.Commit}
-		if d.Rollback != nil {
-			next.Pending().RollbackTo = d.Rollback.To
-		}
-		next.Pending().Partial = d.StoresAPart() && (latest == nil || latest.Partial) || d.Rollback != nil && d.Rollback.Partial
-	}
+	next.DependsOn = append(d.outsideDependencies(), neededReleases(next.Releases)...)
 	d.notePostDeleteDue()
 	d.warnOfDroppedKeeps()
 }
 
-// outsideDependencies lists what the set waits for and does not write. With --only, those of earlier runs stay.
+// outsideDependencies lists what the set waits for and does not write. In a run of a part of the set, those of earlier runs stay.
 func (d *decider) outsideDependencies() (ids []object.ID) {
-	if len(d.Only) > 0 {
-		ids = slices.Clone(d.Record.DependsOn)
+	if len(d.Only) > 0 || d.Selection != nil {
+		ids = slices.DeleteFunc(slices.Clone(d.Record.DependsOn), func(id object.ID) bool { return id.GroupKind() == record.ReleaseID("").GroupKind() })
 	}
 	for _, step := range d.Main.Steps {
 		if step.Action == planner.ActionAwait && !slices.Contains(ids, step.ID) {
@@ -74,41 +62,13 @@ func isDeleteHook(o *object.Object) bool {
 	return len(annotations.Read(o).Hook.In(annotations.PreDelete, annotations.PostDelete)) > 0 || slices.ContainsFunc(o.SameIDHooks, isDeleteHook)
 }
 
-// withHooksOfWholeReleases returns the recorded manifests, with the delete hooks of each release that --only applies whole.
+// withHooksOfWholeReleases returns the recorded manifests, with the delete hooks of each release that the run applies whole.
 func (d *decider) withHooksOfWholeReleases() []record.Manifest {
 	renewed := func(m record.Manifest) bool {
 		return m.ID.GroupKind() != kinds.Config && d.extentOf(m.Release.To) == Whole
 	}
 	return slices.Concat(slices.DeleteFunc(slices.Clone(d.Record.Manifests), renewed),
 		slices.DeleteFunc(d.configsAndDeleteHooks(), func(m record.Manifest) bool { return !renewed(m) }))
-}
-
-// StoresAPart reports an apply with --only. A rollback's input has all the rest as it is already.
-func (r Request) StoresAPart() bool { return len(r.Only) > 0 && r.Rollback == nil }
-
-// toStore returns the objects of the run's revision. With --only, what is not applied stays as the latest revision had it.
-func (d *decider) toStore(latest []record.Manifest) []record.Manifest {
-	applied := map[object.ID]bool{}
-	for _, step := range d.Main.Steps {
-		applied[step.ID] = step.Action == planner.ActionApply
-	}
-	var objects []record.Manifest
-	for _, o := range d.Revision.Objects {
-		if m := record.ManifestOf(o); !d.StoresAPart() || applied[o.ID] || d.extentOf(o.Release) == Whole {
-			m.Redacted = d.Rollback != nil && d.Rollback.Redacted[o.ID]
-			objects = append(objects, m)
-		}
-	}
-	if !d.StoresAPart() {
-		return objects
-	}
-	latest = slices.DeleteFunc(slices.Clone(latest), func(m record.Manifest) bool { return d.extentOf(m.Release.To) == Whole && !d.Revision.Has(m.ID) })
-	for i, m := range latest {
-		if r := d.changeOf(m.Release.To); r != nil && r.Extent != Untouched {
-			latest[i].Release.To = r.Release
-		}
-	}
-	return record.Overlay(latest, objects)
 }
 
 // selectorsNotIn also drops repeats.
@@ -140,7 +100,7 @@ func (d *decider) marksAfterApply() map[object.ID]record.Keep {
 
 // dropsFormerKeep reports whether the selectors of earlier Configs end with this apply, as nothing is left to prune.
 func (d *decider) dropsFormerKeep() bool {
-	return len(d.Only) == 0 && d.Rollback == nil && d.Removal.Plan == nil && d.hasConfig()
+	return len(d.Only) == 0 && d.Selection == nil && d.Rollback == nil && d.Removal.Plan == nil && d.hasConfig()
 }
 
 // hasConfig reports whether the input has any Config. Only a Config takes back a Config's keep: with none, --config may have been forgotten.

@@ -20,8 +20,14 @@ type ReleaseChange struct {
 	Installed bool
 	// Changed is set unless the same objects were applied with success, and are still there.
 	Changed bool
-	Hooks   planner.Hooks
-	Extent  Extent
+	// Revised is set if it gets a new revision: it has Changed, or its chart or its values have.
+	Revised bool
+	// TakenBack is set if Helm has upgraded it or rolled it back since the set last did.
+	TakenBack bool
+	// Before is the record's entry from before the run, or zero.
+	Before record.Release
+	Hooks  planner.Hooks
+	Extent Extent
 
 	// Steps are those of the main stage that belong to it.
 	Steps   []object.ID
@@ -43,7 +49,9 @@ func (d *decider) releaseChanges() []ReleaseChange {
 	changes := releasesIn(d.Revision.Objects)
 	for i := range changes {
 		r := &changes[i]
+		r.Before, r.TakenBack = *cmp.Or(d.Record.Release(r.Release), &record.Release{}), d.takesBack(r.Release)
 		r.Installed, r.Changed = d.compareRelease(r)
+		r.Revised = r.Changed || r.Before.RenderDigest != cmp.Or(r.FormerDigest, r.Digest) && r.Before.RenderDigest != r.Digest || r.Before.Present().Number == 0
 		switch {
 		case d.Hooks != "":
 			r.Hooks = d.Hooks
@@ -83,19 +91,21 @@ func (d *decider) compareRelease(r *ReleaseChange) (installed, changed bool) {
 		return d.wasInstalledElsewhere(r), true
 	case d.hasVanished(r):
 		return false, true
+	case r.TakenBack:
+		return last.Installed || d.Helm[r.String()].LastDeployed() != nil, true
 	}
 	// A webhook that is made again may need a hook for its CA, and would refuse all until then.
 	lostWebhook := slices.ContainsFunc(r.objects, func(o *object.Object) bool {
 		return kinds.IsWebhooks(o.ID.GroupKind()) && isOrdinary(o) && d.Cluster.Missing[o.ID]
 	})
-	return last.Installed, lostWebhook || last.PreDeleteDone || last.Outcome != record.Succeeded || last.Digest != d.Revision.digests().releases[r.String()]
+	return last.Installed, lostWebhook || last.PreDeleteDone || last.Outcome != record.Succeeded || last.Digest != d.Revision.ReleaseDigest(r.Release)
 }
 
 // wasInstalledElsewhere is for a release that the record does not list. Its objects may be
-// Helm's, or members from before the set knew of releases.
+// running, or Helm's, or members from before the set knew of releases.
 func (d *decider) wasInstalledElsewhere(r *ReleaseChange) bool {
 	members := d.policy.Members
-	return r.Revision > 1 && !d.hasVanished(r) || slices.ContainsFunc(r.objects, func(o *object.Object) bool {
+	return d.isRunning(r.objects) || d.Adopt && d.Helm[r.String()].LastDeployed() != nil && !d.hasVanished(r) || slices.ContainsFunc(r.objects, func(o *object.Object) bool {
 		current := d.Cluster.Objects[o.ID]
 		if current == nil || !goesWithRelease(o) {
 			return false
@@ -125,7 +135,7 @@ func (d *decider) hasVanished(r *ReleaseChange) bool {
 	}
 	// With objects that have left the input, it is an upgrade that renames them all.
 	return gone > 0 && !slices.ContainsFunc(d.Absentees(), func(m record.Member) bool {
-		return m.Release.String() == r.String() && m.ID.Namespace != "" && !m.Hook && d.Cluster.Objects[m.ID] != nil
+		return m.Release.String() == r.String() && m.ID.Namespace != "" && goesWithItsRelease(m) && d.Cluster.Objects[m.ID] != nil
 	})
 }
 
@@ -203,27 +213,4 @@ func (d *decider) changeOf(release *object.Release) *ReleaseChange {
 
 func (d *decider) extentOf(release *object.Release) Extent {
 	return cmp.Or(d.changeOf(release), &ReleaseChange{}).Extent
-}
-
-// warnOfSkippedInstallHooks is for a chart's output that names no release, and joins a set which is installed.
-func (d *decider) warnOfSkippedInstallHooks() {
-	if !d.Record.Installed || d.Hooks != "" || d.Rollback != nil {
-		return
-	}
-	joins := map[string]bool{}
-	for _, step := range d.Main.Steps {
-		if _, member := d.policy.Members[step.ID]; step.Action == planner.ActionApply && step.Handling.Hook == nil && !member {
-			joins[step.Object.Source.File] = true
-		}
-	}
-	for _, o := range d.Revision.Objects {
-		if _, member := d.policy.Members[o.ID]; o.Release != nil || member || !joins[o.Source.File] {
-			continue
-		}
-		hook := annotations.Read(o).Hook
-		if len(hook.In(annotations.PreInstall, annotations.PostInstall)) > 0 && len(hook.In(annotations.PreUpgrade, annotations.PostUpgrade)) == 0 {
-			d.warn("hooks-not-run", o.ID, "%s is an install hook of no known release, and does not run because the set is installed; "+
-				"if it never has, pass --hooks install", o.ID.Short())
-		}
-	}
 }

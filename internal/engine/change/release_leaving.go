@@ -21,11 +21,21 @@ func (r Request) leavingReleases() (leaving []record.Release) {
 		stays := func(m record.Member) bool {
 			return m.Release.String() == entry.String() && !r.mayPrune(m.ID) && goesWithItsRelease(m)
 		}
-		if !r.Revision.hasRelease(entry.Header()) && !slices.ContainsFunc(r.Record.Members, stays) {
+		if !r.Revision.hasRelease(entry.Header()) && r.Selection.Covers(entry.Header()) && !slices.ContainsFunc(r.Record.Members, stays) {
 			leaving = append(leaving, entry)
 		}
 	}
 	return leaving
+}
+
+// removedReleases is leavingReleases without those that stay because another set needs them.
+func (d *decider) removedReleases() []record.Release {
+	leaving := d.leavingReleases()
+	if len(leaving) == 0 || d.DeleteForeign {
+		return leaving
+	}
+	needed := record.NeededByOthers(d.Cluster, d.Set)
+	return slices.DeleteFunc(leaving, func(entry record.Release) bool { return needed[record.ReleaseID(entry.String())].Given() })
 }
 
 // livesOn reports a release of which some object is still in the input, as after a rename. Its delete hooks would harm that.

@@ -1,12 +1,15 @@
 package change
 
 import (
+	"cmp"
 	"slices"
 
+	"kdag.dev/kdag/internal/model/helmrelease"
 	"kdag.dev/kdag/internal/model/record"
+	"kdag.dev/kdag/object"
 )
 
-// recordReleases marks each release that changes as running, so that its hooks run again after a kill.
+// recordReleases marks each release that changes as running, so that its hooks run again after a kill, and starts its new revision.
 func (d *decider) recordReleases() {
 	next := &d.Next
 	next.Releases = slices.Clone(next.Releases)
@@ -19,27 +22,89 @@ func (d *decider) recordReleases() {
 			next.Releases = append(next.Releases, record.Release{})
 			entry = &next.Releases[len(next.Releases)-1]
 		}
-		last := *entry
+		last := r.Before
 		*entry = record.Release{ReleaseSummary: record.SummaryOf(r.Release, record.Succeeded), Time: last.Time, Installed: r.Installed,
-			Digest: d.Revision.digests().releases[r.String()], Revision: max(r.Revision, last.Revision), RenderDigest: r.Digest, Needs: r.Needs, NoWait: r.NoWait}
+			Digest: d.Revision.ReleaseDigest(r.Release), Revision: max(r.Revision, last.Revision), RenderDigest: r.Digest, Needs: r.Needs, NoWait: r.NoWait,
+			HistoryMax: r.HistoryMax, Revisions: last.Revisions, Helm: last.Helm}
+		if d.Rollback != nil {
+			entry.HistoryMax = last.HistoryMax
+		}
+		entry.Helm.InConfigMaps = entry.Helm.InConfigMaps || d.Helm[r.String()].InConfigMaps()
 		if r.Changed {
 			entry.Outcome = record.Running
 		}
 		if r.Changed && r.Extent == Partial {
 			entry.Digest = ""
 		}
-	}
-	// The input is the same, but a release has vanished, and its blob may have gone with it.
-	if next.Pending() == nil && slices.ContainsFunc(d.Releases, func(r ReleaseChange) bool { return r.Changed && r.Extent == Whole }) {
-		last := next.Revisions[len(next.Revisions)-1]
-		next.Revisions = append(slices.Clip(next.Revisions), record.Revision{Number: last.Number + 1, Outcome: record.Running, Digest: last.Digest})
+		if r.Revised {
+			d.startRevision(entry, r)
+		}
 	}
 	if pending := next.Pending(); pending != nil {
 		pending.Releases = nil
 		for _, entry := range next.Releases {
-			if len(d.Only) > 0 || d.changeOf(entry.Header()) != nil {
+			if len(d.Only) > 0 || d.changeOf(entry.Header()) != nil || !d.Selection.Covers(entry.Header()) {
 				pending.Releases = append(pending.Releases, entry.ReleaseSummary)
 			}
 		}
 	}
+}
+
+// startRevision adds a running revision to a release's entry. Its number follows Helm's, and the revision that Helm has deployed is listed before it.
+func (d *decider) startRevision(entry *record.Release, r ReleaseChange) {
+	records := d.Helm[r.String()]
+	// A run that was killed has not used its number, and Helm may have since.
+	if last := entry.Present(); last.Outcome == record.Running && (last.Digest == entry.Digest || records.Numbered(last.Number) != nil) {
+		entry.Revisions = entry.Revisions[:len(entry.Revisions)-1]
+	}
+	if deployed := records.LastDeployed(); d.HelmIsAhead(r.Release) && helmrelease.Number(deployed) > entry.Present().Number && (d.Adopt || r.TakenBack) {
+		entry.Append(record.ReleaseRevision{Number: helmrelease.Number(deployed), Time: deployed.CreationTimestamp.UTC(), Outcome: record.Succeeded, ByHelm: true})
+	}
+	next := record.ReleaseRevision{Number: max(entry.Present().Number, entry.Helm.Latest, helmrelease.Number(records.Latest())) + 1, SetRevision: d.Next.Present(),
+		Outcome: record.Running, Chart: r.Chart, Version: r.Version, AppVersion: r.AppVersion, Digest: entry.Digest}
+	if d.Rollback != nil {
+		next.RollbackTo = d.Rollback.Releases[r.String()]
+	} else if r.Installed {
+		next.Number = max(next.Number, r.Revision)
+	}
+	entry.Append(next)
+}
+
+// describeReleases lists the releases that an apply changes, in the plan and in the pending revision, and marks the hooks that run because of a change.
+func (d *decider) describeReleases() {
+	var changes []object.ReleaseChange
+	for _, r := range d.Releases {
+		if !r.Revised || r.Extent == Untouched || !d.Set.Given() {
+			continue
+		}
+		c := object.ReleaseChange{Release: r.String(), Action: object.Install, Revision: d.Next.Release(r.Release).Present().Number, Chart: r.Chart, To: r.Version}
+		if r.Installed {
+			c.Action, c.From = object.Upgrade, r.Before.Version
+		}
+		if r.Installed && d.Rollback != nil {
+			c.Action = object.Rollback
+		}
+		changes = append(changes, c)
+	}
+	d.Main.Releases = append(changes, uninstalls(d.removedReleases())...)
+	pending := d.Next.Pending()
+	if pending == nil {
+		return
+	}
+	pending.Changes = d.Main.Releases
+	last := cmp.Or(d.Record.Revision(d.Record.Present()), &record.Revision{})
+	for _, step := range d.Main.Steps {
+		if hook := step.Handling.Hook; hook != nil && step.Object.Release != nil {
+			hook.Changed = d.changeOf(step.Object.Release).Changed
+		} else if hook != nil {
+			hook.Changed = last.Outcome != record.Succeeded || last.PlainDigest != pending.PlainDigest
+		}
+	}
+}
+
+func uninstalls(entries []record.Release) (changes []object.ReleaseChange) {
+	for _, entry := range entries {
+		changes = append(changes, object.ReleaseChange{Release: entry.String(), Action: object.Uninstall, Chart: entry.Chart, From: entry.Version})
+	}
+	return changes
 }

@@ -56,12 +56,15 @@ type removalRequest struct {
 	// updating is as in [guard.Request].
 	updating map[object.ID]bool
 	noPrune  bool
+	// neverInstalled reports whether the install of a release has never succeeded. A nil release stands for the objects that have none.
+	neverInstalled func(*object.Release, *live.Observation) bool
 	// callers are those that an earlier decision found with callersOf.
 	callers []object.ID
 }
 
 func (r Request) removalRequest(policy guard.Policy) removalRequest {
 	q := removalRequest{policy: policy, members: r.Absentees(), keep: map[object.ID]string{}, options: planner.Options{Hooks: r.Hooks, Order: r.Order}}
+	q.neverInstalled = r.neverInstalled
 	if r.Deleting {
 		given, hooksDone := r.deleteInput()
 		for _, o := range slices.Concat(given, hooksDone) {
@@ -74,7 +77,8 @@ func (r Request) removalRequest(policy guard.Policy) removalRequest {
 		q.members = slices.DeleteFunc(q.members, func(m record.Member) bool { return policy.Manifests[m.ID] != nil })
 		return q
 	}
-	q.purpose, q.remaining, q.updating, q.noPrune = guard.Prune, r.Revision.Objects, policy.Remaining, r.NoPrune
+	q.purpose, q.remaining, q.updating, q.noPrune = guard.Prune, slices.Concat(r.Revision.Objects, r.unselected()), maps.Clone(policy.Remaining), r.NoPrune
+	maps.DeleteFunc(q.updating, func(id object.ID, _ bool) bool { return !r.Revision.Has(id) })
 	q.facts.DeleteHooks = r.leavingHooks()
 	q.facts.DueHooks = r.dueHooks(q.facts.DeleteHooks)
 	for _, hook := range q.facts.DeleteHooks {
@@ -95,6 +99,9 @@ func (r Request) removalRequest(policy guard.Policy) removalRequest {
 // knows what the objects that stay need in order to work, and the guard all the rest.
 func (q removalRequest) decide(cluster *live.Observation) (*Removal, error) {
 	q.given, q.facts.DeleteHooks = q.withoutHooksOfMoved(q.given, cluster), q.withoutHooksOfMoved(q.facts.DeleteHooks, cluster)
+	var skipped, skippedToo []planner.Finding
+	q.given, skipped = q.withoutHooksThatCannotStart(q.given, cluster)
+	q.facts.DeleteHooks, skippedToo = q.withoutHooksThatCannotStart(q.facts.DeleteHooks, cluster)
 	q.facts.DueHooks = stillDue(q.facts.DueHooks, slices.Concat(q.given, q.facts.DeleteHooks), cluster)
 	r := &Removal{request: q, Cluster: cluster, Permits: map[object.ID]guard.Permit{}, Kept: map[object.ID]string{}, Unreadable: map[object.ID]bool{}}
 	objects := r.listObjects()
@@ -144,6 +151,7 @@ func (q removalRequest) decide(cluster *live.Observation) (*Removal, error) {
 			}
 		}
 		if verdict := guard.Decide(question); !addKept(kept, verdict, cluster, listed) && !settleCallers(callers, verdict, cluster, kept) {
+			plan.Findings = slices.Concat(plan.Findings, skipped, skippedToo)
 			r.finish(plan, verdict, pvcs)
 			return r, nil
 		}

@@ -1,6 +1,7 @@
 package change
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"slices"
@@ -33,7 +34,8 @@ type digests struct {
 	objects map[object.ID]string
 	// releases has that of each release's objects, by its String.
 	releases map[string]string
-	whole    string
+	// plain is of the objects with no release, and whole of all. formerWhole is as whole, with each release's FormerDigest.
+	plain, whole, formerWhole string
 }
 
 // NewRevision settles the ID of each object. Those that it must change are copied.
@@ -79,6 +81,7 @@ func DigestOf(body map[string]any) string {
 func digestsOf(objects []*object.Object, set record.Name) digests {
 	d := digests{objects: make(map[object.ID]string, len(objects)), releases: map[string]string{}}
 	all, byRelease := make([]string, 0, len(objects)), map[*object.Release][]string{}
+	var plain []string
 	for _, named := range objects {
 		for _, o := range append([]*object.Object{named}, named.SameIDHooks...) {
 			needsSchema := false
@@ -87,19 +90,23 @@ func digestsOf(objects []*object.Object, set record.Name) digests {
 			if !needsSchema && o == named {
 				d.objects[o.ID] = digest
 			}
-			if o.Release != nil && !neverRuns(o) {
+			if o.Release == nil {
+				plain = append(plain, digest)
+			} else if !neverRuns(o) {
 				byRelease[o.Release] = append(byRelease[o.Release], digest)
 			}
 		}
 	}
+	former := slices.Clone(all)
 	for release, members := range byRelease {
 		// What a release was rendered from counts too: a new revision must store it.
 		d.releases[release.String()] = digestOfAll(members)
 		if release.Namespace != "" {
 			all = append(all, fmt.Sprint(release, release.Digest, release.Needs, release.NoWait, release.Timeout))
+			former = append(former, fmt.Sprint(release, cmp.Or(release.FormerDigest, release.Digest), release.Needs, release.NoWait, release.Timeout))
 		}
 	}
-	d.whole = digestOfAll(all)
+	d.plain, d.whole, d.formerWhole = digestOfAll(plain), digestOfAll(all), digestOfAll(former)
 	return d
 }
 
@@ -113,3 +120,8 @@ func (r *Revision) Digest() string { return r.digests().whole }
 
 // ObjectDigest returns DigestOf an object's Body, or "" if that depends on its CRD.
 func (r *Revision) ObjectDigest(id object.ID) string { return r.digests().objects[id] }
+
+// ReleaseDigest is of one release's objects.
+func (r *Revision) ReleaseDigest(release *object.Release) string {
+	return r.digests().releases[release.String()]
+}

@@ -1,18 +1,14 @@
 package change
 
 import (
-	"cmp"
-	"fmt"
 	"slices"
 
-	"kdag.dev/kdag/executor/run"
 	"kdag.dev/kdag/internal/model/annotations"
 	"kdag.dev/kdag/internal/model/field"
 	"kdag.dev/kdag/internal/model/kinds"
 	"kdag.dev/kdag/internal/model/live"
 	"kdag.dev/kdag/internal/model/payload"
 	"kdag.dev/kdag/internal/model/record"
-	"kdag.dev/kdag/internal/model/selector"
 	"kdag.dev/kdag/object"
 	"kdag.dev/kdag/planner"
 )
@@ -21,6 +17,8 @@ import (
 type Rollback struct {
 	// To is the revision, and From the set's last one when that was read.
 	To, From int
+	// Releases gives the revision of each release that comes from its own history.
+	Releases map[string]int
 	// Redacted holds the objects whose secret values could not be read.
 	Redacted map[object.ID]bool
 	// Carried holds the objects that keep a generated or looked-up value which has changed since the revision.
@@ -33,33 +31,6 @@ type Rollback struct {
 	Prunable map[object.ID]bool
 }
 
-// RollbackTarget picks the revision to restore. The number 0 means the last good one before the present.
-func RollbackTarget(set record.Name, from *record.Record, number int) (*record.Revision, error) {
-	if number != 0 || len(from.Revisions) == 0 {
-		return StoredRevision(set, from, number)
-	}
-	if good := from.LastGood(from.Present()); good != nil {
-		return good, nil
-	}
-	return nil, refuse("set %s has no stored revision that succeeded before its present one, %d; kdag history shows what it has", set, from.Present())
-}
-
-// StoredRevision returns a revision that has content. The number 0 means the latest.
-func StoredRevision(set record.Name, from *record.Record, number int) (*record.Revision, error) {
-	if len(from.Revisions) == 0 {
-		return nil, refuse("set %s has no history yet: it begins at the set's next apply", set)
-	}
-	revision := from.Revision(cmp.Or(number, cmp.Or(from.Latest(), &record.Revision{Number: from.Present()}).Number))
-	switch {
-	case revision == nil:
-		return nil, refuse("set %s has no revision %d; it keeps %d to %d, which kdag history lists", set, number, from.Revisions[0].Number, from.Present())
-	case !revision.Stored():
-		return nil, refuse("revision %d of set %s has no stored objects: its run was killed or interrupted, kept no history, or was refused the Secret for them",
-			revision.Number, set)
-	}
-	return revision, nil
-}
-
 // LacksContent refuses a revision in which an object is Redacted.
 func LacksContent(revision int, id object.ID) error {
 	return refuse("revision %d lacks the content of %s: its namespace has been deleted since, or you may not read Secrets there", revision, id.Short())
@@ -67,12 +38,7 @@ func LacksContent(revision int, id object.ID) error {
 
 // Restore returns the objects that a rollback applies. With selectors, those that none of them selects are as the latest revision has them.
 func (b *Rollback) Restore(target, latest []record.Manifest, only []string) (objects []*object.Object) {
-	selected := func(m record.Manifest) bool {
-		return m.ID.GroupKind() != kinds.Config && slices.ContainsFunc(only, func(text string) bool {
-			s, err := selector.Parse(text)
-			return err == nil && s.Matches(m.Object()) || selector.Selector{Source: text}.Matches(m.Object())
-		})
-	}
+	selected := func(m record.Manifest) bool { return selects(only, m) }
 	if len(only) > 0 {
 		b.Prunable = map[object.ID]bool{}
 		target = slices.DeleteFunc(slices.Clone(target), func(m record.Manifest) bool { return !selected(m) })
@@ -133,7 +99,7 @@ func (d *decider) restrainRollback() error {
 			Message: "the generated and looked-up values that have changed since that revision stay as they are now, in " + listOf(carried)})
 	}
 	for i := range d.Main.Steps {
-		if step := &d.Main.Steps[i]; step.Action == planner.ActionApply {
+		if step := &d.Main.Steps[i]; step.Action == planner.ActionApply && step.ID.Run == 0 {
 			if err := d.restrain(step, d.Cluster.Objects[step.ID]); err != nil {
 				return err
 			}
@@ -203,30 +169,4 @@ func (d *decider) keepSizes(step *planner.Step, current *live.Object) {
 
 func (r Request) mayPrune(id object.ID) bool {
 	return r.Rollback == nil || r.Rollback.Prunable == nil || r.Rollback.Prunable[id]
-}
-
-// An Undo is the revision to restore after an apply has failed, or else why there is none.
-type Undo struct {
-	Revision int
-	WhyNot   string
-}
-
-func (d *decider) undoTarget() Undo {
-	good := d.Record.LastGood(d.Record.Present() + 1)
-	switch {
-	case good == nil:
-		return Undo{WhyNot: "there is no rollback, because the set has no stored revision that succeeded"}
-	case d.Next.Pending() == nil || good.Digest == d.Next.Pending().Digest:
-		return Undo{WhyNot: fmt.Sprintf("there is no rollback, because the input is that of revision %d, the last good one", good.Number)}
-	}
-	return Undo{Revision: good.Number}
-}
-
-// OptionsToUndo are those of the rollback after a failed apply. No permission to remove or to take over carries over to it.
-func OptionsToUndo(o run.Options) run.Options {
-	o.Only, o.MaxPrune, o.DeleteData, o.DeleteForeign, o.Adopt, o.ForceConflicts, o.FailFast = nil, nil, false, false, false, false, false
-	if o.Hooks != planner.NoHooks {
-		o.Hooks = ""
-	}
-	return o
 }

@@ -42,9 +42,9 @@ func pvcsOf(objects []*object.Object, cluster *live.Observation) (pvcs []record.
 		if i := slices.IndexFunc(statefulSets[id.Namespace], func(o *object.Object) bool { return made(o, cluster.Objects[o.ID], pvc) }); i >= 0 {
 			statefulSet := statefulSets[id.Namespace][i]
 			m := record.Member{ID: id, StatefulSet: statefulSet.ID.Name, Fingerprint: fieldowner.Fingerprint{UID: string(pvc.UID)}}
-			m.Origin = record.OriginOf(statefulSet.Source)
+			m.Origin, m.Release.To = record.OriginOf(statefulSet.Source), statefulSet.Release
 			if owner := ownerOf[statefulSet.ID]; owner != nil {
-				m.Owner, m.Origin = owner.ID, record.OriginOf(owner.Source)
+				m.Owner, m.Origin, m.Release.To = owner.ID, record.OriginOf(owner.Source), owner.Release
 			}
 			if m.Owner.Name == "" || len(pvc.OwnerReferences) == 0 { // one with an owner goes with that
 				pvcs = append(pvcs, m)

@@ -14,8 +14,14 @@ import (
 // A Commit is how an apply ends.
 type Commit struct {
 	Outcome string
-	// Blobs hold the pending revision, if there is one and history is kept.
+	// Blobs hold the pending revision, or with none the last one. They are nil if no history is kept, or nothing is to be stored.
 	Blobs []record.PackedBlob
+	// Carried are blobs of an earlier revision that it has too.
+	Carried []record.Blob
+	// Releases are those whose last revision has the same objects.
+	Releases []string
+	// AfterBlobs may change the record once the blobs are written, and before it is saved.
+	AfterBlobs func()
 	// History is the most revisions to keep.
 	History int
 	// Refused hears of each blob that could not be written. The run goes on without it.
@@ -27,8 +33,9 @@ type Commit struct {
 // last in a run, so that they take no room in a quota that a member needs.
 func (s *Set) Commit(ctx context.Context, c Commit) error {
 	r := &s.record
-	if r.Pending() == nil && !s.wasKilled && slices.Equal(r.Trimmed(c.History).Blobs(), r.Blobs()) {
-		r.History = r.Trimmed(c.History)
+	if r.Pending() == nil && c.Blobs == nil && !s.wasKilled && slices.Equal(r.Trimmed(c.History).Blobs(), r.Blobs()) {
+		r.Body = r.Trimmed(c.History)
+		c.AfterBlobs()
 		return s.Save(ctx, c.Outcome)
 	}
 	if err := s.announceNamespaces(ctx, c.Blobs); err != nil {
@@ -38,10 +45,16 @@ func (s *Set) Commit(ctx context.Context, c Commit) error {
 	if err != nil {
 		return errors.Join(err, s.Save(ctx, c.Outcome))
 	}
-	if pending := r.Pending(); pending != nil {
-		pending.Blobs, pending.Outcome = s.writeBlobs(ctx, c, stored), c.Outcome
+	pending := r.Pending()
+	// A revision that is stored again keeps its old blobs if a new one is refused.
+	if blobs := s.writeBlobs(ctx, c, stored); len(blobs) > 0 && (pending != nil || !slices.ContainsFunc(blobs, func(b record.Blob) bool { return b.Refused })) {
+		r.SetBlobs(append(blobs, slices.DeleteFunc(slices.Clone(c.Carried), func(b record.Blob) bool { return slices.Contains(blobs, b) })...), c.Releases)
 	}
-	r.History = r.Trimmed(c.History)
+	if pending != nil {
+		pending.Outcome = c.Outcome
+	}
+	r.Body = r.Trimmed(c.History)
+	c.AfterBlobs()
 	if err := s.sweep(ctx, stored); err != nil {
 		return errors.Join(err, s.Save(ctx, c.Outcome))
 	}
@@ -102,14 +115,17 @@ func (s *Set) sweep(ctx context.Context, stored setstore.Parts) error {
 
 // MakeRoom is as in [Journal]. The record is saved first, so that it never names a blob that has gone.
 func (s *Set) MakeRoom(ctx context.Context, namespace string) (freed bool, err error) {
+	if s.FreeHelmRecord(ctx, namespace, false) {
+		return true, nil
+	}
 	var unused setstore.Parts
 	s.Edit(func(r *record.Record) {
 		before := s.store.PartsOf(r)
-		r.History, freed = r.WithRoomIn(namespace)
+		r.Body, freed = r.WithRoomIn(namespace)
 		unused = before.Without(s.store.PartsOf(r))
 	})
 	if !freed {
-		return false, nil
+		return s.FreeHelmRecord(ctx, namespace, true), nil
 	}
 	if err := s.Save(ctx, record.Running); err != nil {
 		return false, err
@@ -125,7 +141,10 @@ func (s *Set) DropHistory(ctx context.Context) error {
 		return err
 	}
 	// The hooks have run, and one whose secret values were in a blob could not run again.
-	r.Revisions = nil
+	r.Revisions, r.Releases = nil, slices.Clone(r.Releases)
+	for i := range r.Releases {
+		r.Releases[i].Revisions = nil
+	}
 	if slices.ContainsFunc(r.Manifests, func(m record.Manifest) bool { return m.Redacted }) {
 		r.Manifests = slices.DeleteFunc(slices.Clone(r.Manifests), func(m record.Manifest) bool { return m.ID.GroupKind() != kinds.Config })
 	}

@@ -49,6 +49,10 @@ func (None) MakeRoom(context.Context, string) (bool, error) { return false, nil 
 
 // A Set is the Journal of a named set, whose lock the run holds.
 type Set struct {
+	// FreeHelmRecord deletes the oldest of Helm's records of the set's releases in a namespace, and reports whether there was one.
+	// It takes the last record of a release only if told to. An apply must set it.
+	FreeHelmRecord func(ctx context.Context, namespace string, evenLast bool) bool
+
 	store   setstore.Store
 	command string
 	// wasKilled is set if the last run did not end, and so may have left parts that nothing names.
@@ -118,9 +122,7 @@ func (s *Set) Save(ctx context.Context, outcome string) error {
 	defer s.saving.Unlock()
 	s.record.Members = s.listMembers()
 	s.record.Last = record.Run{Command: s.command, Outcome: outcome, Time: time.Now().UTC()}
-	if pending := s.record.Pending(); pending != nil && pending.Time.IsZero() {
-		pending.Time = s.record.Last.Time
-	}
+	s.record.Failed = s.record.FailedReleases()
 	return s.store.Save(ctx, &s.record)
 }
 

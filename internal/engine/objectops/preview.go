@@ -38,6 +38,9 @@ func (p *Previewer) Preview(ctx context.Context, step *planner.Step) error {
 	switch r.Choose(step, p.Changes.Policy.Members[r.ID], r.digest, current) {
 	case change.Skip:
 		step.Action = planner.ActionUnchanged
+		if r.Resumes != "" {
+			step.Reason = "is still running from the last try, and is waited for"
+		}
 		return nil
 	case change.Relabel:
 		step.Action, step.Reason = planner.ActionUpdate, "gets the set's label, and is otherwise left as it is"

@@ -46,6 +46,9 @@ type trouble struct {
 	inquired time.Time
 	// webhookName is the webhook that, by the last verdict, refuses the object's pods.
 	webhookName string
+	// lacksImage is set while a pod cannot pull its image, and hooksBusy is when a post hook was last seen at work.
+	lacksImage bool
+	hooksBusy  time.Time
 	// deletedPods are the stuck pods that have been dealt with.
 	deletedPods []string
 }
@@ -71,21 +74,27 @@ func (w *wait) awaitProgress(ctx context.Context, verdict readiness.Verdict) (*p
 		pods, p.news = w.Caches.Pods(t.Current.Namespace)
 		w.deleteStuckPod(ctx, pods)
 		w.explainWorkload(ctx, p, pods)
+		w.lacksImage = diagnose.LacksImage(t.Current, pods)
 		severity, p.until = diagnose.SeverityOf(t.Current, pods), w.inquired.Add(inquiryInterval)
 	}
 	w.stuckSince, w.failingSince = since(verdict.Stuck, w.stuckSince), since(severity > diagnose.Passing, w.failingSince)
+	w.startPostHooksIfDue(ctx, p)
 	switch {
 	case !verdict.Stuck:
 	case time.Now().Before(w.retryUntil):
 		p.limit(w.retryUntil)
 	case w.runIsStill(schedule.Stuck):
+		if w.awaitsPostHooks(p) {
+			return p, nil
+		}
 		return nil, errors.New(verdict.Reason)
 	default:
 		p.idle = schedule.Stuck
 	}
 	if at := w.failFastAt(runsPods, severity); w.FailFast && !at.IsZero() {
-		p.limit(at)
-		if !time.Now().Before(at) {
+		if time.Now().Before(at) {
+			p.limit(at)
+		} else if !w.awaitsPostHooks(p) {
 			return nil, errors.New(verdict.Reason)
 		}
 	}

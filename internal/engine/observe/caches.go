@@ -24,7 +24,7 @@ func NewCaches(ctx context.Context, api client.API, observed *watch.Cache, plans
 	for _, plan := range slices.DeleteFunc(plans, func(plan *planner.Plan) bool { return plan == nil }) {
 		for i := range plan.Steps {
 			if step := &plan.Steps[i]; c.lacks(step) {
-				want := watch.Want{ID: step.ID, Depth: Depth(step)}
+				want := watch.Want{ID: step.ID.Object(), Depth: Depth(step)}
 				if step.Object != nil {
 					want.Version = step.Object.GroupVersionKind().Version
 				}

@@ -26,7 +26,7 @@ const failureHookTime = time.Minute
 
 // apply runs the stages of an apply, and commits the record.
 func (e *execution) apply(ctx context.Context) error {
-	store := e.startPacking(ctx)
+	store := e.startPacking()
 	defer store.wait()
 	e.runStage(ctx, e.changes.Stage(change.Namespaces))
 	if e.verdict() == nil {
@@ -45,6 +45,9 @@ func (e *execution) apply(ctx context.Context) error {
 		e.runStage(ctx, e.changes.Stage(change.OnFailure))
 	}
 	err := cmp.Or(e.prune(ctx, applied), e.verdict())
+	if err == nil && e.set != nil {
+		err = e.removeHelmRecords()
+	}
 	if applied == nil {
 		e.collectNotes()
 	}

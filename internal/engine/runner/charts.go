@@ -11,9 +11,10 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"kdag.dev/kdag/executor/run"
-	"kdag.dev/kdag/internal/engine/observe"
 	"kdag.dev/kdag/internal/kube/client"
+	"kdag.dev/kdag/internal/kube/helmstore"
 	"kdag.dev/kdag/internal/kube/setstore"
+	"kdag.dev/kdag/internal/model/helmrelease"
 	"kdag.dev/kdag/internal/model/record"
 	"kdag.dev/kdag/object"
 )
@@ -24,6 +25,7 @@ type ChartCluster struct {
 	// reached waits for discovery.
 	reached func() error
 	adopt   bool
+	helm    *helmRecords
 	store   setstore.Store
 
 	// record is read once, by load.
@@ -35,6 +37,7 @@ type ChartCluster struct {
 // NewChartCluster is for a run with those options. reached must wait until the client's discovery has been read.
 func NewChartCluster(api client.API, reached func() error, o run.Options) *ChartCluster {
 	c := &ChartCluster{api: api.Limited(cmp.Or(o.Parallel, defaultParallel)), reached: reached, adopt: o.Adopt}
+	c.helm = &helmRecords{api: c.api, adopts: o.Adopt}
 	c.store, c.loadErr = storeOf(c.api, o)
 	return c
 }
@@ -125,7 +128,11 @@ func (c *ChartCluster) Installed(ctx context.Context, release *object.Release) (
 	}
 	installed := &object.Installed{Release: entry.Header(), NextRevision: 1}
 	if entry.Installed {
-		installed.NextRevision = max(entry.Revision, 1) + 1
+		records, err := c.helmRecordsOf(ctx, release)
+		if err != nil {
+			return nil, err
+		}
+		installed.NextRevision = max(entry.LastNumber(), helmrelease.Number(records.Latest()), 1) + 1
 	}
 	if revision == nil {
 		return installed, nil
@@ -147,16 +154,34 @@ func (c *ChartCluster) installedByHelm(ctx context.Context, release *object.Rele
 	if !c.adopt {
 		return nil, nil
 	}
-	summary, content, err := observe.HelmRelease(ctx, c.api, release)
-	if err != nil || summary == nil {
+	records, err := c.helmRecordsOf(ctx, release)
+	if err != nil || !records.Exists() {
 		return nil, err
 	}
-	installed := &object.Installed{NextRevision: 1, Release: &object.Release{Name: release.Name, Namespace: release.Namespace,
-		Revision: summary.Revision, Templates: content.Templates(), Notes: content.Info.Notes}}
-	if summary.Installed {
-		installed.NextRevision = summary.Revision + 1
+	content, err := helmstore.Read(ctx, c.api, records.Base())
+	if err != nil {
+		return nil, err
+	}
+	installed := &object.Installed{NextRevision: 1, Release: content.Release()}
+	if records.LastDeployed() != nil {
+		installed.NextRevision = helmrelease.Number(records.Latest()) + 1
 	}
 	return installed, nil
+}
+
+// helmRecordsOf lists those of all the set's releases too, so that one request serves them all.
+func (c *ChartCluster) helmRecordsOf(ctx context.Context, release *object.Release) (helmrelease.Records, error) {
+	if release.InKustomization {
+		return nil, nil
+	}
+	releases := []*object.Release{release}
+	for _, entry := range c.record.Releases {
+		if header := entry.Header(); !header.Prerendered() && !header.Same(release) {
+			releases = append(releases, header)
+		}
+	}
+	records, err := c.helm.of(ctx, releases, c.record)
+	return records[release.String()], err
 }
 
 // installedBefore gives the last render of a release that has left the set. Its claims have stayed, and need the same passwords.

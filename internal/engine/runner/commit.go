@@ -18,19 +18,17 @@ type packing struct {
 	work  sync.WaitGroup
 	blobs []record.PackedBlob
 	err   error
-	// user is the cluster's name for the caller, or empty.
-	user string
 }
 
 func (p *packing) wait() { p.work.Wait() }
 
-func (e *execution) startPacking(ctx context.Context) *packing {
+func (e *execution) startPacking() *packing {
 	p := &packing{err: e.changes.Commit.NotStored}
-	if e.set != nil && e.changes.Next.Pending() != nil {
-		p.work.Go(func() { p.user = e.api.User(ctx) })
-	}
 	if objects := e.changes.Commit.Objects; objects != nil {
-		p.work.Go(func() { p.blobs, p.err = record.PackRevision(e.changes.Set, objects, e.reporter.Hider) })
+		p.work.Go(func() {
+			p.blobs, p.err = record.PackRevision(e.changes.Set, objects, e.changes.Commit.Carried, e.reporter.Hider)
+		})
+		p.work.Go(e.helmWriter.prepare)
 	}
 	return p
 }
@@ -38,11 +36,7 @@ func (e *execution) startPacking(ctx context.Context) *packing {
 // recordEnd writes the ChangeSet's Commit into the record, as far as the run got.
 func (e *execution) recordEnd(applied, pruned bool, outcome string) {
 	commit := e.changes.Commit
-	endedWell := make(map[object.ID]bool, len(e.result.Outcomes))
-	for _, o := range e.result.Outcomes {
-		endedWell[o.ID] = o.State.OK()
-	}
-	e.set.Edit(func(r *record.Record) { commit.EndReleases(r, endedWell, outcome, time.Now().UTC()) })
+	e.set.Edit(func(r *record.Record) { commit.EndReleases(r, e.result.Outcomes, outcome, time.Now().UTC()) })
 	if !applied {
 		return
 	}
@@ -73,15 +67,14 @@ func (e *execution) commitRevision(ctx context.Context, packed *packing, outcome
 	// An interrupted run has a few seconds, and needs them for the record itself.
 	if outcome != record.Interrupted {
 		packed.wait()
-		if packed.user != "" {
-			e.set.Edit(func(r *record.Record) { r.Pending().User = packed.user })
-		}
 		if packed.err != nil {
 			commit.Refused(e.changes.Set.Namespace, packed.err)
 		} else {
-			commit.Blobs = packed.blobs
+			commit.Blobs, commit.Carried = packed.blobs, e.changes.Commit.Carried
 		}
 	}
+	e.set.Edit(func(r *record.Record) { commit.Releases = e.changes.Commit.Stores(r) })
+	commit.AfterBlobs = func() { e.helmWriter.sync(ctx) }
 	return e.set.Commit(ctx, commit)
 }
 

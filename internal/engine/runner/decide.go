@@ -51,6 +51,7 @@ func (r *Runner) decide(deleting bool, from *record.Record, confirmed map[types.
 	if err := request.CheckInput(); err != nil {
 		return nil, err
 	}
+	request = request.AsUninstall()
 	if deleting {
 		if err := r.checkSetIsHere(ctx, from); err != nil {
 			return nil, err
@@ -80,16 +81,18 @@ func (r *Runner) scopes() scope.Resolver {
 
 // observe reads what the decision needs of the cluster, and adds to the request what it needs of the set's history.
 func (r *Runner) observe(ctx context.Context, request *change.Request) (*live.Observation, error) {
-	inherited, err := r.inheritFromHelm(ctx, *request)
-	if err != nil {
+	inherited, err := r.readHelm(ctx, request)
+	if err := cmp.Or(err, r.checkNeeds(ctx, *request)); err != nil {
 		return nil, err
 	}
-	reads := observe.Reads{Manifests: request.Manifests(), Applying: !request.Deleting, Members: append(request.Absentees(), inherited...), Set: request.Set}
+	reads := observe.Reads{Manifests: request.Manifests(), Applying: !request.Deleting, Members: append(request.MembersToRead(), inherited...), Set: request.Set}
 	cluster, err := r.take(ctx, reads)
 	if err != nil {
 		return nil, err
 	}
-	*request = request.WithInherited(inherited, cluster)
+	if *request, err = request.WithInherited(inherited, cluster); err != nil {
+		return nil, err
+	}
 	if !request.Deleting {
 		pods, claims := request.StatefulSetNamespaces(cluster)
 		// Once a StatefulSet is replaced, no later run would see that its PVCs must grow. The other lists can wait for the next run.
@@ -110,13 +113,13 @@ func (r *Runner) observe(ctx context.Context, request *change.Request) (*live.Ob
 	if len(targets) == 0 && !request.Deleting {
 		// An error stops nothing here, because an apply is how a damaged revision is repaired.
 		if request.NeedsFormer(cluster) || request.StoresAPart() {
-			request.Stored, request.StoredErr = r.readLatest(ctx, request.Record)
+			request.Stored, request.StoredErr = r.readLatest(ctx, request.Record, request.Selection)
 		}
 		return cluster, nil
 	}
 	var work errgroup.Group
 	work.Go(func() error { return observe.Cascade(ctx, r.api, cluster, cascadeOf(request.Deleting, reads, targets)) })
-	request.Stored, request.StoredErr = r.readLatest(ctx, request.Record)
+	request.Stored, request.StoredErr = r.readLatest(ctx, request.Record, nil)
 	return cluster, cmp.Or(work.Wait(), unlessFirstBlob(request.StoredErr))
 }
 
@@ -145,12 +148,13 @@ func (r *Runner) loadRecord(ctx context.Context) (*record.Record, error) {
 }
 
 // readLatest reads the latest stored revision, so that nothing is removed on the word of a damaged record.
-func (r *Runner) readLatest(ctx context.Context, from *record.Record) ([]record.Manifest, error) {
+// With a selection of releases, it has only the names of the other releases' objects.
+func (r *Runner) readLatest(ctx context.Context, from *record.Record, selection *object.Selection) ([]record.Manifest, error) {
 	latest := from.Latest()
 	if latest == nil {
 		return nil, nil
 	}
-	stored, err := r.store.ReadRevision(ctx, from, latest)
+	stored, err := r.store.ReadRevision(ctx, from, new(change.BlobsToRead(*latest, selection)))
 	// Another run may have just dropped that revision. Then this one decides again once it has the lock.
 	if err != nil && r.lock == nil {
 		if changed, _ := r.store.Changed(ctx, from); changed {

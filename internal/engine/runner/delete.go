@@ -27,6 +27,9 @@ func (e *execution) delete(ctx context.Context) error {
 	e.runStage(ctx, e.changes.Stage(change.Main))
 	err := cmp.Or(e.verdict(), e.removeCallersAgain())
 	if err == nil && e.set != nil && e.clock.root.Err() == nil {
+		err = e.removeHelmRecords()
+	}
+	if err == nil && e.set != nil && e.clock.root.Err() == nil {
 		err = e.dropHistory()
 	}
 	needed := err != nil || e.changes.Commit.KeepRecord || e.keptLate()

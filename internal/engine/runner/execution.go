@@ -36,11 +36,12 @@ type execution struct {
 	// set is the journal of a run that holds a set's lock and has a record to write, or nil.
 	set *journal.Set
 
-	unblocker *webhooks.Unblocker
-	prober    *webhooks.Prober
-	applier   *objectops.Applier
-	waiter    *objectops.Waiter
-	deleter   *objectops.Deleter
+	helmWriter *helmWriter
+	unblocker  *webhooks.Unblocker
+	prober     *webhooks.Prober
+	applier    *objectops.Applier
+	waiter     *objectops.Waiter
+	deleter    *objectops.Deleter
 
 	result run.Result
 	// deprecations holds the server's warnings that have been passed on.
@@ -55,7 +56,8 @@ func (r *Runner) newExecution(changes *change.ChangeSet) *execution {
 		caches: observe.NewCaches(r.clock.root, r.api, r.observed, plans...)}
 	if r.lock != nil && (changes.Command == change.Apply || changes.Record.Exists()) {
 		e.set = journal.New(r.store, string(changes.Command), changes.Next)
-		e.journal = e.set
+		e.journal, e.helmWriter = e.set, e.newHelmWriter()
+		e.set.FreeHelmRecord = e.helmWriter.free
 	}
 	e.prober = &webhooks.Prober{Sender: e.unblocker.Sender, Caches: e.caches}
 	e.applier = &objectops.Applier{Sender: e.unblocker.Sender, Caches: e.caches, Journal: e.journal, Replacer: r.newReplacer(changes), Webhooks: e.unblocker}
@@ -96,11 +98,9 @@ func (e *execution) begin(ctx context.Context) error {
 	switch {
 	case e.set == nil:
 	case e.changes.Command == change.Apply:
-		e.set.Edit(func(r *record.Record) {
-			if pending := r.Pending(); pending != nil {
-				pending.Message = e.message()
-			}
-		})
+		if e.changes.Next.Pending() != nil {
+			e.set.Edit(func(r *record.Record) { r.Sign(e.user(), e.message(), time.Now().UTC()) })
+		}
 		err = e.unblocker.PastDeadWebhook(ctx, func() error { return e.set.Save(ctx, record.Running) })
 	default:
 		// A delete adds little to the record, and may be what removes the webhook.
@@ -214,7 +214,7 @@ func (e *execution) applyAndWait(ctx context.Context, t *task.Task) error {
 	probe := e.prober.Start(ctx, t)
 	err := objectops.ErrVanished
 	for round := 0; round < vanishings && errors.Is(err, objectops.ErrVanished); round++ {
-		err = e.applier.Apply(ctx, t, round > 0)
+		err = e.applier.Apply(ctx, t, round > 0 || t.ID.Run > 0)
 		if err == nil {
 			err = e.waiter.AwaitReady(ctx, t)
 		}
@@ -240,7 +240,11 @@ func (e *execution) cleanUpHooks(stage *task.Stage) {
 	defer cancel()
 	replacer := e.newReplacer(e.changes) // a new look, which shows what the hooks have made
 	client.InParallel(stage.Tasks, func(_ int, t *task.Task) {
-		hook := t.Handling.Hook
+		hook, later := t.Handling.Hook, t.ID
+		later.Run = max(later.Run, 1) + 1
+		if again := stage.Find(later); again != nil && again.Current != nil {
+			return
+		}
 		if hook == nil || t.Current == nil || t.Err() == nil && !hook.DeleteOnSuccess || t.Err() != nil && !hook.DeleteOnFailure {
 			return
 		}

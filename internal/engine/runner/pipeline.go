@@ -9,6 +9,9 @@ import (
 
 	"kdag.dev/kdag/executor/run"
 	"kdag.dev/kdag/internal/engine/change"
+	"kdag.dev/kdag/internal/engine/objectops"
+	"kdag.dev/kdag/internal/kube/client"
+	"kdag.dev/kdag/internal/model/live"
 	"kdag.dev/kdag/internal/model/record"
 )
 
@@ -17,9 +20,6 @@ const staleAfter = time.Second
 
 // Apply brings the objects to the cluster, and prunes what has left the set. With no result, no stage was started.
 func (r *Runner) Apply() (*run.Result, error) {
-	if r.options.RollbackOnFailure && (!r.store.Name.Given() || change.HistoryLimit(r.options) == 0) {
-		return nil, &run.RefusedError{Reason: "--rollback-on-failure needs a set with a history: give --name, and not --history 0"}
-	}
 	return r.pipeline(false)
 }
 
@@ -37,17 +37,26 @@ func (r *Runner) pipeline(deleting bool) (*run.Result, error) {
 	if err != nil {
 		return nil, err
 	}
+	if changes.Next.Pending() != nil {
+		go r.user() // asked while the lock is taken
+	}
 	recordChanged, err := r.lockAndCompare(changes)
 	if err == nil && (recordChanged || time.Since(decided)-dryRuns >= staleAfter) {
+		if recordChanged || changes.Next.Pending() != nil || deleting {
+			r.helm.forget()
+		}
 		changes, err = r.decideAgain(deleting, recordChanged, confirmed)
+	}
+	if err == nil {
+		changes, err = r.afterRunningHooks(changes, deleting, confirmed)
 	}
 	if err != nil {
 		return nil, err
 	}
 	e := r.newExecution(changes)
 	result, err := e.execute()
-	if e.applyFailed && errors.Is(err, run.ErrFailed) && r.options.RollbackOnFailure && r.rollback == nil {
-		r.rollBackFailure(changes, result)
+	if e.applyFailed && errors.Is(err, run.ErrFailed) && r.rollback == nil && e.set != nil {
+		r.rollBackFailure(e, result)
 	}
 	return result, err
 }
@@ -113,4 +122,17 @@ func (r *Runner) decideAgain(deleting, recordChanged bool, confirmed map[types.U
 		return nil, err
 	}
 	return changes, cmp.Or(r.checkApproved(changes), changes.Refused())
+}
+
+// afterRunningHooks waits for the hooks that an earlier run has left at work, and then decides again.
+func (r *Runner) afterRunningHooks(changes *change.ChangeSet, deleting bool, confirmed map[types.UID]bool) (*change.ChangeSet, error) {
+	if len(changes.RunningHooks) == 0 {
+		return changes, nil
+	}
+	ctx, cancel := r.clock.runContext()
+	defer cancel()
+	if err := client.TryInParallel(changes.RunningHooks, func(hook *live.Object) error { return objectops.AwaitHook(ctx, r.api, r.reporter, hook) }); err != nil {
+		return nil, err
+	}
+	return r.decideAgain(deleting, false, confirmed)
 }

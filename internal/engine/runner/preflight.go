@@ -58,7 +58,7 @@ func (r *Runner) tryUpgrade(changes *change.ChangeSet) (faults object.Faults, er
 	writes := &planner.Plan{}
 	isUpgrade := changes.Record.Installed
 	for _, step := range changes.Stage(change.Main).Steps {
-		if step.Action != planner.ActionApply {
+		if step.Action != planner.ActionApply || step.ID.Run > 0 {
 			continue
 		}
 		if choice := previewer.Choice(ctx, &step); choice == change.Create || choice == change.Update {

@@ -46,7 +46,9 @@ func (r *Runner) preview(changes *change.ChangeSet, withDiffs bool) (*planner.Pl
 	})
 	refusals, warnings := make([]error, len(plan.Steps)), make([][]string, len(plan.Steps))
 	client.InParallel(plan.Steps, func(i int, step planner.Step) {
-		if step.Action == planner.ActionApply {
+		if step.Action == planner.ActionApply && step.ID.Run > 0 {
+			plan.Steps[i].Action = planner.ActionReplace
+		} else if step.Action == planner.ActionApply {
 			listener := client.Listener{Retrying: func(error) {}, Warned: func(text string) { warnings[i] = append(warnings[i], text) }}
 			refusals[i] = previewer.Preview(client.WithListener(ctx, listener), &plan.Steps[i])
 		}
@@ -65,6 +67,10 @@ func (r *Runner) preview(changes *change.ChangeSet, withDiffs bool) (*planner.Pl
 	}
 	plan.Steps = withoutNeedlessSideSteps(plan.Steps, changes.Stage(change.Main).Side)
 	findings = append(findings, r.findMissing(changes)...)
+	for _, hook := range changes.RunningHooks {
+		findings = append(findings, planner.Finding{Severity: planner.Warning, Code: "hook-running", Object: hook.ID(),
+			Message: "the hook " + hook.ID().Short() + " of an earlier run has not ended, and the apply will wait for it"})
+	}
 	slices.SortStableFunc(findings, func(a, b planner.Finding) int { return a.Object.Compare(b.Object) })
 	plan.Findings = slices.Concat(plan.Findings, findings)
 	return r.reporter.Plan(plan), ctx.Err()

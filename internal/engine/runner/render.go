@@ -17,7 +17,7 @@ import (
 func (r *Runner) render(deleting bool) (*record.Record, error) {
 	ctx, cancel := r.clock.runContext()
 	defer cancel()
-	cluster := &ChartCluster{api: r.api, reached: r.discovered, adopt: r.options.Adopt, store: r.store}
+	cluster := &ChartCluster{api: r.api, reached: r.discovered, adopt: r.options.Adopt, store: r.store, helm: r.helm}
 	if r.input == nil {
 		err := cluster.load(ctx)
 		return cluster.record, err
@@ -26,7 +26,7 @@ func (r *Runner) render(deleting bool) (*record.Record, error) {
 	loading.Go(func() { _ = cluster.load(ctx) }) // the error is returned below
 	defer loading.Wait()
 	bundle, err := r.input(ctx, cluster)
-	r.objects = bundle.Objects
+	r.objects, r.options.Selection = bundle.Objects, cmp.Or(bundle.Selection, r.options.Selection)
 	r.options.Hidden = slices.Compact(slices.Sorted(slices.Values(slices.Concat(r.options.Hidden, bundle.Hidden))))
 	bundle.Hidden = r.options.Hidden
 	if r.lock == nil {
@@ -66,6 +66,9 @@ func Given(objects []*object.Object) Input {
 			}
 		}
 		bundle := &object.Bundle{Objects: objects}
+		if i := slices.IndexFunc(objects, func(o *object.Object) bool { return o.Selection != nil }); i >= 0 {
+			bundle.Selection = objects[i].Selection
+		}
 		for _, renderer := range renderers {
 			var err error
 			bundle.Objects, err = renderer.RenderFor(ctx, cluster, bundle.Objects)

@@ -1,21 +1,21 @@
 package runner
 
 import (
-	"cmp"
+	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	"kdag.dev/kdag/executor/run"
 	"kdag.dev/kdag/internal/engine/change"
 	"kdag.dev/kdag/internal/model/record"
-	"kdag.dev/kdag/internal/render"
 	"kdag.dev/kdag/object"
 	"kdag.dev/kdag/planner"
 )
 
 // Rollback applies a stored revision, or with 0 the last good one before the present.
 func (r *Runner) Rollback(number int) (*run.Result, error) {
-	if err := r.restore(number); err != nil {
+	if err := r.restoreNumber(number); err != nil {
 		return nil, err
 	}
 	return r.pipeline(false)
@@ -23,86 +23,135 @@ func (r *Runner) Rollback(number int) (*run.Result, error) {
 
 // PlanRollback returns what Rollback would do, and writes nothing.
 func (r *Runner) PlanRollback(number int) (*planner.Plan, error) {
-	if err := r.restore(number); err != nil {
+	if err := r.restoreNumber(number); err != nil {
 		return nil, err
 	}
 	return r.PlanApply()
 }
 
-// restore makes a stored revision the run's input.
-func (r *Runner) restore(number int) error {
+// restoreNumber makes the revision that the user has asked for the run's input.
+func (r *Runner) restoreNumber(number int) error {
 	ctx, cancel := r.clock.runContext()
 	defer cancel()
 	found, err := r.loadSet(ctx)
 	if err != nil {
 		return err
 	}
-	revision, err := change.RollbackTarget(r.store.Name, found, number)
+	entries, err := change.ReleasesToRollBack(r.store.Name, found, r.options, number)
 	if err != nil {
 		return err
 	}
-	target, err := r.store.ReadRevision(ctx, found, revision)
-	var latest []record.Manifest
-	if err == nil {
-		latest, err = r.readLatest(ctx, found)
-		if len(r.options.Only) == 0 {
-			err = nil // a rollback is one way to repair a damaged revision
+	pick := r.targetInSet
+	if len(entries) > 0 {
+		pick = func(ctx context.Context, from *record.Record, number int) (change.Target, error) {
+			return r.targetInReleases(ctx, from, entries, number)
 		}
+		r.options.Only = nil
 	}
+	target, err := pick(ctx, found, number)
 	if err != nil {
 		return err
 	}
-	// A set that was applied with a longer history must not lose it to a rollback without that flag.
-	if r.options.History == nil {
-		r.options.History = new(max(record.DefaultHistory, len(found.Revisions)))
-	}
-	r.rollback = &change.Rollback{To: revision.Number, From: found.Present(), Partial: revision.Partial}
-	r.input, r.objects = nil, r.rollback.Restore(target, latest, r.options.Only)
-	if revision.Partial {
-		r.rollback.Prunable = map[object.ID]bool{}
-	}
-	newest := make([]*object.Object, len(latest))
-	for i, m := range latest {
-		newest[i] = m.Object()
-	}
-	r.rollback.Carried, err = render.Restore(ctx, &ChartCluster{api: r.api, reached: r.discovered}, r.objects, newest)
-	if err != nil {
-		return err
-	}
-	r.reporter.Hider.Add(r.objects)
-	r.options.Commit, r.options.Order = "", cmp.Or(r.options.Order, planner.Order(found.Order))
-	if len(r.options.Only) == 0 {
-		r.options.Commit = revision.Commit
-	}
-	return nil
+	return r.restore(ctx, found, target)
 }
 
-// rollBackFailure undoes a failed apply under the same lock, with a clock of its own, and adds that to its result.
-func (r *Runner) rollBackFailure(failed *change.ChangeSet, result *run.Result) {
-	revision, whyNot := failed.Undo.Revision, failed.Undo.WhyNot
+// targetInSet picks a revision of the set. With --only and no number, it passes over those in which the selected objects are as they are now.
+func (r *Runner) targetInSet(ctx context.Context, from *record.Record, number int) (change.Target, error) {
+	target, err := change.SetTarget(r.store.Name, from, number, from.Present())
+	if err != nil || number != 0 || len(r.options.Only) == 0 || from.Latest().Number != from.Present() {
+		return target, err
+	}
+	latest, err := r.readLatest(ctx, from, nil)
+	for err == nil {
+		var objects []record.Manifest
+		if objects, err = r.readTarget(ctx, from, target); err != nil || !change.SameSelected(objects, latest, r.options.Only) {
+			break
+		}
+		if from.LastGood(target.Set.Number) == nil {
+			return target, &run.RefusedError{Reason: "what --only selects is the same in every stored revision that succeeded, so there is nothing to roll back to"}
+		}
+		target, err = change.SetTarget(r.store.Name, from, 0, target.Set.Number)
+	}
+	return target, err
+}
+
+// targetInReleases picks a revision for each of some releases, from its own history.
+func (r *Runner) targetInReleases(ctx context.Context, from *record.Record, entries []*record.Release, number int) (change.Target, error) {
+	target := change.Target{Releases: map[string]record.ReleaseRevision{}, Selection: &object.Selection{}}
+	for _, entry := range entries {
+		records, err := r.helmRecordsOf(ctx, from, entry)
+		if err != nil {
+			return target, err
+		}
+		revision, err := change.ReleaseTarget(entry, number, records)
+		// A history that was derived from format 2 may list one version twice, as when it was applied from another folder.
+		for err == nil && number == 0 && revision.Digest == "" && !revision.ByHelm && entry.Outcome == record.Succeeded && r.isPresent(ctx, from, entry, revision) {
+			earlier := *entry
+			earlier.Revisions = slices.DeleteFunc(slices.Clone(entry.Revisions), func(v record.ReleaseRevision) bool { return v.Number > revision.Number })
+			revision, err = change.ReleaseTarget(&earlier, 0, nil)
+		}
+		if err != nil {
+			return target, err
+		}
+		target.Releases[entry.String()], target.Selection.Only = revision, append(target.Selection.Only, entry.String())
+	}
+	return target, nil
+}
+
+// isPresent reports whether a revision of a release has the objects that it has now.
+func (r *Runner) isPresent(ctx context.Context, from *record.Record, entry *record.Release, revision record.ReleaseRevision) bool {
+	stored, err := r.readRelease(ctx, from, entry, revision)
+	return err == nil && change.NewRevision(objectsOf(stored), r.store.Name, r.scopes()).ReleaseDigest(entry.Header()) == entry.Digest
+}
+
+// rollBackFailure undoes a failed apply, or its atomic releases, under the same lock and with a clock of its own. It adds that to the result.
+func (r *Runner) rollBackFailure(failed *execution, result *run.Result) {
+	var after record.Record
+	failed.set.Edit(func(current *record.Record) { after = *current })
+	hasAtomic := slices.ContainsFunc(failed.changes.Commit.Releases, func(c change.ReleaseChange) bool {
+		return c.Atomic && c.Revised && slices.Contains(after.FailedReleases(), c.String())
+	})
+	if !r.options.RollbackOnFailure && !hasAtomic {
+		return
+	}
+	target, whyNot := change.UndoTarget(failed.changes, &after, r.options.RollbackOnFailure)
 	if whyNot != "" {
 		r.reporter.Warn(object.ID{}, "%s", whyNot)
 		result.Warnings = append(result.Warnings, whyNot)
 		return
 	}
-	if r.options.OnRollback != nil {
-		r.options.OnRollback(result, revision)
+	result.Rollback = &run.Rollback{Revision: target.Number()}
+	if target.Set == nil {
+		result.Rollback.Releases = target.Selection.Only
 	}
-	undone, err := r.undo(failed, revision)
-	result.Rollback = &run.Rollback{Revision: revision, Result: undone, Err: r.Hide(err)}
+	if r.options.OnRollback != nil {
+		r.options.OnRollback(result, target.Number())
+	}
+	undone, err := r.undo(failed.changes, target)
+	result.Rollback.Result, result.Rollback.Err = undone, r.Hide(err)
 }
 
-func (r *Runner) undo(failed *change.ChangeSet, revision int) (*run.Result, error) {
+func (r *Runner) undo(failed *change.ChangeSet, target change.Target) (*run.Result, error) {
 	r.clock = &clock{root: r.clock.root, abort: r.clock.abort, start: time.Now(), timeout: r.clock.timeout}
 	r.reporter, r.approved = r.reporter.WithSink(r.reporter.OnEvent), nil
 	r.options = change.OptionsToUndo(r.options)
 	r.options.Message = fmt.Sprintf("after revision %d failed", failed.Next.Present())
-	if err := r.restore(revision); err != nil {
+	r.helm.forget()
+	ctx, cancel := r.clock.runContext()
+	defer cancel()
+	found, err := r.loadSet(ctx)
+	if err == nil {
+		err = r.restore(ctx, found, target)
+	}
+	if err != nil {
 		return nil, err
 	}
 	// Nobody is asked, so nothing goes that was there before the failed run.
 	r.rollback.Prunable, r.rollback.Automatic = failed.Cluster.Missing, true
 	changes, err := r.decideAgain(false, false, nil)
+	if err == nil {
+		changes, err = r.afterRunningHooks(changes, false, nil)
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -38,7 +38,10 @@ type Runner struct {
 	rollback *change.Rollback
 	approved *saved.Plan
 
-	// These are set as the pipeline goes on.
+	helm *helmRecords
+
+	// These are set as the pipeline goes on. user gives the cluster's name for the caller, or "".
+	user     func() string
 	lock     *setstore.Lock
 	observed *watch.Cache
 	// early holds the ID of each object that was written ahead of its stage, in order to take the lock.
@@ -59,7 +62,12 @@ func New(ctx context.Context, api client.API, discover func(context.Context) err
 	if err != nil {
 		return nil, err
 	}
-	r.clock = newClock(ctx, o.Timeout)
+	r.clock, r.helm = newClock(ctx, o.Timeout), &helmRecords{api: r.api, adopts: o.Adopt}
+	r.user = sync.OnceValue(func() string {
+		ctx, cancel := context.WithTimeout(ctx, shutdownGrace)
+		defer cancel()
+		return r.api.User(ctx)
+	})
 	ctx, cancel := r.clock.runContext()
 	r.discovered = sync.OnceValue(func() error { defer cancel(); return discover(ctx) })
 	go r.discovered() //nolint:errcheck // each caller gets the error

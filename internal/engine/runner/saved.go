@@ -64,7 +64,13 @@ func stale(reasons ...string) error {
 }
 
 func (r *Runner) basis(ctx context.Context, of *record.Record) saved.Basis {
-	basis := saved.Basis{Server: r.api.Server(), Record: of.Location.UID, Revision: of.Present(), Objects: map[object.ID]saved.State{}}
+	basis := saved.Basis{Server: r.api.Server(), Record: of.Location.UID, Revision: of.Present(),
+		Releases: map[string]int{}, Objects: map[object.ID]saved.State{}}
+	for _, entry := range of.Releases {
+		if r.options.Selection.OnlyReleases() && r.options.Selection.Covers(entry.Header()) {
+			basis.Releases[entry.String()] = entry.LastNumber()
+		}
+	}
 	if system, _ := r.api.Get(ctx, client.Namespaces.At("", metav1.NamespaceSystem), client.Metadata); system != nil {
 		basis.Cluster = system.UID
 	}

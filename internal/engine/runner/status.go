@@ -39,10 +39,21 @@ func (r *Runner) Status() (run.Set, []run.Member, error) {
 	if err != nil {
 		return run.Set{}, nil, err
 	}
+	set := SetOf(setstore.Summary{Name: r.store.Name, Head: found.Head, Members: len(found.Members)})
+	var selection *object.Selection
+	if r.options.Release != "" {
+		entry, err := change.FindRelease(r.store.Name, found, r.options.Release)
+		if err != nil {
+			return run.Set{}, nil, err
+		}
+		selection, found.Releases = &object.Selection{Only: []string{entry.String()}}, []record.Release{*entry}
+		found.Members = slices.DeleteFunc(found.Members, func(m record.Member) bool { return !selection.Covers(m.Release.To) })
+	}
+	set.Releases = ReleasesOf(found)
 	var cluster *live.Observation
 	var stored []record.Manifest
 	var work errgroup.Group
-	work.Go(func() (err error) { stored, err = r.readLatest(ctx, found); return unlessFirstBlob(err) })
+	work.Go(func() (err error) { stored, err = r.readLatest(ctx, found, selection); return unlessFirstBlob(err) })
 	work.Go(func() (err error) {
 		cluster, err = r.take(ctx, observe.Reads{Members: found.Members, Set: r.store.Name})
 		return err
@@ -68,7 +79,7 @@ func (r *Runner) Status() (run.Set, []run.Member, error) {
 	members = slices.DeleteFunc(members, func(m run.Member) bool {
 		return byID[m.ID].Hook && m.State == run.MemberFailed && found.Last.Outcome == record.Succeeded
 	})
-	return SetOf(setstore.Summary{Name: r.store.Name, Head: found.Head, Members: len(found.Members)}), members, nil
+	return set, members, nil
 }
 
 // recordedHandling finds each member's readiness rule, from its annotations and the recorded Configs.
@@ -87,7 +98,7 @@ func recordedHandling(from *record.Record, cluster *live.Observation) map[object
 
 // SetOf converts what a record says of its set.
 func SetOf(s setstore.Summary) run.Set {
-	set := run.Set{Name: s.Name.String(), Size: s.Members, Command: s.Last.Command, Outcome: run.Ending(s.Last.Outcome), Time: s.Last.Time}
+	set := run.Set{Name: s.Name.String(), Size: s.Members, Command: s.Last.Command, Outcome: run.Ending(s.Last.Outcome), Time: s.Last.Time, Failed: s.Failed}
 	if s.Err != nil {
 		set.Problem = s.Err.Error()
 	}

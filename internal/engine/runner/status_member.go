@@ -29,7 +29,7 @@ type statusJudge struct {
 }
 
 func (j statusJudge) statusOf(ctx context.Context, m record.Member) run.Member {
-	status := run.Member{ID: m.ID, State: run.MemberReady}
+	status := run.Member{ID: m.ID, Release: m.Release.String(), State: run.MemberReady}
 	current, handling := j.cluster.Objects[m.ID], j.handling[m.ID]
 	// A CRD from a chart's crds folder may be any set's, and newer than this one's copy.
 	handling.CreateOnly = handling.CreateOnly || m.OnDelete == annotations.InChartCRDs

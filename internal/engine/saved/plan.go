@@ -27,10 +27,11 @@ type Plan struct {
 	HiddenParts []string `json:"hiddenParts,omitempty"`
 
 	// HasSideSteps is false in a plan from a release that did not list them. Its side steps are made as that release made them.
-	HasSideSteps bool      `json:"hasSideSteps,omitempty"`
-	Steps        []Step    `json:"steps"`
-	Edges        []Edge    `json:"edges,omitempty"`
-	Findings     []Finding `json:"findings,omitempty"`
+	HasSideSteps   bool                   `json:"hasSideSteps,omitempty"`
+	Steps          []Step                 `json:"steps"`
+	Edges          []Edge                 `json:"edges,omitempty"`
+	Findings       []Finding              `json:"findings,omitempty"`
+	ReleaseChanges []object.ReleaseChange `json:"releaseChanges,omitempty"`
 	// Lookups has each that a chart made, with a digest of its answer.
 	Lookups []Lookup `json:"lookups,omitempty"`
 	// Losses are the UIDs of all that the run may remove.
@@ -57,7 +58,9 @@ type Options struct {
 	Message         string        `json:"message,omitempty"`
 	Commit          string        `json:"commit,omitempty"`
 
-	ChangeEnvironment bool `json:"changeEnvironment,omitempty"`
+	ChangeEnvironment bool              `json:"changeEnvironment,omitempty"`
+	ResetValues       bool              `json:"resetValues,omitempty"`
+	Selection         *object.Selection `json:"selection,omitempty"`
 }
 
 // A Lookup is a question of a chart's, with a digest of the cluster's answer.
@@ -75,6 +78,8 @@ type Step struct {
 	Diff   string    `json:"diff,omitempty"`
 	Hook   string    `json:"hook,omitempty"`
 	Source Source    `json:"source,omitzero"`
+	// HookChanged is as in [planner.Hook].
+	HookChanged bool `json:"hookChanged,omitempty"`
 	// Side is set on a write that another step needs, to an object that is not in the input.
 	Side bool `json:"side,omitempty"`
 	// Release is NAMESPACE/NAME.
@@ -152,7 +157,7 @@ func (p *Plan) release(ref record.ReleaseRef) *object.Release {
 
 // SetActions stores a previewed plan.
 func (p *Plan) SetActions(plan *planner.Plan) {
-	p.HasSideSteps = true
+	p.HasSideSteps, p.ReleaseChanges = true, plan.Releases
 	for _, s := range plan.Steps {
 		step := Step{ID: s.ID, Level: s.Level, Action: string(s.Action), Reason: s.Reason, Diff: s.Diff}
 		step.Side = s.Object == nil && acts(step) && !s.Action.Removes()
@@ -160,7 +165,7 @@ func (p *Plan) SetActions(plan *planner.Plan) {
 			step.Source, step.Release.To = sourceOf(s.Object.Source), s.Object.Release
 		}
 		if s.Handling.Hook != nil {
-			step.Hook = s.Handling.Hook.Phase
+			step.Hook, step.HookChanged = s.Handling.Hook.Phase, s.Handling.Hook.Changed
 		}
 		p.Steps = append(p.Steps, step)
 	}
@@ -174,7 +179,7 @@ func (p *Plan) SetActions(plan *planner.Plan) {
 
 // Actions is the reverse of SetActions. Its objects have no content.
 func (p *Plan) Actions() *planner.Plan {
-	plan := &planner.Plan{}
+	plan := &planner.Plan{Releases: p.ReleaseChanges}
 	for _, s := range p.Steps {
 		step := planner.Step{ID: s.ID, Level: s.Level, Action: planner.Action(s.Action), Reason: s.Reason, Diff: s.Diff}
 		if s.Source != (Source{}) || s.Release.To != nil {
@@ -184,7 +189,7 @@ func (p *Plan) Actions() *planner.Plan {
 			step.Object.Release = record.SummaryOf(p.release(s.Release), "").Header()
 		}
 		if s.Hook != "" {
-			step.Handling.Hook = &planner.Hook{Phase: s.Hook}
+			step.Handling.Hook = &planner.Hook{Phase: s.Hook, Changed: s.HookChanged}
 		}
 		plan.Steps = append(plan.Steps, step)
 	}
@@ -204,7 +209,7 @@ func OptionsOf(o run.Options, history int) Options {
 	return Options{Name: o.Name, Namespace: o.Namespace, Hooks: string(o.Hooks), Order: string(o.Order), Only: o.Only,
 		DeleteData: o.DeleteData, DeleteForeign: o.DeleteForeign, Adopt: o.Adopt, CreateNamespace: o.CreateNamespace, ForceConflicts: o.ForceConflicts,
 		NoPrune: o.NoPrune, MaxPrune: o.MaxPrune, History: history, Timeout: o.Timeout, Hidden: o.Hidden, Message: o.Message, Commit: o.Commit,
-		ChangeEnvironment: o.ChangeEnvironment}
+		ChangeEnvironment: o.ChangeEnvironment, ResetValues: o.ResetValues, Selection: o.Selection}
 }
 
 // Over returns a run's options with all that the plan has settled.
@@ -213,5 +218,6 @@ func (s Options) Over(o run.Options) run.Options {
 	o.DeleteData, o.DeleteForeign, o.Adopt, o.CreateNamespace, o.ForceConflicts = s.DeleteData, s.DeleteForeign, s.Adopt, s.CreateNamespace, s.ForceConflicts
 	o.NoPrune, o.MaxPrune, o.History, o.Hidden, o.Commit, o.Review = s.NoPrune, s.MaxPrune, &s.History, s.Hidden, s.Commit, nil
 	o.Timeout, o.Message, o.ChangeEnvironment = cmp.Or(o.Timeout, s.Timeout), cmp.Or(o.Message, s.Message), s.ChangeEnvironment
+	o.ResetValues, o.Selection = s.ResetValues, s.Selection
 	return o
 }

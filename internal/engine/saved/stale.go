@@ -23,6 +23,8 @@ type Basis struct {
 	// Record is the UID of the set's record, or empty if there was none.
 	Record   types.UID `json:"record,omitempty"`
 	Revision int       `json:"revision,omitempty"`
+	// Releases has the last revision of each release that the plan is limited to.
+	Releases map[string]int `json:"releases,omitempty"`
 	// Objects has each that exists, and that the plan has a step for.
 	Objects map[object.ID]State `json:"objects,omitempty"`
 }
@@ -49,6 +51,12 @@ func (p *Plan) Elsewhere(now Basis) string {
 		return "it was made for another cluster, the one that was at " + then.Server
 	case then.Record != "" && then.Record != now.Record:
 		return "set " + p.Options.Name + " has been deleted since"
+	case p.Options.Selection.OnlyReleases():
+		for _, name := range p.Options.Selection.Only {
+			if then.Releases[name] != now.Releases[name] {
+				return fmt.Sprintf("another apply came between: release %s was at revision %d, and is now at %d", name, then.Releases[name], now.Releases[name])
+			}
+		}
 	case then.Revision != now.Revision || then.Record != now.Record:
 		return fmt.Sprintf("another apply came between: set %s was at revision %d, and is now at %d", p.Options.Name, then.Revision, now.Revision)
 	}

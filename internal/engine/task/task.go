@@ -6,12 +6,14 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
 	"kdag.dev/kdag/executor/run"
 	"kdag.dev/kdag/internal/engine/schedule"
 	"kdag.dev/kdag/internal/model/live"
+	"kdag.dev/kdag/internal/model/rules"
 	"kdag.dev/kdag/object"
 	"kdag.dev/kdag/planner"
 )
@@ -150,6 +152,35 @@ func (t *Task) Release(kept func(Edge) bool) {
 		}
 	}
 	t.scheduled.Release(edges)
+}
+
+// StartPostHooks gives up the soft edges by which hooks wait for the task, directly or through its wave, and returns those hooks.
+func (t *Task) StartPostHooks() (hooks []*Task) {
+	edges := slices.Clone(t.Dependants)
+	for _, e := range t.Dependants {
+		if e.Waiter.Action == planner.ActionGroup {
+			edges = append(edges, e.Waiter.Dependants...)
+		}
+	}
+	var soft []int
+	isPostHook := func(e Edge) bool {
+		return e.Waiter.Handling.Hook != nil && strings.HasPrefix(e.Waiter.Handling.Hook.Phase, "post-")
+	}
+	for _, e := range edges {
+		if !e.Hard && e.GiveUp == planner.OnStall && isPostHook(e) {
+			soft, hooks = append(soft, e.index), append(hooks, e.Waiter)
+		}
+	}
+	t.scheduled.Release(soft)
+	// The hooks of higher weights follow those.
+	for queue, seen := slices.Clone(hooks), map[*Task]bool{}; len(queue) > 0; queue = queue[1:] {
+		for _, e := range queue[0].Dependants {
+			if !seen[e.Waiter] && (isPostHook(e) || e.Waiter.Action == planner.ActionGroup && e.Rule != rules.Needs) {
+				seen[e.Waiter], queue, hooks = true, append(queue, e.Waiter), append(hooks, e.Waiter)
+			}
+		}
+	}
+	return hooks
 }
 
 // AwaitGates blocks until the edges that hold the task's readiness are met.

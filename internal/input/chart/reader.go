@@ -3,11 +3,15 @@ package chart
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
+
+	helmchart "helm.sh/helm/v4/pkg/chart/v2"
 
 	"kdag.dev/kdag/internal/input/fetch"
 	"kdag.dev/kdag/internal/input/reader"
 	"kdag.dev/kdag/internal/model/field"
+	"kdag.dev/kdag/internal/model/helmrelease"
 	"kdag.dev/kdag/internal/model/unit"
 	"kdag.dev/kdag/object"
 )
@@ -135,6 +139,7 @@ func (r *Release) Open(ctx context.Context) {
 		return
 	}
 	release.Chart, release.Version, release.AppVersion = prepared.Name, prepared.Version, prepared.AppVersion
+	release.ChartData, _ = json.Marshal(helmrelease.Chart[*helmchart.Metadata]{Metadata: prepared.Metadata, Values: prepared.chart.Values}) // it came from YAML
 	t := templates{prepared, r}
 	r.Templates = t
 	if !r.SkipCRDs {

@@ -51,8 +51,13 @@ type Release struct {
 	Timeout                  time.Duration
 
 	CreateNamespace, NoWait, SkipCRDs, SkipSchema bool
-	// Absent is set by installed: false, or by a condition. Others may still name it in their needs.
-	Absent bool
+	Atomic                                        bool
+	HistoryMax                                    int
+	Labels                                        map[string]string
+	// Absent is set by installed: false, and Disabled by a condition. Others may still name such a release in their needs.
+	Absent, Disabled bool
+	// Picked is set if the run's selectors take it.
+	Picked bool
 }
 
 // Values are a file to read, or else YAML that was written in place.

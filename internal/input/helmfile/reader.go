@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"kdag.dev/kdag/internal/input/chart"
 	"kdag.dev/kdag/internal/input/fetch"
@@ -22,8 +23,9 @@ type Reader struct {
 	// Manifests reads a release that is a folder of manifests or a kustomization.
 	Manifests func(context.Context, object.Input) []*unit.Unit
 
-	used        bool
-	kubeContext string
+	// used is set once a helmfile has been read, and picked once the selectors have taken a release.
+	used, picked bool
+	kubeContext  string
 }
 
 // largestHelmfile bounds the files whose content is looked at to tell whether they are helmfiles.
@@ -58,6 +60,11 @@ func (r *Reader) Read(ctx context.Context, in object.Input) (units []*unit.Unit,
 		return nil, false
 	}
 	r.used = true
+	if err := checkSelectors(o.Selectors); err != nil {
+		r.picked = true
+		r.Refuse(object.Source{}, err.Error())
+		return nil, true
+	}
 	if o.BeforeHelmfile == nil {
 		o.BeforeHelmfile = func(file string) error {
 			r.Warn(object.Source{File: file}, "helmfile build was run on this file, and has run any exec calls in it")
@@ -71,8 +78,12 @@ func (r *Reader) Read(ctx context.Context, in object.Input) (units []*unit.Unit,
 	for _, warning := range result.Warnings {
 		r.Warn(object.Source{File: warning.File, Line: warning.Line}, warning.Message)
 	}
+	pick(result.Releases, o.Selectors, o.IncludeNeeds)
 	for _, entry := range result.Releases {
-		units = append(units, r.readRelease(ctx, entry)...)
+		r.picked = r.picked || entry.Picked
+		for _, u := range r.readRelease(ctx, entry) {
+			u.Selected, units = entry.Picked && len(o.Selectors) > 0, append(units, u)
+		}
 	}
 	return units, true
 }
@@ -82,14 +93,26 @@ func (r *Reader) Finish(report *reader.Report) {
 	if r.Options.Helm.Environment != "" && !r.used {
 		report.Refuse(object.Source{}, "--environment is for a helmfile, and the input has none")
 	}
+	switch selectors := r.Options.Helm.Selectors; {
+	case len(selectors) > 0 && !r.used:
+		report.Refuse(object.Source{}, "-l picks the releases of a helmfile, and the input has none; --only selects objects")
+	case len(selectors) > 0 && !r.picked:
+		report.Refuse(object.Source{}, "no release matches -l "+strings.Join(selectors, " or -l "))
+	}
 }
 
 func (r *Reader) readRelease(ctx context.Context, entry Release) (units []*unit.Unit) {
 	release := r.Charts.NewRelease(entry.Name, entry.Namespace, entry.source(), entry.Chart)
 	release.Release.CreateNamespace, release.Release.NoWait, release.Release.Timeout = entry.CreateNamespace, entry.NoWait, entry.Timeout
 	release.Release.Environment = cmp.Or(r.Options.Helm.Environment, "default")
-	if entry.Absent {
+	release.Release.Atomic, release.Release.HistoryMax = entry.Atomic, entry.HistoryMax
+	switch {
+	case entry.Disabled:
+		return []*unit.Unit{{Kind: unit.Disabled, Release: release.Release}}
+	case entry.Absent:
 		return []*unit.Unit{{Kind: unit.Absent, Release: release.Release}}
+	case !entry.Picked:
+		return []*unit.Unit{{Kind: unit.Unselected, Release: release.Release}}
 	}
 	r.checkContext(entry.KubeContext, entry.source())
 	for _, n := range entry.Needs {

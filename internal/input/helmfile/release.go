@@ -2,6 +2,7 @@ package helmfile
 
 import (
 	"cmp"
+	"maps"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -22,6 +23,9 @@ var (
 	escapeSetting = strings.NewReplacer(",", `\,`, "{", `\{`, "}", `\}`).Replace
 	secretRef     = regexp.MustCompile(`\b(secret)?ref\+\w+://`)
 )
+
+// longestHistory stands for historyMax: 0, which has no limit in Helm.
+const longestHistory = 256
 
 const secretRefMessage = "kdag does not resolve ref+ values: use fetchSecretValue in a .gotmpl file, which helmfile resolves"
 
@@ -49,8 +53,8 @@ func (r *Result) add(s *state) {
 	for i, written := range s.Releases {
 		path := []string{"releases", strconv.Itoa(i)}
 		out := s.release(written, path)
-		out.Absent = written.Installed != nil && !*written.Installed || !r.holds(s, written.Condition, out.Place)
-		if out.Absent {
+		out.Absent, out.Disabled = written.Installed != nil && !*written.Installed, !r.holds(s, written.Condition, out.Place)
+		if out.Absent || out.Disabled {
 			r.Releases = append(r.Releases, out)
 			continue
 		}
@@ -104,6 +108,13 @@ func (s *state) release(written release, path []string) Release {
 		// Not waiting is helmfile's default, so only a release's own word is a choice.
 		NoWait: !either(own.Wait, nil, true),
 	}
+	out.Atomic, out.Labels = either(own.Atomic, all.Atomic, false) || either(own.RollbackOnFailure, all.RollbackOnFailure, false), map[string]string{}
+	if limit := cmp.Or(own.HistoryMax, all.HistoryMax); limit != nil {
+		out.HistoryMax = min(cmp.Or(max(*limit, 0), longestHistory), longestHistory)
+	}
+	maps.Copy(out.Labels, s.CommonLabels)
+	maps.Copy(out.Labels, written.Labels)
+	out.Labels["name"], out.Labels["namespace"], out.Labels["chart"] = out.Name, out.Namespace, written.Chart[strings.LastIndex(written.Chart, "/")+1:]
 	if out.Chart.Version == "" && either(own.Devel, all.Devel, false) {
 		out.Chart.Version = ">=0.0.0-0"
 	}

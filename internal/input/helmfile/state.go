@@ -22,17 +22,18 @@ type others = map[string]yaml.Node
 
 // A state is one static helmfile.
 type state struct {
-	Defaults           defaults       `yaml:"helmDefaults"`
-	Repositories       []repository   `yaml:"repositories"`
-	Releases           []release      `yaml:"releases"`
-	Namespace          string         `yaml:"namespace"`
-	KubeContext        string         `yaml:"kubeContext"`
-	KubeVersion        string         `yaml:"kubeVersion"`
-	APIVersions        []string       `yaml:"apiVersions"`
-	MissingFileHandler string         `yaml:"missingFileHandler"`
-	LockFilePath       string         `yaml:"lockFilePath"`
-	RenderedValues     map[string]any `yaml:"renderedvalues"`
-	Others             others         `yaml:",inline"`
+	Defaults           defaults          `yaml:"helmDefaults"`
+	Repositories       []repository      `yaml:"repositories"`
+	Releases           []release         `yaml:"releases"`
+	Namespace          string            `yaml:"namespace"`
+	KubeContext        string            `yaml:"kubeContext"`
+	KubeVersion        string            `yaml:"kubeVersion"`
+	APIVersions        []string          `yaml:"apiVersions"`
+	MissingFileHandler string            `yaml:"missingFileHandler"`
+	LockFilePath       string            `yaml:"lockFilePath"`
+	CommonLabels       map[string]string `yaml:"commonLabels"`
+	RenderedValues     map[string]any    `yaml:"renderedvalues"`
+	Others             others            `yaml:",inline"`
 
 	file    string
 	written *document.Document
@@ -50,6 +51,9 @@ type shared struct {
 	PlainHTTP             bool   `yaml:"plainHttp"`
 	InsecureSkipTLSVerify bool   `yaml:"insecureSkipTLSVerify"`
 	Wait                  *bool  `yaml:"wait"`
+	Atomic                *bool  `yaml:"atomic"`
+	RollbackOnFailure     *bool  `yaml:"rollbackOnFailure"`
+	HistoryMax            *int   `yaml:"historyMax"`
 }
 
 type defaults struct {
@@ -58,23 +62,24 @@ type defaults struct {
 }
 
 type release struct {
-	Shared             shared      `yaml:",inline"`
-	Name               string      `yaml:"name"`
-	Namespace          string      `yaml:"namespace"`
-	Chart              string      `yaml:"chart"`
-	Directory          string      `yaml:"directory"`
-	Version            string      `yaml:"version"`
-	Installed          *bool       `yaml:"installed"`
-	Condition          string      `yaml:"condition"`
-	Needs              []string    `yaml:"needs"`
-	Values             []yaml.Node `yaml:"values"`
-	ValuesPathPrefix   string      `yaml:"valuesPathPrefix"`
-	Set                []setting   `yaml:"set"`
-	SetString          []setting   `yaml:"setString"`
-	KubeVersion        string      `yaml:"kubeVersion"`
-	APIVersions        []string    `yaml:"apiVersions"`
-	MissingFileHandler string      `yaml:"missingFileHandler"`
-	Others             others      `yaml:",inline"`
+	Shared             shared            `yaml:",inline"`
+	Name               string            `yaml:"name"`
+	Namespace          string            `yaml:"namespace"`
+	Chart              string            `yaml:"chart"`
+	Directory          string            `yaml:"directory"`
+	Version            string            `yaml:"version"`
+	Installed          *bool             `yaml:"installed"`
+	Condition          string            `yaml:"condition"`
+	Labels             map[string]string `yaml:"labels"`
+	Needs              []string          `yaml:"needs"`
+	Values             []yaml.Node       `yaml:"values"`
+	ValuesPathPrefix   string            `yaml:"valuesPathPrefix"`
+	Set                []setting         `yaml:"set"`
+	SetString          []setting         `yaml:"setString"`
+	KubeVersion        string            `yaml:"kubeVersion"`
+	APIVersions        []string          `yaml:"apiVersions"`
+	MissingFileHandler string            `yaml:"missingFileHandler"`
+	Others             others            `yaml:",inline"`
 }
 
 type setting struct {
@@ -105,15 +110,14 @@ var (
 	resolved = strings.Fields(`bases helmfiles environments values defaultInherit inherit
 		valuesTemplate setTemplate verifyTemplate waitTemplate installedTemplate conditionTemplate`)
 	// harmless are the fields that say how helmfile and helm go about it, and not what is installed.
-	harmless = strings.Fields(`filepath helmBinary kustomizeBinary templates commonLabels labels description chartPath llm
-		missingFileHandlerConfig waitForJobs waitRetries historyMax cleanupOnFail skipDeps skipRefresh diffArgs suppressDiff
+	harmless = strings.Fields(`filepath helmBinary kustomizeBinary templates description chartPath llm
+		missingFileHandlerConfig waitForJobs waitRetries cleanupOnFail skipDeps skipRefresh diffArgs suppressDiff
 		suppressOutputLineRegex disableValidation disableValidationOnInstall disableOpenAPIValidation unitTests keyring
 		disableAutoDetectedKubeVersionForDiff deleteWait deleteTimeout cascade syncReleaseLabels serverSide forceGoGetter
 		trackMode trackTimeout trackLogs trackFailedLogs trackKinds skipKinds trackResources trackFailOnError
 		helmStuckGrace kubedogQPS kubedogBurst`)
 	// byFlag are the fields that change only how a failure or a conflict ends, each with the flag that does the same.
 	byFlag = map[string]string{
-		"atomic": "--rollback-on-failure", "rollbackOnFailure": "--rollback-on-failure",
 		"forceConflicts": "--force-conflicts", "takeOwnership": "--adopt",
 	}
 	// refused are the fields that would change the result, each with what to do instead.

@@ -43,6 +43,7 @@ func (r *Reader) readChart(ctx context.Context, entry Chart) *unit.Unit {
 		}
 	}
 	release := r.charts.NewRelease(cmp.Or(entry.ReleaseName, entry.NameTemplate, entry.Name), entry.Namespace, source, reference)
+	release.Release.InKustomization = true
 	release.KubeVersion, release.APIVersions, release.SkipCRDs = entry.KubeVersion, entry.ApiVersions, !entry.IncludeCRDs
 	files := release.Files(ctx)
 	if files == nil {

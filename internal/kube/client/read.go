@@ -20,6 +20,7 @@ var (
 	Namespaces     = Resource{kinds.Namespace.WithVersion("v1"), "namespaces", false}
 	Pods           = Resource{kinds.Pod.WithVersion("v1"), "pods", true}
 	Secrets        = Resource{kinds.Secret.WithVersion("v1"), "secrets", true}
+	ConfigMaps     = Resource{kinds.ConfigMap.WithVersion("v1"), "configmaps", true}
 	Events         = Resource{schema.GroupVersionKind{Version: "v1", Kind: "Event"}, "events", true}
 	Leases         = Resource{schema.GroupVersionKind{Group: "coordination.k8s.io", Version: "v1", Kind: "Lease"}, "leases", true}
 	EndpointSlices = Resource{schema.GroupVersionKind{Group: "discovery.k8s.io", Version: "v1", Kind: "EndpointSlice"}, "endpointslices", true}

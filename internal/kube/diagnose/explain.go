@@ -24,6 +24,8 @@ const (
 type Diagnosis struct {
 	Cause   string
 	Details []string
+	// Known is set if a pod has a trouble, and is not only slow.
+	Known bool
 	// Severity is that of the pods, as SeverityOf gives it.
 	Severity Severity
 }
@@ -50,7 +52,7 @@ func NotReady(ctx context.Context, api client.API, object *live.Object) Diagnosi
 	if t.gist == "" {
 		t.gist = missing(ctx, api, t)
 	}
-	d := Diagnosis{Severity: severity, Cause: strings.TrimSuffix("pod "+t.pod.Name+" "+cmp.Or(t.gist, "is not ready")+": "+t.message, ": ")}
+	d := Diagnosis{Severity: severity, Known: t.gist != "", Cause: strings.TrimSuffix("pod "+t.pod.Name+" "+cmp.Or(t.gist, "is not ready")+": "+t.message, ": ")}
 	// The kubelet says the same of an image in several ways.
 	d.Details = warnings(ctx, api, object.Namespace, string(t.pod.UID), func(message string) bool {
 		return !strings.Contains(d.Cause, message) && (!strings.Contains(t.gist, "image") || !strings.Contains(strings.ToLower(message), "image"))

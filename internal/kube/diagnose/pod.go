@@ -96,6 +96,13 @@ func Glance(workload *live.Object, pods []*live.Object) string {
 	return ""
 }
 
+const noImage = "cannot get its image"
+
+// LacksImage reports whether a workload's trouble is an image that cannot be pulled.
+func LacksImage(workload *live.Object, pods []*live.Object) bool {
+	return worst(workload, pods).gist == noImage
+}
+
 func selectorOf(workload *live.Object) labels.Selector {
 	written := field.Map(workload.Content.Object, "spec", "selector")
 	if workload.Kind == kinds.ReplicationController.Kind {
@@ -155,7 +162,7 @@ func troubleOf(pod *corev1.Pod) trouble {
 		switch reason := waiting.Reason; {
 		case c.Ready:
 		case slices.Contains([]string{"ErrImagePull", "ImagePullBackOff", "InvalidImageName", "ErrImageNeverPull"}, reason):
-			return trouble{pod: pod, gist: "cannot get its image", message: reason + ": " + waiting.Message, severity: Looping}
+			return trouble{pod: pod, gist: noImage, message: reason + ": " + waiting.Message, severity: Looping}
 		case reason == "CrashLoopBackOff" || exit.ExitCode != 0:
 			severity := Crashed
 			// A pod that has ended is its Job's to retry, within the Job's own limit.

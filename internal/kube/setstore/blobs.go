@@ -157,3 +157,13 @@ func (s Store) ReadRelease(ctx context.Context, r *record.Record, revision *reco
 	}
 	return objects[0].Release.To, nil
 }
+
+// ReadReleaseRevision returns the objects of a stored revision of a release. It returns none if the release's own blob cannot be had:
+// the others alone would pass for a smaller release.
+func (s Store) ReadReleaseRevision(ctx context.Context, r *record.Record, revision record.ReleaseRevision) ([]record.Manifest, error) {
+	contents, err := s.readEach(ctx, r, revision.Blobs)
+	if err != nil || len(contents) == 0 || len(contents[0]) == 0 {
+		return nil, err
+	}
+	return record.Join(revision.Blobs, contents), nil
+}

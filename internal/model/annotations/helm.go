@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"kdag.dev/kdag/internal/model/field"
+	"kdag.dev/kdag/internal/model/kinds"
 	"kdag.dev/kdag/object"
 )
 
@@ -30,16 +31,17 @@ const (
 	HelmReleaseNamespace = "meta.helm.sh/release-namespace"
 )
 
+// The annotations of a Helm hook.
 const (
-	helmHook   = "helm.sh/hook"
-	helmWeight = "helm.sh/hook-weight"
-	helmPolicy = "helm.sh/hook-delete-policy"
+	HelmHook   = "helm.sh/hook"
+	HelmWeight = "helm.sh/hook-weight"
+	HelmPolicy = "helm.sh/hook-delete-policy"
 )
 
 var helmPolicies = []string{"before-hook-creation", "hook-succeeded", "hook-failed"}
 
 func readHelm(r *reader) {
-	const hook = helmHook
+	const hook = HelmHook
 	// Helm knows only "keep" here, and werf reads a list.
 	r.resourcePolicy("helm.sh/resource-policy")
 	r.CreateOnly = r.CreateOnly || r.object.CreateOnly
@@ -54,15 +56,15 @@ func readHelm(r *reader) {
 		if r.object.Release != nil {
 			r.tolerateAsHelm()
 		}
-		r.hook(hook, helmPhases, helmPolicy, helmPolicies[0], helmPolicies[1], helmPolicies[2])
-		r.Hook.Loose = true
+		r.hook(hook, helmPhases, HelmPolicy, helmPolicies[0], helmPolicies[1], helmPolicies[2])
+		r.Hook.Loose, r.Hook.Lasts = true, !kinds.RunsOnce(r.object.GroupVersionKind().GroupKind()) && r.object.GetGenerateName() == ""
 	}
 	switch {
 	case r.has(werfWeight): // which outranks it, for werf
 	case r.Hook != nil:
-		r.wave(helmWeight)
-	case r.has(helmWeight) && !r.inChart():
-		r.warn(helmWeight, "kdag does not honour this on an object that is no hook")
+		r.wave(HelmWeight)
+	case r.has(HelmWeight) && !r.inChart():
+		r.warn(HelmWeight, "kdag does not honour this on an object that is no hook")
 	}
 }
 
@@ -71,7 +73,7 @@ func (r *reader) inChart() bool { return r.object.Release != nil && r.object.Rel
 
 // forHelm leaves out Argo CD's hooks, which charts carry for those who deploy them with Argo CD.
 func forHelm(annotations map[string]string) map[string]string {
-	_, isHook := annotations[helmHook]
+	_, isHook := annotations[HelmHook]
 	annotations = maps.Clone(annotations)
 	maps.DeleteFunc(annotations, func(key, _ string) bool {
 		return strings.HasPrefix(key, "argocd.argoproj.io/hook") || isHook && key == "argocd.argoproj.io/sync-wave"
@@ -82,23 +84,20 @@ func forHelm(annotations map[string]string) map[string]string {
 // tolerateAsHelm gives malformed values the meaning that Helm gives them, since the user cannot edit a chart.
 func (r *reader) tolerateAsHelm() {
 	r.annotations = maps.Clone(r.annotations)
-	for name := range strings.SplitSeq(r.annotations[helmHook], ",") {
+	for name := range strings.SplitSeq(r.annotations[HelmHook], ",") {
 		name = strings.ToLower(strings.TrimSpace(name))
 		if _, known := helmPhases[name]; !known {
-			r.warn(helmHook, "%q is no phase, so the object is never applied, as with Helm", name)
-			r.annotations[helmHook] = "test"
+			r.warn(HelmHook, "%q is no phase, so the object is never applied, as with Helm", name)
+			r.annotations[HelmHook] = "test"
 			break
 		}
 	}
-	if _, err := strconv.Atoi(strings.TrimSpace(r.annotations[helmWeight])); err != nil {
-		delete(r.annotations, helmWeight)
+	if _, err := strconv.Atoi(strings.TrimSpace(r.annotations[HelmWeight])); err != nil {
+		delete(r.annotations, HelmWeight)
 	}
-	policies := slices.DeleteFunc(r.list(helmPolicy), func(name string) bool { return !slices.Contains(helmPolicies, strings.ToLower(name)) })
-	r.annotations[helmPolicy] = strings.ToLower(strings.Join(policies, ","))
+	policies := slices.DeleteFunc(r.list(HelmPolicy), func(name string) bool { return !slices.Contains(helmPolicies, strings.ToLower(name)) })
+	r.annotations[HelmPolicy] = strings.ToLower(strings.Join(policies, ","))
 }
-
-// HelmHook is the annotation that makes an object a Helm hook.
-const HelmHook = "helm.sh/hook"
 
 // IsHook reports whether an object is annotated as a hook of Helm or of Argo CD, whatever its phases.
 func IsHook(o *object.Object) bool {

@@ -37,6 +37,8 @@ type Hook struct {
 	names      map[Phase]string
 	// Loose is set where the tool does not wait for readiness before a post hook.
 	Loose bool
+	// Lasts is set on a Helm hook that runs nothing, such as a ServiceAccount. It is updated in place, since pods may be using it.
+	Lasts bool
 	// These say when the hook's object is removed.
 	DeleteBefore, DeleteOnSuccess, DeleteOnFailure bool
 }

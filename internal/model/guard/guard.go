@@ -47,7 +47,12 @@ type Policy struct {
 	// FormerSelectors are those of earlier Configs. They do not apply to members.
 	FormerSelectors []selector.Selector
 
+	// Releases holds those of the set, as NAMESPACE/NAME. Helm's records of them are the set's own. The value is true for one that stays.
+	Releases map[string]bool
+
 	DeleteData, DeleteForeign, Adopt bool
+	// Uninstalls is set on a prune that the user asked for as a delete. The keep marks of both then count.
+	Uninstalls bool
 	// Confirmed, unless it is nil, holds all that the user agreed to lose. Nothing else may go.
 	Confirmed map[types.UID]bool
 }
@@ -161,7 +166,7 @@ func newDecision(r Request) *decision {
 	d.cascade, d.sets = newCascade(d.Request), record.SetsIn(d.Cluster)
 	d.templateClaims = d.indexTemplateClaims()
 	d.users, d.claimsOf = d.indexUsers(), d.indexClaims()
-	d.setsIn, d.dependants = d.indexOtherSets(namespacesOf), d.indexOtherSets(record.DependenciesOf)
+	d.setsIn, d.dependants = record.IndexOthers(d.Cluster, d.Set, namespacesOf), record.NeededByOthers(d.Cluster, d.Set)
 	return d
 }
 
@@ -202,5 +207,6 @@ func (d *decision) verdict() Verdict {
 }
 
 func (d *decision) isUnlistedSecret(id object.ID) bool {
-	return id.GroupKind() == kinds.Secret && !d.targets[id] && !madeByCluster(d.Cluster.Objects[id]) && d.tokenAccount(id) == ""
+	return id.GroupKind() == kinds.Secret && !d.targets[id] && !madeByCluster(d.Cluster.Objects[id]) && d.tokenAccount(id) == "" &&
+		!d.isOwnHelmRecord(d.Cluster.Objects[id])
 }

@@ -5,6 +5,7 @@ import (
 
 	"kdag.dev/kdag/internal/model/kinds"
 	"kdag.dev/kdag/internal/model/pods"
+	"kdag.dev/kdag/internal/model/record"
 	"kdag.dev/kdag/object"
 )
 
@@ -77,9 +78,12 @@ func (d *decision) indexTemplateClaims() map[object.ID][]object.ID {
 	return claims
 }
 
-// checkDependedOn leaves, on a prune, what another set has declared that it depends on.
+// checkDependedOn leaves, on a prune, what another set has declared that it depends on, and all of a release that another set needs.
 func checkDependedOn(d *decision, id object.ID) reason {
 	set, found := d.dependants[id]
+	if release := d.Members[id].Release; !found && release.To != nil && !d.Releases[release.String()] {
+		set, found = d.dependants[record.ReleaseID(release.String())]
+	}
 	if !found || d.Purpose != Prune || d.DeleteForeign {
 		return reason{}
 	}

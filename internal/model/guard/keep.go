@@ -49,6 +49,9 @@ func checkKeep(d *decision, id object.ID) reason {
 	if d.Purpose == Prune || d.Purpose == ScaleDown {
 		mark = keep.OnPrune
 	}
+	if d.Uninstalls && d.Purpose == Prune {
+		mark = cmp.Or(keep.OnDelete, mark)
+	}
 	if mark == annotations.InConfig {
 		return reason{mark.Reason(), "which the Config keeps"}
 	}

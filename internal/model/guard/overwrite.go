@@ -84,7 +84,8 @@ func (o Overwrite) lostKeys() string {
 		return ""
 	}
 	now, sent := field.StringMap(o.Cluster.Secrets[i].Object, "data"), field.StringMap(o.Sent, "data")
-	recreated := annotations.Read(o.Wanted).Hook != nil
+	hook := annotations.Read(o.Wanted).Hook
+	recreated := hook != nil && !hook.Lasts
 	return strings.Join(slices.DeleteFunc(slices.Sorted(maps.Keys(now)), func(key string) bool {
 		value, isSent := sent[key]
 		return now[key] == "" || value == now[key] || !isSent && !recreated

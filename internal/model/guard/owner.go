@@ -6,6 +6,7 @@ import (
 
 	"kdag.dev/kdag/internal/model/field"
 	"kdag.dev/kdag/internal/model/fieldowner"
+	"kdag.dev/kdag/internal/model/helmrelease"
 	"kdag.dev/kdag/internal/model/kinds"
 	"kdag.dev/kdag/internal/model/live"
 	"kdag.dev/kdag/internal/model/record"
@@ -83,7 +84,7 @@ func checkForeign(d *decision, id object.ID) reason {
 // isForeign reports an object that is not the run's: a workload, a custom resource, a set, or whatever a person or another tool has made.
 func (d *decision) isForeign(id object.ID) bool {
 	current, kind := d.Cluster.Objects[id], id.GroupKind()
-	if d.targets[id] || d.isOurs(current) {
+	if d.targets[id] || d.isOurs(current) || d.isOwnHelmRecord(current) {
 		return false
 	}
 	if set := current.Labels[record.IDLabel]; set != "" && len(current.OwnerReferences) == 0 {
@@ -122,27 +123,15 @@ func checkOtherSets(d *decision, id object.ID) reason {
 	return because("holds objects of set " + set.String() + "; --delete-foreign removes them")
 }
 
-// indexOtherSets gives, for each object that named finds in the record of another set, the first such set by name.
-func (d *decision) indexOtherSets(named func(parent *live.Object) []object.ID) map[object.ID]record.Name {
-	found := map[object.ID]record.Name{}
-	for _, parent := range d.Cluster.Objects {
-		if id := parent.Labels[record.IDLabel]; id == "" || id == d.Set.ID() {
-			continue
-		}
-		name := record.NameOf(parent)
-		for _, id := range named(parent) {
-			if have, known := found[id]; !known || name.String() < have.String() {
-				found[id] = name
-			}
-		}
-	}
-	return found
-}
-
 // namespacesOf lists the Namespaces in which a set's record says that it has members.
 func namespacesOf(parent *live.Object) (ids []object.ID) {
 	for namespace := range strings.SplitSeq(parent.Annotations[record.NamespacesAnnotation], ",") {
 		ids = append(ids, live.NamespaceID(namespace))
 	}
 	return ids
+}
+
+func (d *decision) isOwnHelmRecord(current *live.Object) bool {
+	_, own := d.Releases[helmrelease.ReleaseOf(current)]
+	return own
 }

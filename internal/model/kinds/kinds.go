@@ -5,6 +5,7 @@ package kinds
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
@@ -119,4 +120,9 @@ func DefinedBy(crd map[string]any) schema.GroupKind {
 func ScaledBy(autoscaler map[string]any) (kind, name string) {
 	target := field.Map(autoscaler, "spec", "scaleTargetRef")
 	return cmp.Or(field.String(target, "kind"), Deployment.Kind), field.String(target, "name")
+}
+
+// RunsOnce reports a kind whose objects do their work once, and must be created again to repeat it.
+func RunsOnce(kind schema.GroupKind) bool {
+	return kind == Job || kind == Pod || kind.Group == "argoproj.io" && kind.Kind == "Workflow" || kind.Group == "tekton.dev" && strings.HasSuffix(kind.Kind, "Run")
 }

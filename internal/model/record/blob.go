@@ -25,9 +25,11 @@ type Blob struct {
 	// Secret is set on a blob with the objects of its namespace that hold secret
 	// values. The revision's other blobs have only their metadata.
 	Secret bool `json:"secret,omitempty"`
-	// Release is set, as NAMESPACE/NAME, on a blob with a release's values and objects.
-	// The revision's first blob has only their names.
+	// Release is set, as NAMESPACE/NAME, on a blob with a release's values and objects. The revision's first blob has only their names.
+	// A Secret blob without it may have objects of any release.
 	Release string `json:"release,omitempty"`
+	// Separate is set on a release's blob if its objects with secret values are in Secret blobs that name the release. Format 2 has none.
+	Separate bool `json:"separate,omitempty"`
 	// Refused is set if the blob could not be written.
 	Refused bool `json:"refused,omitempty"`
 }
@@ -47,13 +49,23 @@ type blobContent struct {
 
 // PackRevision turns objects into blobs. An object with a secret value is stored in its own
 // namespace, and a release in its, so that the record's readers learn no Secret of another.
-func PackRevision(name Name, objects []Manifest, hider *redact.Hider) ([]PackedBlob, error) {
+// Of a release whose blobs are carried over from an earlier revision, only the names of the objects are packed.
+func PackRevision(name Name, objects []Manifest, carried []Blob, hider *redact.Hider) ([]PackedBlob, error) {
 	first := Blob{Namespace: name.Namespace}
 	contents, releases := map[Blob][]Manifest{first: {}}, map[Blob]*object.Release{}
+	isCarried := map[string]bool{}
+	for _, b := range carried {
+		isCarried[b.Release] = b.Release != ""
+	}
 	for _, whole := range objects {
+		ofRelease := whole.Release.To != nil && whole.ID.GroupKind() != kinds.Config
+		if ofRelease && isCarried[whole.Release.String()] {
+			contents[first] = append(contents[first], whole.nameOnly())
+			continue
+		}
 		m, namespace := whole.WithoutSecrets(hider)
-		if release := m.Release.To; release != nil && m.ID.GroupKind() != kinds.Config {
-			own := Blob{Namespace: cmp.Or(release.Namespace, name.Namespace), Release: release.String()}
+		if release := m.Release.To; ofRelease {
+			own := Blob{Namespace: cmp.Or(release.Namespace, name.Namespace), Release: release.String(), Separate: true}
 			contents[own], m = append(contents[own], m), m.nameOnly()
 			releases[own] = cmp.Or(releases[own], release)
 			if namespace != "" && namespace != own.Namespace {
@@ -61,11 +73,12 @@ func PackRevision(name Name, objects []Manifest, hider *redact.Hider) ([]PackedB
 			}
 		}
 		if namespace != "" {
-			secret := Blob{Namespace: namespace, Secret: true}
+			secret := Blob{Namespace: namespace, Secret: true, Release: whole.Release.String()}
 			contents[secret] = append(contents[secret], whole)
 		}
 		contents[first] = append(contents[first], m)
 	}
+
 	places := slices.SortedFunc(maps.Keys(contents), func(a, b Blob) int { return cmp.Compare(a.sortKey(), b.sortKey()) })
 	blobs := make([]PackedBlob, len(places))
 	var packing errgroup.Group
@@ -81,10 +94,27 @@ func PackRevision(name Name, objects []Manifest, hider *redact.Hider) ([]PackedB
 	return blobs, packing.Wait()
 }
 
+// BlobsOf picks those of a revision's blobs that may hold objects of a release, which is named as NAMESPACE/NAME. Its own blob comes first.
+func BlobsOf(blobs []Blob, release string) (own []Blob) {
+	isNamed := func(b Blob) bool { return b.Release == release }
+	if !slices.ContainsFunc(blobs, isNamed) {
+		return nil
+	}
+	sharesSecrets := !slices.ContainsFunc(blobs, func(b Blob) bool { return isNamed(b) && b.Separate })
+	for _, secret := range []bool{false, true} {
+		for _, b := range blobs {
+			if b.Secret == secret && (isNamed(b) || secret && sharesSecrets && b.Release == "") {
+				own = append(own, b)
+			}
+		}
+	}
+	return own
+}
+
 // sortKey puts the blob with the order of all objects first.
 func (b Blob) sortKey() string {
 	if b.Secret {
-		return "secret " + b.Namespace
+		return "secret " + b.Namespace + " " + b.Release
 	}
 	return "release " + b.Release
 }
@@ -146,23 +176,46 @@ func (b Blob) Unpack(packed Packed) ([]Manifest, error) {
 // Join makes a revision's objects, in their order, out of the contents of its blobs.
 // An object whose blob has no content stays Redacted.
 func Join(blobs []Blob, contents [][]Manifest) []Manifest {
-	var first, ofReleases, secret []Manifest
+	var first, ofReleases, ownSecrets, sharedSecrets []Manifest
 	known := map[string]*object.Release{}
 	for i, b := range blobs {
 		switch {
+		case b.Secret && b.Release != "":
+			ownSecrets = append(ownSecrets, contents[i]...)
 		case b.Secret:
-			secret = append(secret, contents[i]...)
+			sharedSecrets = append(sharedSecrets, contents[i]...)
 		case b.Release == "":
 			first = append(first, contents[i]...)
 		case len(contents[i]) > 0:
 			ofReleases, known[b.Release] = append(ofReleases, contents[i]...), contents[i][0].Release.To
 		}
 	}
-	objects := Overlay(Overlay(first, ofReleases), secret)
+	objects := fillIn(fillIn(first, ofReleases), slices.Concat(ownSecrets, sharedSecrets))
 	for i := range objects {
 		objects[i].Release.link(known)
 	}
 	restoreTemplates(known, objects)
+	return objects
+}
+
+// fillIn replaces each Redacted object by the first of others that is the same object of the same release. With no objects, it returns others.
+// The rest of others are out of date: a blob that was carried over may hold an object that has changed, moved or left since.
+func fillIn(objects, others []Manifest) []Manifest {
+	if len(objects) == 0 {
+		return others
+	}
+	lacking := map[object.ID]int{}
+	for i, m := range objects {
+		if m.Redacted {
+			lacking[m.ID] = i
+		}
+	}
+	for _, m := range others {
+		if i, found := lacking[m.ID]; found && objects[i].Release.String() == m.Release.String() {
+			objects[i] = m
+			delete(lacking, m.ID)
+		}
+	}
 	return objects
 }
 

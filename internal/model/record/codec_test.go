@@ -47,7 +47,7 @@ func TestARecordIsReadAsItWasWritten(t *testing.T) {
 		must(t, err)
 		read, err := head.DecodeBody(slices.Concat(body.Chunks()...))
 		must(t, err)
-		if format != record.Format || head.Head != written.Head || len(head.Parts) != parts || !reflect.DeepEqual(read, written.Body) {
+		if format != record.Format || !reflect.DeepEqual(head.Head, written.Head) || len(head.Parts) != parts || !reflect.DeepEqual(read, written.Body) {
 			t.Errorf("%d members: format %d, %d parts, and a body that is equal: %t", members, format, len(head.Parts), reflect.DeepEqual(read, written.Body))
 		}
 	}

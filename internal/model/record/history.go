@@ -3,6 +3,8 @@ package record
 import (
 	"slices"
 	"time"
+
+	"kdag.dev/kdag/object"
 )
 
 // DefaultHistory is how many revisions a record keeps.
@@ -15,6 +17,8 @@ type History struct {
 	// BlobNamespaces lists each other namespace that may hold a blob. One is listed
 	// before a blob is written there, so that a killed run leaves none that cannot be found.
 	BlobNamespaces []string `json:"blobNamespaces,omitempty"`
+	// Limit is the most revisions to keep, as a run was last told. It is nil if none was.
+	Limit *int `json:"historyLimit,omitempty"`
 }
 
 // A Revision is one input that was applied.
@@ -27,11 +31,21 @@ type Revision struct {
 	Digest string `json:"digest"`
 	// Partial is set if it has only what --only selected, for want of an earlier one with the rest.
 	Partial bool `json:"partial,omitempty"`
+	// PlainDigest is of the objects that belong to no release.
+	PlainDigest string `json:"plainDigest,omitempty"`
+	// ReleasesOnly is set if the run wrote no such object. Unproven is set if they are then those that a failed run left.
+	ReleasesOnly bool `json:"releasesOnly,omitempty"`
+	Unproven     bool `json:"unproven,omitempty"`
 	// Blobs is empty if the run was killed, or kept no history.
 	Blobs []Blob `json:"blobs,omitempty"`
 	// Releases are in the order of the record's.
 	Releases []ReleaseSummary `json:"releases,omitempty"`
+	// Changes has the releases that the run changed.
+	Changes []object.ReleaseChange `json:"changes,omitempty"`
 }
+
+// Good reports whether the revision is one to go back to. Its releases may still have failed, in earlier runs.
+func (r Revision) Good() bool { return r.Outcome == Succeeded && !r.Unproven }
 
 // Stored reports whether the revision has its first blob, without which nothing says what objects it had.
 func (r Revision) Stored() bool { return len(r.Blobs) > 0 && !r.Blobs[0].Refused }
@@ -63,10 +77,10 @@ func (h History) Revision(number int) *Revision {
 	return nil
 }
 
-// LastGood returns the newest revision before that number which succeeded and has content, or nil.
+// LastGood returns the newest good revision before that number, or nil. It may not be stored: to pass over it would undo a change that worked.
 func (h History) LastGood(before int) *Revision {
 	for i, r := range slices.Backward(h.Revisions) {
-		if r.Number < before && r.Outcome == Succeeded && r.Stored() {
+		if r.Number < before && r.Good() {
 			return &h.Revisions[i]
 		}
 	}
@@ -104,74 +118,15 @@ func (h History) Started(digest string, limit int) History {
 		case same && last.Outcome == Running:
 			return h
 		case last.Outcome == Running:
-			last.Outcome = Interrupted
+			last.Outcome, last.Releases = Interrupted, slices.Clone(last.Releases)
+			for i, release := range last.Releases {
+				if release.Outcome == Running {
+					last.Releases[i].Outcome = Interrupted
+				}
+			}
 		}
 		next.Number = last.Number + 1
 	}
 	h.Revisions = append(h.Revisions, next)
 	return h
-}
-
-// Trimmed returns the history with at most limit revisions, but always the last
-// and the last good one. With a limit of 0 only the last stays, with no content.
-func (h History) Trimmed(limit int) History {
-	if len(h.Revisions) == 0 {
-		return h
-	}
-	last := len(h.Revisions) - 1
-	if limit == 0 {
-		bare := h.Revisions[last]
-		bare.Blobs = nil
-		h.Revisions = []Revision{bare}
-		return h
-	}
-	good := -1
-	for i, r := range h.Revisions {
-		if r.Outcome == Succeeded && r.Stored() {
-			good = i
-		}
-	}
-	var kept []Revision
-	excess := len(h.Revisions) - limit
-	for i, r := range h.Revisions {
-		if excess > 0 && i != good && i != last {
-			excess--
-		} else {
-			kept = append(kept, r)
-		}
-	}
-	h.Revisions = kept
-	return h
-}
-
-// WithRoomIn returns the history without its oldest revisions, up to the first whose loss frees a blob in a namespace.
-// It never drops the last revision, the last that is stored or the last good one, and reports false if no other frees one.
-func (h History) WithRoomIn(namespace string) (History, bool) {
-	count := func(of History) int {
-		return len(slices.DeleteFunc(of.Blobs(), func(b Blob) bool { return b.Namespace != namespace }))
-	}
-	for limit := len(h.Revisions) - 1; limit > 0; limit-- {
-		shorter := h.Trimmed(limit)
-		if latest := h.Latest(); latest != nil && shorter.Revision(latest.Number) == nil {
-			break
-		}
-		if count(shorter) < count(h) {
-			return shorter, true
-		}
-	}
-	return h, false
-}
-
-// Blobs lists the stored blobs of all revisions, each once.
-func (h History) Blobs() []Blob {
-	var blobs []Blob
-	seen := map[Blob]bool{}
-	for _, r := range h.Revisions {
-		for _, b := range r.Blobs {
-			if !b.Refused && !seen[b] {
-				seen[b], blobs = true, append(blobs, b)
-			}
-		}
-	}
-	return blobs
 }

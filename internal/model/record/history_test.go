@@ -59,8 +59,8 @@ func TestTrimmingKeepsTheLastAndTheLastGood(t *testing.T) {
 		{"ss", 10, "1s 2s", 2},
 		{"sf", 0, "2f", 0},
 	} {
-		if got := historyOf(c.before).Trimmed(c.limit); describe(got) != c.want || len(got.Blobs()) != c.blobs {
-			t.Errorf("%s to %d: got %s with %d blobs, want %s with %d", c.before, c.limit, describe(got), len(got.Blobs()), c.want, c.blobs)
+		if got := (record.Body{History: historyOf(c.before)}).Trimmed(c.limit); describe(got.History) != c.want || len(got.Blobs()) != c.blobs {
+			t.Errorf("%s to %d: got %s with %d blobs, want %s with %d", c.before, c.limit, describe(got.History), len(got.Blobs()), c.want, c.blobs)
 		}
 	}
 }

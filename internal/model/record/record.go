@@ -41,6 +41,8 @@ type Head struct {
 	// Installed is set once an apply has succeeded.
 	Installed bool `json:"installed"`
 	Last      Run  `json:"lastRun"`
+	// Failed names the releases whose last change failed, whatever became of the last run.
+	Failed []string `json:"failedReleases,omitempty"`
 }
 
 // A Run is how a run went. One that was killed stays Running.
@@ -73,7 +75,7 @@ type Body struct {
 	FormerKeep []selector.Selector `json:"formerKeep,omitempty"`
 	// Environment is that of the helmfile which the set was made from.
 	Environment string `json:"environment,omitempty"`
-	// DependsOn lists the objects outside the input that the set waits for.
+	// DependsOn lists the objects outside the input that the set waits for, and by their ReleaseID the releases of others that it needs.
 	DependsOn []object.ID `json:"dependsOn,omitempty"`
 	// Releases has those that have left the input too, until they are pruned.
 	Releases []Release `json:"releases,omitempty"`

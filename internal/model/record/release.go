@@ -1,10 +1,12 @@
 package record
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 	"time"
 
+	"kdag.dev/kdag/internal/model/selector"
 	"kdag.dev/kdag/object"
 )
 
@@ -49,6 +51,11 @@ type Release struct {
 	RenderDigest string   `json:"renderDigest,omitempty"`
 	Needs        []string `json:"needs,omitempty"`
 	NoWait       bool     `json:"noWait,omitempty"`
+	HistoryMax   int      `json:"historyMax,omitempty"`
+
+	// Revisions are its own history, oldest first.
+	Revisions []ReleaseRevision `json:"revisions,omitempty"`
+	Helm      HelmRecords       `json:"helm,omitzero"`
 }
 
 // Header returns the release with all that a plan needs, and with no values, notes or templates.
@@ -120,9 +127,34 @@ func (b *Body) linkReleases() {
 // LatestWith returns the newest revision that has a release's blob, and that blob. The name is NAMESPACE/NAME.
 func (h History) LatestWith(release string) (*Revision, Blob) {
 	for i, r := range slices.Backward(h.Revisions) {
-		if at := slices.IndexFunc(r.Blobs, func(b Blob) bool { return b.Release == release }); at >= 0 {
+		if at := slices.IndexFunc(r.Blobs, func(b Blob) bool { return b.Release == release && !b.Secret }); at >= 0 {
 			return &h.Revisions[i], r.Blobs[at]
 		}
 	}
 	return nil, Blob{}
+}
+
+// FindRelease returns the entry for a release that the user has named, as NAME or NAMESPACE/NAME.
+func (b *Body) FindRelease(name string) (*Release, error) {
+	var all, matching []string
+	var found *Release
+	for i, r := range b.Releases {
+		all = append(all, r.Name)
+		if r.Header().Named(name) {
+			found, matching = &b.Releases[i], append(matching, r.String())
+		}
+	}
+	switch len(matching) {
+	case 0:
+		return nil, fmt.Errorf("has no release %s%s", name, selector.NearestRelease(name, all))
+	case 1:
+		return found, nil
+	}
+	return nil, fmt.Errorf("has several releases named %s: write %s", name, strings.Join(matching, " or "))
+}
+
+// ReleaseID stands for a whole release in a record's DependsOn. The release is named as NAMESPACE/NAME.
+func ReleaseID(release string) object.ID {
+	namespace, name, _ := strings.Cut(release, "/")
+	return object.ID{Group: "helm.sh", Kind: "Release", Namespace: namespace, Name: name}
 }

@@ -37,7 +37,7 @@ func packed(t *testing.T, objects []*object.Object) []record.PackedBlob {
 	for _, o := range objects {
 		manifests = append(manifests, record.ManifestOf(o))
 	}
-	blobs, err := record.PackRevision(platform, manifests, redact.New(objects, nil))
+	blobs, err := record.PackRevision(platform, manifests, nil, redact.New(objects, nil))
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -3,6 +3,7 @@ package record
 import (
 	"kdag.dev/kdag/internal/model/fieldowner"
 	"kdag.dev/kdag/internal/model/live"
+	"kdag.dev/kdag/object"
 )
 
 // Sets says which sets exist, by their ApplySet IDs.
@@ -38,4 +39,26 @@ func (s Sets) Other(current *live.Object, own Name) string {
 		return ""
 	}
 	return "another set (" + label + ")"
+}
+
+// NeededByOthers gives, for each object or release that another set depends on, the name of one such set.
+func NeededByOthers(cluster *live.Observation, own Name) map[object.ID]Name {
+	return IndexOthers(cluster, own, DependenciesOf)
+}
+
+// IndexOthers gives, for each ID that named finds in the record of a set other than own, the first such set by name.
+func IndexOthers(cluster *live.Observation, own Name, named func(parent *live.Object) []object.ID) map[object.ID]Name {
+	found := map[object.ID]Name{}
+	for _, parent := range cluster.Objects {
+		if id := parent.Labels[IDLabel]; id == "" || id == own.ID() {
+			continue
+		}
+		name := NameOf(parent)
+		for _, id := range named(parent) {
+			if have, known := found[id]; !known || name.String() < have.String() {
+				found[id] = name
+			}
+		}
+	}
+	return found
 }

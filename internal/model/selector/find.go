@@ -77,3 +77,12 @@ func list(ids []object.ID) string {
 	}
 	return text.String()
 }
+
+// NearestRelease words the name of a release that is most like text as the end of an error message. It is empty if there are none.
+func NearestRelease(text string, names []string) string {
+	if len(names) == 0 {
+		return ""
+	}
+	distance := func(name string) int { return levenshtein.ComputeDistance(text, name) }
+	return "; did you mean release " + slices.MinFunc(names, func(a, b string) int { return distance(a) - distance(b) }) + "?"
+}

@@ -24,13 +24,21 @@ const (
 	Build
 	// Absent is a release that the input names and does not install. Others may still list it in their needs.
 	Absent
+	// Disabled is a release whose condition is false, and Unselected one that no selector picks. A run leaves both as they are.
+	Disabled
+	Unselected
 )
+
+// LeftOut reports the kinds that only name a release, and have no objects.
+func (k Kind) LeftOut() bool { return k == Absent || k == Disabled || k == Unselected }
 
 // A Unit is one piece of an input.
 type Unit struct {
 	Kind Kind
-	// Release is set for Chart and Absent, and for the other kinds if their objects belong to a release.
+	// Release is set for all kinds but Objects and Build, and for those if their objects belong to a release.
 	Release *object.Release
+	// Selected is set on the units of a release that a selector has picked.
+	Selected bool
 	// Needs are the releases that must be ready before this one.
 	Needs []Need
 
