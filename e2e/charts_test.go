@@ -44,7 +44,7 @@ func (b *bed) written(do func()) (names []string) {
 	do()
 	for _, r := range b.audit().since(start).writes() {
 		own := r.Resource == "leases" || r.Resource == "selfsubjectreviews" ||
-			r.Resource == "secrets" && (r.Name == "set" || r.Verb == "create" || strings.HasPrefix(r.Name, "kdag") || isHelmRecord(r.Name))
+			r.Resource == "secrets" && (r.Name == "set" || r.Name == "app" || r.Verb == "create" || strings.Contains(r.Name, "kdag.") || isHelmRecord(r.Name))
 		if !own && (r.Namespace == b.namespace || !b.isShared) {
 			names = append(names, strings.TrimPrefix(r.Namespace+"/", b.namespace+"/")+r.Resource+"/"+r.Name)
 		}

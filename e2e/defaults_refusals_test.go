@@ -154,7 +154,7 @@ func TestCaseOtherEnvironmentPrunes(t *testing.T) {
 	b.deploy("-e", "prod", "helmfile.yaml.gotmpl")
 	b.refuses(2, "helmfile.yaml.gotmpl").has("-e prod", "--change-environment")
 	b.deploy("helmfile.yaml.gotmpl", "--change-environment")
-	b.wantGone("statefulset/db")
+	b.wantPresent("statefulset/db") // its condition is false
 	b.refuses(2, "-e", "prod", "helmfile.yaml.gotmpl")
 }
 

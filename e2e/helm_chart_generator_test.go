@@ -97,9 +97,9 @@ func (c randomChart) files(group string) map[string]string {
 }
 
 func (c randomChart) manifestOf(h randomHook) string {
-	marks := []string{"helm.sh/hook: '" + strings.Join(h.phases, ",") + "'", fmt.Sprintf("helm.sh/hook-weight: '%d'", h.weight)}
+	marks := []string{"helm.sh/hook: " + strings.Join(h.phases, ","), fmt.Sprintf("helm.sh/hook-weight: %d", h.weight)}
 	if h.policy != "" {
-		marks = append(marks, "helm.sh/hook-delete-policy: '"+h.policy+"'")
+		marks = append(marks, "helm.sh/hook-delete-policy: "+h.policy)
 	}
 	hints := []string{"sandbox.kdag.dev/start: " + map[bool]string{false: "0s", true: "3s"}[h.name == c.slow]}
 	if h.name == c.failing {

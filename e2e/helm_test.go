@@ -82,7 +82,7 @@ func eachHelm(t *testing.T, namespace string, test func(*bed)) {
 
 func TestHelmAndKdagTakeTurnsAtARelease(t *testing.T) {
 	eachHelm(t, "turns", func(b *bed) {
-		chart := b.chart("1.0.0", greeting, deployment("web"), claim("data"), hookJob("test"), configMap("settings", "helm.sh/hook: 'pre-install,pre-upgrade'"))
+		chart := b.chart("1.0.0", greeting, deployment("web"), claim("data"), hookJob("test"), configMap("settings", "helm.sh/hook: pre-install,pre-upgrade"))
 		shown := func(text string) output { return output{t: b.T, stdout: text} }
 		b.deploy(chart, "--set", "greeting=one")
 		b.deploy(chart, "--set", "greeting=two", "-m", "a note")
@@ -123,7 +123,7 @@ func TestHelmUninstallLeavesWhatADeleteWould(t *testing.T) {
 	db := object("apps/v1", "StatefulSet", "db", `spec: {selector: {matchLabels: {app: db}}, volumeClaimTemplates: [{metadata: {name: data},
   spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}], template: {metadata: {labels: {app: db}},
   spec: {containers: [{name: main, image: example.com/db, envFrom: [{secretRef: {name: app}}]}]}}}`, nil)
-	b.deploy(b.chart("1.0.0", greeting, randomSecret, db, configMap("marked", "kdag.dev/keep: 'true'")))
+	b.deploy(b.chart("1.0.0", greeting, randomSecret, db, configMap("marked", "kdag.dev/keep: true")))
 	b.helm("uninstall", "app")
 	b.wantGone("configmap/app", "statefulset/db")
 	b.wantPresent("secret/app", "configmap/marked")

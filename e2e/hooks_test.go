@@ -10,7 +10,7 @@ func TestAHookThatHasEndedRunsAgainWhateverItsPolicy(t *testing.T) {
 	file := b.file(configMap("app"), job("hook", "helm.sh/hook: pre-install", "helm.sh/hook-delete-policy: hook-failed"))
 	b.kdag("apply", file)
 	first := b.get("job/hook", "{.metadata.uid}")
-	b.kdag("apply", file)
+	b.kdag("apply", file, "--hooks", "install")
 	if b.get("job/hook", "{.metadata.uid}") == first {
 		t.Error("the Job's first success passed for its second")
 	}

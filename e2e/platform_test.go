@@ -28,6 +28,9 @@ func (b *bed) platformWith(replacements ...string) string {
 func TestLongPlatformIsInstalledUpgradedAndDeleted(t *testing.T) {
 	long.Test(t)
 	corpus.Path(t, "platform")
+	for _, program := range []string{"helm", "helm3", "helmfile"} {
+		corpus.Program(t, program)
+	}
 	b := fresh(t)
 	kdag := func(args ...string) output {
 		return b.startWith(func(c *exec.Cmd) { c.Env = append(c.Env, "PATH=") }, append(args, "--name", "set", "--timeout", "6m")...).exits(0)
@@ -64,14 +67,23 @@ func TestLongPlatformIsInstalledUpgradedAndDeleted(t *testing.T) {
 	b.wantField("statefulset/redis-replicas -n shop", "{.spec.replicas}", "1")
 	b.wantField("secrets -n shop postgresql redis", "{..data}", passwords)
 
+	// Traefik has a change pending too.
+	wantOnly("shop/statefulsets/redis-replicas", func() {
+		kdag("apply", "-l", "name=redis", b.platformWith(append(older, "replicaCount: 1", "replicaCount: 2")...))
+	})
+	b.wantHelmToShareThePlatform(kdag)
+	b.wantField("secrets -n shop postgresql redis", "{..data}", passwords)
+
 	off := func(name string) []string {
 		return []string{"- name: " + name + "\n", "- name: " + name + "\n  installed: false\n"}
 	}
 	kdag("apply", "--yes", b.platformWith(slices.Concat(off("kyverno"), off("kyverno-policies"), off("postgresql"))...)).hasLine("ready", "kyverno/job/")
 	b.wantGone("statefulset/postgresql -n shop", "deployment/kyverno-admission-controller -n kyverno")
 	b.wantPresent("pvc/data-postgresql-0 -n shop")
+	b.wantNoHelmRecords(",name=kyverno -A")
 
 	kdag("delete", "--yes")
+	b.wantNoHelmRecords(" -A")
 	b.wantNothingRunningOrTerminating()
 	b.wantField("secrets -n shop postgresql redis", "{..data}", passwords)
 	b.wantField("secrets -A -l applyset.kubernetes.io/part-of", "{.items[*].metadata.name}", "postgresql redis")
@@ -106,5 +118,25 @@ func (b *bed) wantSecretsToSurviveAChangeOfEachRelease(kdag func(...string) outp
 	}
 	if secrets < 5 {
 		b.Errorf("the plan has only %d Secrets", secrets)
+	}
+}
+
+// wantHelmToShareThePlatform reads the installed platform with each Helm, and lets it upgrade and roll back one release, which kdag then takes back.
+func (b *bed) wantHelmToShareThePlatform(kdag func(...string) output) {
+	shown := func(text string) output { return output{t: b.T, stdout: text} }
+	shown(b.run("helmfile", "-f", b.platformWith(), "list")).hasLine("redis", "shop", "true")
+	for _, helm := range []string{"helm", "helm3"} {
+		if listed := b.run(helm, "list", "-A"); strings.Count(listed, "deployed") != 15 {
+			b.Errorf("%s lists:\n%s", helm, listed)
+		}
+		shown(b.run(helm, "history", "traefik", "-n", "traefik")).hasLine("superseded", "Install complete").hasLine("deployed", "Upgrade complete")
+		shown(b.run(helm, "get", "values", "redis", "-n", "shop")).has("replicaCount:")
+		shown(b.run(helm, "get", "manifest", "redis", "-n", "shop")).has("name: redis-replicas")
+		shown(b.run(helm, "test", "redis", "-n", "shop")).has("deployed")
+		b.run(helm, "upgrade", "redis", corpus.Path(b.T, "platform/charts/redis"), "-n", "shop", "--reuse-values", "--set", "replica.replicaCount=3")
+		b.wantField("statefulset/redis-replicas -n shop", "{.spec.replicas}", "3")
+		b.run(helm, "rollback", "redis", "-n", "shop")
+		kdag("apply", "-l", "name=redis", b.platformWith()).has("takes it back")
+		b.wantField("statefulset/redis-replicas -n shop", "{.spec.replicas}", "1")
 	}
 }

@@ -254,6 +254,10 @@ func takenThroughEveryCommand(f format2Bed) {
 	}
 	f.wantField("secret/login", "{.data.password}", password)
 	f.wantHooks(hooks...)
+	if f.name == threeRevisions.name {
+		f.kdag("render", "--name", "set", "--release", "app", "--revision", "2").has("only-second")
+		f.wantField("secrets -l owner=helm", "{..labels.status}", "superseded superseded deployed")
+	}
 	f.wantOutcomes(0)
 
 	f.apply("upgraded")

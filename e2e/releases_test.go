@@ -65,12 +65,12 @@ func TestTwoSetsFromOneHelmfile(t *testing.T) {
 }
 
 func TestAtomicMovesOnlyTheReleaseThatFailed(t *testing.T) {
-	b := shared(t).in("atomic")
-	check := strings.ReplaceAll(hinted(job("NAME", "helm.sh/hook: 'post-install,post-upgrade'"), "fail: crash"), "NAME", "'{{ .Release.Name }}-check'")
+	b := shared(t).in("atomic-release")
+	check := strings.ReplaceAll(hinted(job("NAME", "helm.sh/hook: post-install,post-upgrade"), "fail: crash"), "NAME", "'{{ .Release.Name }}-check'")
 	chart := b.chart("1.0.0", greeting, `{{ if eq .Values.greeting "bad" }}`+"\n"+check+"\n{{ end }}")
 	b.deploy(b.helmfile(chart, "a, atomic: true", "b, atomic: true", "c, needs: [a]"))
 	b.exits(1, "apply", "--name", "app", "--yes", b.helmfile(chart, "a, atomic: true, values: [{greeting: bad}]", "b, atomic: true, values: [{greeting: new}]",
-		"c, needs: [a], values: [{greeting: new}]", "d, atomic: true, values: [{greeting: bad}]")).has("Rolled back releases atomic/a, atomic/d")
+		"c, needs: [a], values: [{greeting: new}]", "d, atomic: true, values: [{greeting: bad}]")).has("Rolled back releases atomic-release/a, atomic-release/d")
 	b.wantField("configmaps a b c", "{..greeting}", "hello new hello")
 	b.wantGone("configmap/d")
 	b.wantHelmHistory("a", "1 superseded", "2 failed", "3 deployed")

@@ -57,7 +57,6 @@ var remedies = map[string]string{
 	neededTooEarly:             "move what the pods need to the same phase or wave, or an earlier one",
 	"edge-dropped":             "change the declared order, or switch the rule off with disable in a Config",
 	"repeated-key":             "remove the earlier one",
-	"hook-runs-once":           "give each phase a hook of its own",
 	"selector-matches-nothing": "correct the name, or remove it",
 	"unhonoured-annotation":    "say the same with an annotation that kdag honours, or remove it",
 }

@@ -61,7 +61,6 @@ func TestWhatIsNotHonouredOrMatchesNothingIsAFinding(t *testing.T) {
 		marked("ConfigMap a", "kdag.dev/afer: job/a"):                                         "warning unhonoured-annotation",
 		marked("ConfigMap a", "helm.sh/hook-weight: '1'"):                                     "warning unhonoured-annotation",
 		marked("ConfigMap a", "helm.sh/hook: 'pre-install,post-install'"):                     "",
-		workload("Job a, annotations: {helm.sh/hook: 'pre-install,post-install'}", ""):        "warning hook-runs-once",
 		marked("ConfigMap a", "kdag.dev/after: secret/outside"):                               "note outside-dependency",
 		doc("ConfigMap a") + "\n---\n" + doc("Config c", "sortOrder: [{labels: {tier: db}}]"): "warning selector-matches-nothing",
 	} {

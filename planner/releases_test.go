@@ -168,13 +168,14 @@ func TestDeleteHooksFollowNeedsInReverse(t *testing.T) {
 	}
 }
 
-func TestAnUpgradeHookMayUseWhatTheInstallHasLeft(t *testing.T) {
+func TestWhatAPreHookNeedsComesFirstOnlyInAnInstall(t *testing.T) {
 	documents := []string{doc("Secret db"),
 		workload("Job migrate, annotations: {helm.sh/hook: 'pre-install,pre-upgrade'}", "volumes: [{name: v, secret: {secretName: db}}]")}
-	for revision, warnings := range map[int]int{1: 1, 2: 0} {
+	for revision, first := range map[int]string{1: "db", 2: "migrate"} {
 		plan := planOf(t, planner.Apply, planner.Options{}, release(t, object.Release{Name: "a", Revision: revision}, documents...))
-		if len(plan.Findings) != warnings {
-			t.Errorf("revision %d: %v", revision, plan.Findings)
+		earliest := slices.MinFunc(plan.Steps, func(a, b planner.Step) int { return a.Level - b.Level })
+		if len(plan.Findings) > 0 || earliest.ID.Name != first {
+			t.Errorf("revision %d begins with %s, and has the findings %v", revision, earliest.ID, plan.Findings)
 		}
 	}
 }

@@ -40,7 +40,7 @@ func History(w io.Writer, revisions []executor.Revision, ofRelease bool, format 
 		return writeDocument(w, entries)
 	}
 	if len(revisions) == 0 {
-		_, err := fmt.Fprintln(w, "There is no history yet, or a delete has dropped it. It begins at the next apply.")
+		_, err := fmt.Fprintln(w, "The set has no history yet, or a delete has dropped it. A history begins at its next apply.")
 		return err
 	}
 	table := tabwriter.NewWriter(w, 0, 0, 3, ' ', 0)

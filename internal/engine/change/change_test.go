@@ -240,7 +240,7 @@ func TestWhichWriteAnObjectGets(t *testing.T) {
 			got[step.ID.Name] = changes.Writes[step.ID].Choose(&step, s.Record.ByID()[step.ID], digest, s.cluster.Objects[step.ID])
 		}
 	}
-	want := map[string]change.Choice{"stays": change.Skip, "edited": change.Update, "missing": change.Create, "once": change.Skip, "hook": change.Recreate}
+	want := map[string]change.Choice{"stays": change.Skip, "edited": change.Update, "missing": change.Create, "once": change.Skip, "hook": change.Update}
 	if !maps.Equal(got, want) {
 		t.Errorf("got %v, want %v", got, want)
 	}

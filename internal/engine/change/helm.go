@@ -128,6 +128,12 @@ func hasMarksOf(current *live.Object, release *object.Release) bool {
 	return current.Annotations[annotations.HelmReleaseName] == release.Name && current.Annotations[annotations.HelmReleaseNamespace] == release.Namespace
 }
 
+// hasTakenOver reports a release whose records in Helm are the set's. All that Helm has written for it is then the set's too, even if it is no member.
+func (d *decider) hasTakenOver(release *object.Release) bool {
+	entry := d.Record.Release(release)
+	return d.takesBack(release) || entry != nil && entry.Helm.UID != "" && !d.Helm[release.String()].Reinstalled(entry)
+}
+
 // isHelms reports an object that no other set or tool has taken from a release.
 func (d *decider) isHelms(current *live.Object, release *object.Release) bool {
 	return d.sets.Other(current, d.Set) == "" && current.Labels[fluxReleaseLabel] == "" &&

@@ -56,7 +56,7 @@ func (d *decider) write(id object.ID) *Write {
 			d.writes[id].Sets, d.writes[id].SeenLabel = d.sets, seen.Labels[record.PartOfLabel]
 			if o := d.policy.Manifests[id]; o != nil && o.Release != nil && !o.FromCRDs {
 				d.writes[id].TakesFields = o.HasAnnotation(annotations.HelmHook)
-				d.writes[id].Adopt = d.Adopt || cmp.Or(d.changeOf(o.Release), &ReleaseChange{}).TakenBack && d.isHelms(seen, o.Release)
+				d.writes[id].Adopt = d.Adopt || d.hasTakenOver(o.Release) && d.isHelms(seen, o.Release)
 			}
 		}
 	}

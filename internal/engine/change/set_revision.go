@@ -63,9 +63,11 @@ func (d *decider) describeRevision(pending *record.Revision) {
 	if !d.isPartial() {
 		return
 	}
-	pending.PlainDigest = ""
 	pending.ReleasesOnly = !slices.ContainsFunc(d.Main.Steps, func(s planner.Step) bool { return s.Object != nil && s.Object.Release == nil })
-	if last := d.Record.Revision(d.Record.Present()); pending.ReleasesOnly && last != nil {
+	switch last := d.Record.Revision(d.Record.Present()); {
+	case !pending.ReleasesOnly || last == nil && len(d.Only) > 0:
+		pending.PlainDigest = ""
+	case last != nil:
 		hasPlain := slices.ContainsFunc(d.Record.Members, func(m record.Member) bool { return m.Release.To == nil })
 		pending.PlainDigest, pending.Unproven = last.PlainDigest, hasPlain && (last.Unproven || last.Outcome != record.Succeeded && !last.ReleasesOnly)
 	}

@@ -68,8 +68,8 @@ func New(ctx context.Context, api client.API, discover func(context.Context) err
 		defer cancel()
 		return r.api.User(ctx)
 	})
-	ctx, cancel := r.clock.runContext()
-	r.discovered = sync.OnceValue(func() error { defer cancel(); return discover(ctx) })
+	runContext, cancel := r.clock.runContext()
+	r.discovered = sync.OnceValue(func() error { defer cancel(); return discover(runContext) })
 	go r.discovered() //nolint:errcheck // each caller gets the error
 	return r, nil
 }

@@ -83,6 +83,10 @@ func NearestRelease(text string, names []string) string {
 	if len(names) == 0 {
 		return ""
 	}
-	distance := func(name string) int { return levenshtein.ComputeDistance(text, name) }
+	// The sorted letters count too, so that two swapped letters are a small difference.
+	sorted := func(s string) string { return string(slices.Sorted(slices.Values([]rune(s)))) }
+	distance := func(name string) int {
+		return levenshtein.ComputeDistance(text, name) + levenshtein.ComputeDistance(sorted(text), sorted(name))
+	}
 	return "; did you mean release " + slices.MinFunc(names, func(a, b string) int { return distance(a) - distance(b) }) + "?"
 }

@@ -45,12 +45,23 @@ func Carry(release *object.Release, objects []*object.Object, latest []object.Ge
 		}
 	}
 	slices.SortStableFunc(c.known, func(x, y trace) int { return len(y.text) - len(x.text) })
+	// A ConfigMap that the chart does not look up may have a looked-up value by chance, such as a version.
+	mayCopy := func(o *object.Object) bool {
+		return o.GetKind() != "ConfigMap" || slices.ContainsFunc(release.Lookups, func(l object.Lookup) bool {
+			return l.Kind == "ConfigMap" && (l.Name == "" || l.Name == o.GetName())
+		})
+	}
+	generated := slices.DeleteFunc(slices.Clone(c.known), func(t trace) bool { return t.function == lookupFunction })
 	var fields []field
 	for _, o := range objects {
+		known := c.known
+		if !mayCopy(o) {
+			known = generated
+		}
 		for _, l := range leavesOf(o.Object) {
 			if o.GetKind() != "CustomResourceDefinition" || l.path[len(l.path)-1] == "caBundle" {
 				f := fieldOf(o, l)
-				f.pattern = c.known.find(f.plain, f.isData())
+				f.pattern = known.find(f.plain, f.isData())
 				fields = append(fields, f)
 			}
 		}
@@ -68,7 +79,7 @@ func Carry(release *object.Release, objects []*object.Object, latest []object.Ge
 					c.newer[old] = value
 				}
 			}
-		case isResult(latest, now) && !givenIn(release, f.plain), isSecret(f.object) && mayBeGenerated(release, f.plain):
+		case isResult(latest, now, mayCopy(f.object)) && !givenIn(release, f.plain), isSecret(f.object) && mayBeGenerated(release, f.plain):
 			fields[i].pattern, c.newer[f.plain] = pattern{[]string{"", ""}, []slot{{text: f.plain}}}, now
 		}
 	}
@@ -213,9 +224,9 @@ func (f field) decode(text string) string {
 	return text
 }
 
-func isResult(results []object.Generated, text string) bool {
+func isResult(results []object.Generated, text string, withLookups bool) bool {
 	return slices.ContainsFunc(results, func(g object.Generated) bool {
-		return g.Kept && g.Function != "b64enc" && slices.Contains(g.Values, strings.TrimSuffix(text, "\n"))
+		return g.Kept && g.Function != "b64enc" && (withLookups || g.Function != lookupFunction) && slices.Contains(g.Values, strings.TrimSuffix(text, "\n"))
 	})
 }
 
