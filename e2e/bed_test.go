@@ -2,10 +2,13 @@ package e2e
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -43,13 +46,19 @@ func newBed(t *testing.T, box *sandbox.Sandbox) *bed {
 }
 
 // observer writes kubectl's kubeconfig. The namespace is in it because kubectl's -n refuses objects that name another.
-func (b *bed) observer() string {
+func (b *bed) observer() string { return b.kubeconfigFor(b.box.DirectConfig().BearerToken) }
+
+// kubeconfigFor writes one that has the bed's namespace. An empty token means kdag's.
+func (b *bed) kubeconfigFor(token string) string {
 	config, err := clientcmd.LoadFromFile(b.box.Kubeconfig())
 	must(b.T, err)
 	context := config.Contexts[config.CurrentContext]
-	context.Namespace, config.AuthInfos[context.AuthInfo].Token = b.namespace, b.box.DirectConfig().BearerToken
-	path := filepath.Join(b.folder, "kubeconfig")
-	must(b.T, clientcmd.WriteToFile(*config, path))
+	user := config.AuthInfos[context.AuthInfo]
+	context.Namespace, user.Token = b.namespace, cmp.Or(token, user.Token)
+	path := filepath.Join(b.folder, fmt.Sprint("kubeconfig-", b.namespace, "-", len(token)))
+	if _, err := os.Stat(path); err != nil {
+		must(b.T, clientcmd.WriteToFile(*config, path))
+	}
 	return path
 }
 
@@ -109,14 +118,18 @@ func (o output) hasLine(texts ...string) output {
 
 func (b *bed) command(args ...string) *exec.Cmd {
 	// The defaults come first, so that a test's own flags win.
-	defaults := []string{args[0], "-n", b.namespace}
+	defaults, kubeconfig := []string{args[0], "-n", b.namespace}, b.box.Kubeconfig()
+	// -n would replace the namespaces in a helmfile.
+	if slices.ContainsFunc(args, func(arg string) bool { return strings.HasPrefix(filepath.Base(arg), "helmfile") }) {
+		defaults, kubeconfig = defaults[:1], b.kubeconfigFor("")
+	}
 	if args[0] == "apply" || args[0] == "delete" {
 		defaults = append(defaults, "--timeout", "3m")
 	}
 	path, err := b.binary()
 	must(b.T, err)
 	command := exec.CommandContext(b.Context(), path, append(defaults, args[1:]...)...)
-	command.Dir, command.Env = b.workDir, append(os.Environ(), "KUBECONFIG="+b.box.Kubeconfig())
+	command.Dir, command.Env = b.workDir, append(os.Environ(), "KUBECONFIG="+kubeconfig)
 	return command
 }
 

@@ -98,6 +98,8 @@ func (c *comparison) do(a action) (byKdag bool) {
 		commands[i].Stdout, commands[i].Stderr = &outputs[i], &outputs[i]
 		must(c.T, commands[i].Start())
 	}
+	// A retry writes no object that is as it should be.
+	withObjects := a.name != "rollback" && !c.failed
 	c.failed = c.chart.failing+c.chart.slow != "" && (a.name == "install" || a.name == "upgrade")
 	var running sync.WaitGroup
 	for i, command := range commands {
@@ -107,7 +109,7 @@ func (c *comparison) do(a action) (byKdag bool) {
 	}
 	running.Wait()
 	if !c.Failed() {
-		c.compare(a, start)
+		c.compare(a, start, withObjects)
 	}
 	if c.Failed() {
 		c.Fatalf("after %s\nthe chart is %+v\n%s\n%s", strings.Join(c.steps, "\n"), c.chart, &outputs[0], &outputs[1])
@@ -144,8 +146,8 @@ func (c *comparison) hooksRun(side int, since time.Time, withObjects bool) (name
 	return names
 }
 
-func (c *comparison) compare(a action, start time.Time) {
-	if helm, kdag := c.hooksRun(0, start, a.name != "rollback"), c.hooksRun(1, start, a.name != "rollback"); !slices.Equal(helm, kdag) {
+func (c *comparison) compare(a action, start time.Time, withObjects bool) {
+	if helm, kdag := c.hooksRun(0, start, withObjects), c.hooksRun(1, start, withObjects); !slices.Equal(helm, kdag) {
 		c.Errorf("Helm ran %v, and the other side %v", helm, kdag)
 	}
 	inChart := func(h randomHook) bool {
@@ -289,6 +291,9 @@ func (c *comparison) upgrade() {
 
 func (c *comparison) rollBack() {
 	target := c.good[len(c.good)-map[bool]int{true: 1, false: 2}[c.failed]]
+	if c.listed["unchanged"] && !c.failed && c.chart.greeting == target.chart.greeting {
+		return
+	}
 	c.chart = target.chart
 	c.do(action{name: "rollback", kdag: []string{"rollback", "--only", "release=app"},
 		helm: func(side int) []string { return []string{"rollback", "app", target.numbers[side]} }})

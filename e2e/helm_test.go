@@ -159,3 +159,26 @@ func TestHelmsRecordsFollowTheHistory(t *testing.T) {
 	b.deploy(chart, "--history", "0")
 	b.wantNoHelmRecords("")
 }
+
+func TestAnApplyAfterHelmUninstallIsAnInstall(t *testing.T) {
+	corpus.Program(t, "helm")
+	b := shared(t).in("after-uninstall")
+	db := strings.Replace(statefulSet("db"), "image:", "envFrom: [{secretRef: {name: app}}], image:", 1)
+	chart := b.chart("1.0.0", randomSecret, db, hookJob("post-install"), object("v1", "ConfigMap", "mode", "data: {install: '{{ .Release.IsInstall }}'}", nil))
+	b.deploy(chart)
+	b.deploy(chart, "--set", "greeting=two")
+	password := b.get("secret/app", "{.data}")
+	b.helm("uninstall", "app", "--wait")
+	b.deploy(chart, "--set", "greeting=two").hasLine("ready", "job/app-post-install")
+	b.wantField("configmap/mode", "{.data.install}", "true")
+	b.wantField("secret/app", "{.data}", password)
+}
+
+func TestAReleaseThatOnlyHelmHasIsNotUninstalledInSilence(t *testing.T) {
+	corpus.Program(t, "helm")
+	b := shared(t).in("not-uninstalled")
+	chart := b.chart("1.0.0", greeting)
+	b.helm("install", "theirs", chart)
+	b.deploy(b.helmfile(chart, "ours", "theirs, installed: false")).has("release not-uninstalled/theirs stays installed")
+	b.wantPresent("configmap/theirs")
+}

@@ -90,3 +90,11 @@ func TestAKilledRunHasItsUserAndEndsAsInterrupted(t *testing.T) {
 	b.kdag("history", "--name", "set").hasLine("interrupted", sandbox.ClientUser).lacks("running", "kdag-sandbox")
 	b.kdag("history", "--name", "set", "--release", "set").hasLine("interrupted", sandbox.ClientUser).hasLine("succeeded", "app 1.0.0")
 }
+
+func TestASelectorMovesNoReleaseAndTakesNoObjectFromAnother(t *testing.T) {
+	b := shared(t).in("selector-moves")
+	chart := b.chart("1.0.0", randomSecret, configMap("fixed-name"))
+	b.deploy(b.helmfile(chart, "old"))
+	b.refuses(2, b.helmfile(chart, "new"), "-l", "name=new").has("would move from release selector-moves/old", "without -l")
+	b.refuses(2, b.helmfile(chart, "old, namespace: elsewhere"), "-l", "name=old").has("install it empty in elsewhere")
+}

@@ -19,6 +19,8 @@ type Installed struct {
 	Release *Release
 	// NextRevision is 1 until an install has succeeded.
 	NextRevision int
+	// UninstalledByHelm is set if Helm's records of it have gone. Unless its workloads are running, the next render is an install.
+	UninstalledByHelm bool
 }
 
 // A Lookup is one call of a template's lookup function. An empty Name asks for a list.

@@ -44,6 +44,8 @@ type LoadOptions struct {
 	// AllowUnknownFields leaves unknown fields for the server to judge, which may
 	// be newer than the types that this package knows.
 	AllowUnknownFields bool
+	// NoPrograms makes it a fault to need helmfile, sops or a post-renderer.
+	NoPrograms bool
 	// Helm says how charts are rendered.
 	Helm HelmOptions
 }
@@ -55,7 +57,9 @@ type Bundle struct {
 	Warnings []Fault
 	// Selection is set if the input leaves some releases as they are, because of a helmfile's selectors or conditions.
 	Selection *Selection
-	// Hidden holds the values that a ConfigMapMerge took from the environment.
+	// Uninstalled has the releases that a helmfile lists with installed: false.
+	Uninstalled []*Release
+	// Hidden holds the values that a ConfigMapMerge took from the environment, and those of encrypted manifests.
 	// Keep them out of output, as a Secret's values are.
 	Hidden []string
 }
@@ -71,15 +75,19 @@ type Chart struct {
 	// Repo is the URL of a repository, in which the Input's Path is a chart's name.
 	Repo string
 	// Version is a version or a range. Empty means the latest stable one.
-	Version                          string
-	Username, Password, CAFile       string
-	PlainHTTP, InsecureSkipTLSVerify bool
+	Version                                           string
+	Username, Password, CAFile, CertFile, KeyFile     string
+	PlainHTTP, InsecureSkipTLSVerify, PassCredentials bool
 
 	// ValuesFiles are merged in order. The other five come after, in the order of their fields.
 	ValuesFiles                                  []string
 	SetJSON, Set, SetString, SetFile, SetLiteral []string
 
 	SkipCRDs, SkipSchemaValidation bool
+
+	// PostRenderer is a program, or the name of a Helm 4 plugin, that changes the rendered manifests.
+	PostRenderer     string
+	PostRendererArgs []string
 }
 
 // HelmOptions hold for all charts, wherever they are named. The zero value renders offline, as helm template does.
@@ -94,11 +102,22 @@ type HelmOptions struct {
 
 	// Environment is a helmfile's.
 	Environment string
+	// Namespace, StateValues and StateValuesFiles are helmfile's -n, --state-values-set and --state-values-file.
+	// Namespace replaces that of every release in a helmfile.
+	Namespace                     string
+	StateValues, StateValuesFiles []string
+	// NoHelmfileHooks leaves out the sync and uninstall hooks of a helmfile's releases, with a warning.
+	NoHelmfileHooks bool
 	// Selectors pick a helmfile's releases by their labels, as helmfile's -l does. IncludeNeeds adds all that those need.
 	Selectors    []string
 	IncludeNeeds bool
 	// KubeContext, if set, must be the one that a helmfile names, if it names any.
 	KubeContext string
+	// OnKubeContext, unless it is nil, is told the context that a helmfile names.
+	OnKubeContext func(name string)
+	// Kubeconfig is the KUBECONFIG of the programs that the input runs: helmfile, its hooks and post-renderers.
+	// If it is empty they get one that reaches no cluster.
+	Kubeconfig string
 	// BeforeHelmfile is called before the helmfile program is run on a file that is
 	// not static, since that runs the file's exec calls. An error forbids it. If nil, the Bundle gets a warning.
 	BeforeHelmfile func(file string) error

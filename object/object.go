@@ -32,6 +32,8 @@ type Object struct {
 	HomeNamespace string
 	// Selection is that of its Bundle. With it, a run that is given only the objects does not prune the releases that were left out.
 	Selection *Selection
+	// Uninstalled is that of its Bundle.
+	Uninstalled []*Release
 }
 
 // Lines gives the lines of the text that an object was read from.

@@ -46,6 +46,12 @@ type Release struct {
 	Atomic bool `json:"atomic,omitempty"`
 	// HistoryMax is the most revisions that the release keeps. Zero means as many as its set.
 	HistoryMax int `json:"historyMax,omitempty"`
+	// Orphan leaves the pods and other children of its objects when those are deleted.
+	Orphan bool `json:"orphan,omitempty"`
+	// Commands are its hooks in a helmfile. They are never stored, so that whoever can write to a cluster cannot make kdag run a program.
+	Commands []Command `json:"-"`
+	// Decrypted has those of its values that came from an encrypted file or a secret store. They stay out of output.
+	Decrypted []string `json:"decrypted,omitempty"`
 	// InKustomization is set on an entry of helmCharts. Helm has no record of it, and two overlays may use one name.
 	InKustomization bool `json:"inKustomization,omitempty"`
 	// ChartData is the chart's metadata and default values, as Helm's record has them.

@@ -9,6 +9,8 @@ type Selection struct {
 	Only []string `json:"only,omitempty"`
 	// Except lists releases to leave as they are.
 	Except []string `json:"except,omitempty"`
+	// Unselected lists the other releases of the helmfile.
+	Unselected []string `json:"unselected,omitempty"`
 }
 
 // OnlyReleases reports whether the run is about the listed releases alone.

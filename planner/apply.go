@@ -26,6 +26,7 @@ var applyRules = []applyRule{
 	{"change-rule", changeRule},
 	{"config", configRule},
 	{rules.Needs, needsRule},
+	{"helmfile-hook", commandRule},
 	{rules.PodReference, podReferenceRule},
 	{"pod-admission", podAdmissionRule},
 	{rules.RBAC, rbacRule},

@@ -71,6 +71,9 @@ func (c checker) missing(code string, n *node, id object.ID, what string, makers
 	c.reported[id] = true
 	f := Finding{Error, code, n.ID, n.Object.Source, fmt.Sprintf("%s %s, which is not in the input", n.ID.Short(), what),
 		"add it to the input, or list it under provided in a Config"}
+	if len(makers) == 0 {
+		makers = filter(c.nodes, func(n *node) bool { return n.Command != nil })
+	}
 	if len(makers) > 0 {
 		f.Severity, f.Message = Warning, f.Message+"; "+makers[0].ID.Short()+" may create it"
 	}

@@ -46,6 +46,7 @@ func Delete(objects []*object.Object, options Options) (*Plan, error) {
 	d.settleWhatStays(nil)
 	b := d.runRules()
 	ruleBuilder{b, "hook"}.runDeleteHooks(in.hooks(options, phases...))
+	ruleBuilder{b, "helmfile-hook"}.runUninstallCommands(slices.Concat(options.facts.Uninstalled, releasesOf(in.nodes)), false)
 	return b.finishDelete()
 }
 
@@ -67,6 +68,7 @@ func Prune(leaving, remaining []*object.Object, options Options) (*Plan, error) 
 		hooks.config = rest.config
 		ruleBuilder{b, "hook"}.runDeleteHooks(hooks.hooks(options, annotations.PreDelete, annotations.PostDelete))
 	}
+	ruleBuilder{b, "helmfile-hook"}.runUninstallCommands(options.facts.Uninstalled, !options.facts.Destroys)
 	return b.finishDelete()
 }
 

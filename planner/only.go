@@ -30,6 +30,11 @@ func (b builder) narrow(plan *Plan) {
 	for _, id := range closure(roots, func(id object.ID) []object.ID { return needs[id] }) {
 		wanted[id] = true
 	}
+	for _, s := range plan.Steps {
+		if s.Command != nil && s.Command.Event == object.PostSync {
+			wanted[s.ID] = !slices.ContainsFunc(needs[s.ID], func(id object.ID) bool { return !wanted[id] })
+		}
+	}
 	plan.Steps = slices.DeleteFunc(plan.Steps, func(s Step) bool { return !wanted[s.ID] })
 	plan.Edges = slices.DeleteFunc(plan.Edges, func(e Edge) bool { return !wanted[e.From] })
 }

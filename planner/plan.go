@@ -26,8 +26,12 @@ type Plan struct {
 // A Step is one node of a plan.
 type Step struct {
 	ID object.ID
-	// Object is nil for a group, and for something outside the input.
+	// Object is nil for a group, for a command, and for something outside the input.
 	Object *object.Object
+	// Command is set on a step with [ActionRun].
+	Command *object.Command
+	// Release is that of its Command.
+	Release string
 	// Level is the number of writes that must come before this one.
 	Level  int
 	Action Action
@@ -52,6 +56,8 @@ const (
 	ActionPrune     Action = "prune"
 	ActionDelete    Action = "delete"
 	ActionKeep      Action = "keep"
+	// ActionRun runs a hook of a helmfile, on the user's machine.
+	ActionRun Action = "run"
 	// ActionAwait waits for an object that someone else makes.
 	ActionAwait Action = "await"
 	// ActionGroup stands for a wave or a group, so that it costs an edge for each member.

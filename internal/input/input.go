@@ -12,6 +12,8 @@ import (
 	"kdag.dev/kdag/internal/input/kfdef"
 	"kdag.dev/kdag/internal/input/kustomize"
 	"kdag.dev/kdag/internal/input/reader"
+	"kdag.dev/kdag/internal/model/field"
+	"kdag.dev/kdag/internal/model/kinds"
 	"kdag.dev/kdag/internal/model/unit"
 	"kdag.dev/kdag/object"
 )
@@ -47,6 +49,7 @@ func (in *Input) addFormats() {
 // Read reads inputs. What is wrong with them is reported by [Input.Check], together with the faults of rendering.
 func Read(ctx context.Context, inputs []object.Input, o object.LoadOptions) *Input {
 	in := &Input{Options: o, session: reader.NewSession(o)}
+	defer in.session.Close()
 	in.addFormats()
 	if err := chart.CheckKubeVersion(cmp.Or(o.Helm.KubeVersion, chart.DefaultKubeVersion)); err != nil {
 		in.session.Refuse(object.Source{}, "--kube-version: "+err.Error())
@@ -139,10 +142,15 @@ func (in *Input) Check(objects []*object.Object, releases []*object.Release, fau
 	c.settleNeeds(objects)
 	c.validate(objects)
 
-	hidden := slices.Compact(slices.Sorted(slices.Values(in.session.Hidden)))
+	hidden := slices.Compact(slices.Sorted(slices.Values(slices.Concat(in.session.Hidden, outsideSecrets(in.session.Decrypted, objects)))))
 	bundle := &object.Bundle{Objects: objects, Releases: c.releases, Warnings: c.Warnings, Hidden: hidden, Selection: in.selection()}
+	for _, u := range in.Units {
+		if u.Kind == unit.Absent {
+			bundle.Uninstalled = append(bundle.Uninstalled, u.Release)
+		}
+	}
 	for _, o := range objects {
-		o.Selection = bundle.Selection
+		o.Selection, o.Uninstalled = bundle.Selection, bundle.Uninstalled
 	}
 	if len(c.Faults) == 0 {
 		return bundle, nil
@@ -152,4 +160,24 @@ func (in *Input) Check(objects []*object.Object, releases []*object.Release, fau
 	})
 	// A base that two overlays share would show each of its faults twice.
 	return bundle, object.Faults(slices.CompactFunc(c.Faults, func(a, b object.Fault) bool { return a.String() == b.String() }))
+}
+
+// outsideSecrets leaves out the decrypted values that are those of a Secret. Those are hidden anyway, and stored only in that Secret's namespace.
+func outsideSecrets(decrypted []string, objects []*object.Object) []string {
+	inSecret := map[string]bool{}
+	for _, o := range objects {
+		if len(decrypted) > 0 && o.ID.GroupKind() == kinds.Secret {
+			for _, section := range []string{"data", "stringData"} {
+				for _, value := range field.StringMap(o.Object, section) {
+					inSecret[value] = true
+				}
+			}
+		}
+	}
+	// A file may be encrypted whole. Its kinds and names are printed in any plan, and a short value is part of too many texts.
+	return slices.DeleteFunc(slices.Clone(decrypted), func(value string) bool {
+		return inSecret[value] || len(value) < 4 || slices.ContainsFunc(objects, func(o *object.Object) bool {
+			return slices.Contains([]string{o.GetAPIVersion(), o.ID.Kind, o.ID.Namespace, o.ID.Name}, value)
+		})
+	})
 }

@@ -34,6 +34,8 @@ func (in *Input) selection() *object.Selection {
 		// A helmfile may list a release twice, under conditions of which one holds.
 		case u.Kind == unit.Disabled && !present[u.Release.String()]:
 			s.Except = append(s.Except, u.Release.String())
+		case u.Kind.LeftOut() && !u.Selected && len(in.Options.Helm.Selectors) > 0:
+			s.Unselected = append(s.Unselected, u.Release.String())
 		}
 	}
 	if s.Only == nil && s.Except == nil {

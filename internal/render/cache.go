@@ -26,7 +26,7 @@ var useCache = true
 func (f *projectedCluster) cacheHolds(ctx context.Context, r *rendering) bool {
 	stored := r.stored
 	if !useCache || stored == nil || len(stored.Faults) > 0 || f.mustRerender(r) || !strings.HasPrefix(stored.digest, r.inputDigest()) ||
-		!r.installed.Release.Traced || generate.Due(stored.Results, time.Now()) {
+		!r.installed.Release.Traced || r.Templates.RunsProgram() || generate.Due(stored.Results, time.Now()) {
 		return false
 	}
 	generates := slices.ContainsFunc(stored.Results, func(g object.Generated) bool { return g.Kept })

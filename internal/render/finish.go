@@ -44,7 +44,10 @@ func (f *projectedCluster) finish(ctx context.Context, r *rendering, release *ob
 		live, _ := f.lookup(ctx, r, lookup) // Render reports the error
 		release.Answers[lookup] = DigestOfAnswer(live)
 	}
-	release.Hidden = f.lookedUpSecrets(ctx, out.lookups)
+	release.Hidden = slices.Concat(release.Hidden, f.lookedUpSecrets(ctx, out.lookups))
+	if r.installed != nil { // a diff shows the old values too
+		release.Hidden = append(release.Hidden, r.installed.Release.Decrypted...)
+	}
 	given := redact.MayBeSecret(release.Values)
 	hider := sync.OnceValue(func() *redact.Hider {
 		return redact.New(nil, slices.Concat(given, release.Hidden, generate.Secrets(out.Results)))
@@ -92,7 +95,7 @@ func Hidden(release *object.Release, objects []*object.Object) []string {
 	for _, value := range generate.Secrets(release.Generated) {
 		hidden = append(hidden, value, strings.ToUpper(value), strings.ToLower(value), redact.PartIn(all, value))
 	}
-	return slices.DeleteFunc(slices.Concat(hidden, redact.CredentialsIn(all)), func(value string) bool { return value == "" })
+	return slices.DeleteFunc(slices.Concat(hidden, release.Decrypted, redact.CredentialsIn(all)), func(value string) bool { return value == "" })
 }
 
 // unknownKinds refuses a chart that may ask for a kind of an API that does not answer. Either answer could prune objects.

@@ -54,13 +54,19 @@ func (l *renderer) project(ctx context.Context, plain []*object.Object, renderin
 }
 
 func (f *projectedCluster) kubeVersionOf(r *rendering) string {
+	if r.OnlyOffline && f.cluster != nil {
+		return cmp.Or(f.options.Helm.KubeVersion, f.kubeVersion)
+	}
 	return cmp.Or(f.options.Helm.KubeVersion, r.KubeVersion, f.kubeVersion)
 }
 
 // apiVersionsOf leaves out what the release's own templates define, as Helm does.
 // Otherwise a chart that makes a CRD unless it exists would change in each round.
 func (f *projectedCluster) apiVersionsOf(r *rendering) []string {
-	all := slices.Concat(f.served, f.options.Helm.APIVersions, r.APIVersions)
+	all := slices.Concat(f.served, f.options.Helm.APIVersions)
+	if !r.OnlyOffline || f.cluster == nil {
+		all = append(all, r.APIVersions...)
+	}
 	own := apisOf(cmp.Or(r.current, r.stored, &output{}).objects)
 	for _, api := range apisOf(slices.Concat(f.declared[kinds.CRD], f.declared[kinds.APIService], r.Objects)) {
 		if !slices.Contains(own, api) {

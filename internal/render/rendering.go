@@ -114,6 +114,9 @@ func (l *renderer) loadStoredRender(ctx context.Context, r *rendering) {
 	}
 	last := installed.Release
 	r.stored = &output{revision: last.Revision, lookups: last.Lookups, digest: last.Digest, unchanged: true}
+	if installed.UninstalledByHelm {
+		r.stored.revision, r.stored.digest = 1, "uninstalled"
+	}
 	r.stored.Texts, r.stored.Notes, r.stored.Results = last.Templates, last.Notes, last.Generated
 	r.stored.objects, r.stored.Faults = r.Templates.Decode(ctx, last.Templates)
 }
@@ -141,7 +144,8 @@ func (f *projectedCluster) refresh(ctx context.Context, r *rendering) (changed b
 // of the stored render, the release keeps its revision and the values that change with an upgrade too.
 func (f *projectedCluster) renderRelease(ctx context.Context, r *rendering) *output {
 	revision := 1
-	if r.installed != nil {
+	isInstall := r.installed == nil || r.installed.UninstalledByHelm
+	if !isInstall {
 		revision = r.installed.NextRevision
 	}
 	stored, readsRevision := r.stored, slices.ContainsFunc([]string{"IsInstall", "IsUpgrade", "Revision"}, r.Templates.Mentions)
@@ -161,9 +165,9 @@ func (f *projectedCluster) renderRelease(ctx context.Context, r *rendering) *out
 		}
 	}
 	out := f.render(ctx, r, revision, stored, false)
-	if r.installed == nil && f.cluster != nil && readsRevision && f.isRunning(ctx, r, out) {
-		r.installed = &object.Installed{Release: &object.Release{}, NextRevision: 2}
-		return f.render(ctx, r, r.installed.NextRevision, nil, false)
+	if isInstall && f.cluster != nil && readsRevision && f.isRunning(ctx, r, out) {
+		r.installed = cmp.Or(r.installed, &object.Installed{Release: &object.Release{}, NextRevision: 2})
+		return f.render(ctx, r, r.installed.NextRevision, stored, false)
 	}
 	return out
 }

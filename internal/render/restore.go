@@ -27,13 +27,13 @@ func Restore(ctx context.Context, cluster object.Cluster, objects, latest []*obj
 		}
 	}
 	for release, own := range byRelease {
-		var newest []object.Generated
+		newest := &object.Release{}
 		if i := slices.IndexFunc(latest, func(o *object.Object) bool { return o.Release != nil && o.Release.Same(release) }); i >= 0 {
-			newest = latest[i].Release.Generated
+			newest = latest[i].Release
 		}
 		r, f := &rendering{Unit: &unit.Unit{Release: release}}, &projectedCluster{renderer: l}
-		release.Hidden = append(Hidden(release, own), l.lookedUpSecrets(ctx, release.Lookups)...)
-		for _, o := range generate.Carry(release, own, newest, func(o *object.Object) map[string]any { return f.liveObject(ctx, r, o) }) {
+		release.Hidden = slices.Concat(Hidden(release, own), newest.Decrypted, l.lookedUpSecrets(ctx, release.Lookups))
+		for _, o := range generate.Carry(release, own, newest.Generated, func(o *object.Object) map[string]any { return f.liveObject(ctx, r, o) }) {
 			carried = append(carried, o.ID)
 		}
 		release.Hidden = append(release.Hidden, Hidden(release, own)...)

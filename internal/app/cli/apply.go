@@ -55,14 +55,21 @@ func (a *app) deleteCommand() *cobra.Command {
 }
 
 func (r *runCommand) onCluster(ctx context.Context, args []string) error {
+	return r.app.inHelmfilesContext(r.input, args, func() error { return r.connectAndRun(ctx, args) })
+}
+
+func (r *runCommand) connectAndRun(ctx context.Context, args []string) error {
 	deleting := r.info.Verb == "delete"
 	cluster, t, connectErr := r.app.connect(ctx)
-	r.Namespace, r.charts.helm.KubeContext = t.namespace, t.context
+	r.Namespace = t.namespace
 	if connectErr != nil {
 		_, err := r.app.loadChecked(ctx, r.input, args, deleting, &r.Options, nil)
 		return cmp.Or(err, connectErr)
 	}
 	defer cluster.Close()
+	if err := r.app.useCluster(t, r.input); err != nil {
+		return err
+	}
 	inputs, err := r.app.inputsOf(r.input, args, deleting, &r.Options)
 	if err != nil {
 		return err

@@ -31,7 +31,7 @@ func (r *runCommand) inSandbox(ctx context.Context, args []string, options sandb
 	lazy := &lazySandbox{options: r.Options}
 	lazy.start = sync.OnceValue(func() error { return lazy.connect(ctx, options, r.app.overrides.AuthInfo) })
 	defer func() { err = errors.Join(err, lazy.stop()) }()
-	r.charts.helm.Cluster = lazy
+	r.charts.helm.Cluster, r.charts.helm.NoHelmfileHooks = lazy, true
 	bundle, err := r.app.loadChecked(ctx, r.input, args, false, &r.Options, nil)
 	if err != nil {
 		return err

@@ -2,9 +2,11 @@ package cli
 
 import (
 	"fmt"
+	"io"
 	"path"
 	"reflect"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -15,9 +17,10 @@ import (
 // chartFlags are the flags for charts and helmfiles. They have Helm's and helmfile's names.
 type chartFlags struct {
 	// name is a chart in a repository.
-	name  string
-	chart manifest.Chart
-	helm  manifest.HelmOptions
+	name          string
+	chart         manifest.Chart
+	helm          manifest.HelmOptions
+	passwordStdin bool
 }
 
 func (c *chartFlags) register(command *cobra.Command) {
@@ -37,8 +40,18 @@ func (c *chartFlags) register(command *cobra.Command) {
 	flags.StringVar(&chart.Username, "username", "", "user for the chart's repository or registry")
 	flags.StringVar(&chart.Password, "password", "", "password for the chart's repository or registry")
 	flags.StringVar(&chart.CAFile, "ca-file", "", "CA certificates of the chart's repository or registry")
+	flags.BoolVar(&c.passwordStdin, "password-stdin", false, "read that password from standard input")
+	flags.BoolVar(&chart.PassCredentials, "pass-credentials", false, "send that password to other hosts that the repository's index names")
+	flags.StringVar(&chart.CertFile, "cert-file", "", "client certificate for the chart's repository or registry")
+	flags.StringVar(&chart.KeyFile, "key-file", "", "key of that client certificate")
+	flags.BoolVar(&chart.InsecureSkipTLSVerify, "insecure-skip-tls-verify", false, "do not check the certificate of the chart's repository or registry")
+	flags.StringVar(&chart.PostRenderer, "post-renderer", "", "a program, or a Helm 4 plugin, that changes the chart's manifests")
+	flags.StringArrayVar(&chart.PostRendererArgs, "post-renderer-args", nil, "an argument for the post-renderer")
 	flags.BoolVar(&chart.PlainHTTP, "plain-http", false, "reach the chart's registry without TLS")
 	flags.StringVarP(&c.helm.Environment, "environment", "e", "", "the helmfile's environment")
+	flags.StringArrayVar(&c.helm.StateValues, "state-values-set", nil, "a state value for the helmfile, as KEY=VALUE")
+	flags.StringArrayVar(&c.helm.StateValuesFiles, "state-values-file", nil, "a file of state values for the helmfile")
+	flags.BoolVar(&c.helm.NoHelmfileHooks, "no-helmfile-hooks", false, "skip the helmfile's sync and uninstall hooks")
 	flags.StringArrayVarP(&c.helm.Selectors, "selector", "l", nil, "take only the helmfile's releases with these labels, such as name=web or tier!=db")
 	flags.BoolVar(&c.helm.IncludeNeeds, "include-needs", false, "with -l, also take the releases that those need")
 	flags.BoolVar(&c.helm.IncludeNeeds, "include-transitive-needs", false, "the same as --include-needs")
@@ -71,8 +84,33 @@ func (c *chartFlags) attach(inputs []manifest.Input, set string) ([]manifest.Inp
 	return inputs, nil
 }
 
+// readPassword carries out --password-stdin, once.
+func (c *chartFlags) readPassword(stdin io.Reader, inputs []manifest.Input) error {
+	if !c.passwordStdin {
+		return nil
+	}
+	if c.chart.Password != "" || slices.Contains(c.paths(inputs), "-") {
+		return usage("--password-stdin cannot go with --password, or with another use of standard input")
+	}
+	text, err := io.ReadAll(io.LimitReader(stdin, 1<<20))
+	c.chart.Password, c.passwordStdin = strings.TrimRight(string(text), "\r\n"), false
+	return err
+}
+
+// paths lists all that the inputs and the flags read.
+func (c *chartFlags) paths(inputs []manifest.Input) []string {
+	paths := slices.Concat(c.chart.ValuesFiles, c.helm.StateValuesFiles)
+	for _, input := range inputs {
+		paths = append(paths, input.Path)
+	}
+	for _, setting := range c.chart.SetFile {
+		paths = append(paths, setting[strings.Index(setting, "=")+1:])
+	}
+	return paths
+}
+
 // announceHelmfile says so before a program of the user's is run.
 func (a *app) announceHelmfile(file string) error {
-	fmt.Fprintf(a.stderr, "note: running helmfile build on %s, which runs any exec calls and prepare hooks in it\n", plain.Line(file))
+	fmt.Fprintf(a.stderr, "note: running helmfile on %s, which runs any exec calls and prepare hooks in it\n", plain.Line(file))
 	return nil
 }

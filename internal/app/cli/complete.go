@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"errors"
 	"slices"
 	"strings"
 	"time"
@@ -43,7 +42,7 @@ func (a *app) completeObjects(in *input) cobra.CompletionFunc {
 		if len(inputs) == 0 || slices.ContainsFunc(inputs, func(i manifest.Input) bool { return i.Path == "-" }) {
 			return nil, cobra.ShellCompDirectiveDefault
 		}
-		in.charts.helm.BeforeHelmfile = func(string) error { return errors.New("completion runs no program") }
+		in.noPrograms, in.charts.helm.BeforeHelmfile = true, func(string) error { return nil }
 		bundle, _ := a.load(command.Context(), in, args, a.defaultNamespace()) // what did load is still worth offering
 		var names []string
 		for _, obj := range bundle.Objects {

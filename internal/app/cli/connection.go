@@ -42,6 +42,8 @@ type target struct {
 	context, namespace string
 	// user is the kubeconfig's name for the caller.
 	user string
+	// isCurrent is set if the context is the kubeconfig's current one.
+	isCurrent bool
 }
 
 func (c *connection) loadKubeconfig(rules *clientcmd.ClientConfigLoadingRules) (*api.Config, error) {
@@ -69,7 +71,11 @@ func (c *connection) target() (target, error) {
 	if err != nil {
 		return t, err
 	}
-	t.context = cmp.Or(c.overrides.CurrentContext, raw.CurrentContext)
+	given, err := c.givenContext()
+	if err != nil {
+		return t, err
+	}
+	t.context, t.isCurrent = cmp.Or(given, raw.CurrentContext), given == "" || given == raw.CurrentContext
 	if t.context == "" {
 		return t, errNoKubeconfig
 	}
@@ -104,8 +110,8 @@ func (c *connection) kubectl() string {
 	if c.kubeconfig != "" {
 		words = append(words, "--kubeconfig", c.kubeconfig)
 	}
-	if c.overrides.CurrentContext != "" {
-		words = append(words, "--context", c.overrides.CurrentContext)
+	if name, _ := c.givenContext(); name != "" { // target has reported the error
+		words = append(words, "--context", name)
 	}
 	return plain.ShellLine(words...)
 }

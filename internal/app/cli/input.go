@@ -23,6 +23,7 @@ type input struct {
 	restrictor string
 	validate   bool
 	charts     chartFlags
+	noPrograms bool
 	// loaded is what was read, with the bare paths too.
 	loaded []manifest.Input
 }
@@ -78,6 +79,9 @@ func (a *app) inputsOf(in *input, args []string, deleting bool, o *executor.Opti
 	default:
 		return nil, nil
 	}
+	if err := in.charts.readPassword(a.stdin, inputs); err != nil {
+		return nil, err
+	}
 	inputs, err := in.charts.attach(inputs, o.Name)
 	if err != nil {
 		return nil, err
@@ -93,7 +97,8 @@ func (a *app) inputsOf(in *input, args []string, deleting bool, o *executor.Opti
 		inputs = append(slices.Clip(inputs), manifest.Input{Path: path, Mode: object.Configs})
 	}
 	o.Load = manifest.Options{Namespace: o.Namespace, Stdin: a.stdin, Helm: in.charts.helm,
-		LoadAnywhere: in.restrictor == "LoadRestrictionsNone", AllowUnknownFields: !in.validate}
+		LoadAnywhere: in.restrictor == "LoadRestrictionsNone", AllowUnknownFields: !in.validate, NoPrograms: in.noPrograms}
+	o.Load.Helm.Namespace = a.overrides.Context.Namespace
 	if o.Load.Helm.BeforeHelmfile == nil {
 		o.Load.Helm.BeforeHelmfile = a.announceHelmfile
 	}

@@ -3,6 +3,7 @@ package cli
 
 import (
 	"context"
+	"log/slog"
 	"os"
 	"os/signal"
 	"path/filepath"
@@ -27,11 +28,14 @@ type app struct {
 	name string
 	args []string
 	connection
+	// temporary lists the files to remove at the end.
+	temporary []string
 }
 
 // Main runs kdag with the process's own streams and signals, and returns its exit code.
 func Main(args []string) int {
-	klog.SetLogger(logr.Discard()) // every error that matters is returned too
+	klog.SetLogger(logr.Discard())                 // every error that matters is returned too
+	slog.SetDefault(slog.New(slog.DiscardHandler)) // Helm logs through this, and through package log, which follows it
 	if os.Getenv("GOMEMLIMIT") == "" {
 		debug.SetMemoryLimit(softMemoryLimit)
 	}
@@ -53,6 +57,9 @@ func Main(args []string) int {
 	root := a.root()
 	root.SetArgs(rest)
 	command, err := root.ExecuteContextC(ctx)
+	for _, file := range a.temporary {
+		_ = os.Remove(file) // it holds nothing private
+	}
 	return a.exit(ctx, command, err)
 }
 

@@ -43,7 +43,11 @@ func (a *app) planCommand() *cobra.Command {
 	flags.BoolVarP(&f.verbose, "verbose", "v", false, "show every object by level, with what it waits for, and fold nothing")
 	flags.BoolP("yes", "y", false, "accepted as for apply; a plan never asks")
 	command.RunE = action(func(ctx context.Context, args []string) error {
-		plan, err := a.makePlan(ctx, f, args)
+		var plan *planner.Plan
+		err := a.inHelmfilesContext(f.input, args, func() (err error) {
+			plan, err = a.makePlan(ctx, f, args)
+			return err
+		})
 		if err != nil {
 			return err
 		}
@@ -85,12 +89,16 @@ func (a *app) makePlan(ctx context.Context, f *planFlags, args []string) (*plann
 		fmt.Fprintln(a.stderr, "note: no kubeconfig, so this plan is offline and cannot tell what already exists")
 		f.offline = true
 	}
+	f.charts.helm.OnKubeContext = nil
 	bundle, err := a.load(ctx, f.input, args, a.defaultNamespace())
 	return planOffline(bundle, err, f.deleting, plannerOptions(f.Options))
 }
 
 func (a *app) planOnline(ctx context.Context, cluster *executor.Cluster, t target, f *planFlags, args []string) (*planner.Plan, error) {
-	f.Namespace, f.charts.helm.KubeContext = t.namespace, t.context
+	f.Namespace = t.namespace
+	if err := a.useCluster(t, f.input); err != nil {
+		return nil, err
+	}
 	bundle, err := a.loadChecked(ctx, f.input, args, f.deleting, &f.Options, cluster)
 	if err != nil {
 		return nil, err

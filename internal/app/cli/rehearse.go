@@ -51,6 +51,7 @@ func (a *app) rehearseCommand() *cobra.Command {
 		} else if f.Name == "" {
 			return usage("give the live set's --name, or the old input with --from")
 		}
+		f.charts.helm.NoHelmfileHooks = true
 		result, err := rehearse(ctx, f, args)
 		if err != nil {
 			return err
@@ -72,6 +73,7 @@ func (a *app) rehearseLive(ctx context.Context, f *rehearseFlags, args []string)
 		if err != nil {
 			return err
 		}
+		a.warn(warningsOf(bundle))
 		for _, release := range bundle.Releases {
 			release.Renderer = nil // the sandbox must get the objects that the live cluster would
 		}
@@ -125,6 +127,7 @@ func (a *app) rehearseFrom(ctx context.Context, f *rehearseFlags, args []string)
 	if err != nil {
 		return nil, err
 	}
+	a.warn(warningsOf(after))
 	f.Hidden = append(f.Hidden, before.Hidden...)
 	r := &rehearsal.Rehearsal{Old: before.Objects, New: after.Objects}
 	return a.rehearse(ctx, f, r, box, strings.Join(f.from, ", "))

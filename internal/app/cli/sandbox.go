@@ -7,6 +7,8 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -66,7 +68,9 @@ func (a *app) runInSandbox(ctx context.Context, box *sandbox.Sandbox, args []str
 	}
 	command := exec.CommandContext(ctx, args[0], args[1:]...)
 	command.Stdin, command.Stdout, command.Stderr = a.stdin, a.stdout.file, a.stderr.file
-	command.Env = append(os.Environ(), "KUBECONFIG="+box.Kubeconfig())
+	command.Env = slices.DeleteFunc(append(os.Environ(), "KUBECONFIG="+box.Kubeconfig()), func(variable string) bool {
+		return slices.Contains(contextVariables, strings.Split(variable, "=")[0])
+	})
 	command.WaitDelay = commandGrace
 	command.Cancel = func() error {
 		if isTerminal(a.stderr) { // which has sent Ctrl-C to the command already

@@ -22,6 +22,7 @@ var wordings = []wording{
 	{planner.ActionReplace, "to replace", "replaced", red},
 	{planner.ActionPrune, "to prune", "pruned", red},
 	{planner.ActionDelete, "to delete", "deleted", red},
+	{planner.ActionRun, "to run", "run", green},
 	{planner.ActionKeep, "to keep", "kept", cyan},
 	{planner.ActionAwait, "to wait for", "waited for", cyan},
 	{planner.ActionUnchanged, "unchanged", "unchanged", faint},

@@ -225,7 +225,7 @@ func whollyNew(s planner.Step) bool { return strings.Contains(s.Diff, "\n@@ -0,0
 
 // foldHooks keeps the hooks that run code. The rest are mostly their accounts and rights.
 func (o outline) foldHooks(hooks []planner.Step) (shown []planner.Step, rest string) {
-	runsCode := func(s planner.Step) bool { return kinds.IsWorkload(s.ID.GroupKind()) }
+	runsCode := func(s planner.Step) bool { return kinds.IsWorkload(s.ID.GroupKind()) || s.Command != nil }
 	others := filter(hooks, func(s planner.Step) bool { return !runsCode(s) })
 	if _, hidden := fold(others, 2, o.Expand); hidden == 0 {
 		return hooks, ""
@@ -254,4 +254,12 @@ func idsOf(steps []planner.Step) []object.ID {
 		ids[i] = s.ID
 	}
 	return ids
+}
+
+// describeHook gives untrusted text: a hook's phase, and its command if it has one.
+func describeHook(s planner.Step) string {
+	if s.Command != nil {
+		return s.Handling.Hook.Phase + ": " + s.Reason
+	}
+	return s.Handling.Hook.Phase
 }

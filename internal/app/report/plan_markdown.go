@@ -85,7 +85,7 @@ func withProse(phrase, untrusted string) string {
 func (ch *chapter) hooks(o outline, hooks []planner.Step) {
 	shown, rest := o.foldHooks(hooks)
 	for _, s := range shown {
-		ch.line(aHook, fmt.Sprintf("- %s (%s)", codeName(s.ID), prose(s.Handling.Hook.Phase)))
+		ch.line(aHook, fmt.Sprintf("- %s (%s)", codeName(s.ID), prose(describeHook(s))))
 	}
 	if rest != "" {
 		ch.line(aHook, "- "+markdownEscapes.Replace(rest))

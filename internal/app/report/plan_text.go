@@ -43,7 +43,7 @@ func (p *page) hooks(o outline, title string, hooks []planner.Step) (folded bool
 	}
 	shown, rest := o.foldHooks(hooks)
 	for _, s := range shown {
-		p.printf("  %s (%s)", name(s.ID), plain.Line(s.Handling.Hook.Phase))
+		p.printf("  %s (%s)", name(s.ID), plain.Line(describeHook(s)))
 	}
 	if rest != "" {
 		p.printf("  %s", p.paint(faint, rest))

@@ -2,6 +2,7 @@ package report
 
 import (
 	"cmp"
+	"path"
 
 	"kdag.dev/kdag/internal/model/kinds"
 	"kdag.dev/kdag/planner"
@@ -16,6 +17,8 @@ func sectionOf(step planner.Step) Section {
 	switch {
 	case step.Object != nil && step.Object.Release != nil:
 		return Section{step.Object.Release.Namespace, step.Object.Release.Name}
+	case step.Command != nil:
+		return Section{step.ID.Namespace, path.Base(step.Release)}
 	case step.ID.GroupKind() == kinds.Namespace:
 		return Section{Namespace: step.ID.Name}
 	}

@@ -3,7 +3,6 @@ package change
 import (
 	"cmp"
 
-	"kdag.dev/kdag/internal/model/rules"
 	"kdag.dev/kdag/planner"
 )
 
@@ -30,7 +29,9 @@ func (d *decider) decideApply() (err error) {
 		options.Hooks = cmp.Or(options.Hooks, planner.UpgradeHooks)
 	}
 	d.Releases = d.releaseChanges()
-	options = options.WithFacts(rules.Facts{ReleaseHooks: hooksByRelease(d.Releases)})
+	facts := d.commandFacts()
+	facts.ReleaseHooks = hooksByRelease(d.Releases)
+	options = options.WithFacts(facts)
 	if d.Main, err = planner.Apply(d.Revision.Objects, options); err != nil {
 		return err
 	}
@@ -38,7 +39,7 @@ func (d *decider) decideApply() (err error) {
 	d.warnOfHelmsChanges()
 	d.leaveSharedCRDs()
 	d.leavePaused()
-	if err := cmp.Or(d.checkNotEmpty(), d.restrainRollback(), d.checkAdoption(), d.checkOverwrites(), d.checkLeavingHooks()); err != nil {
+	if err := cmp.Or(d.checkNotEmpty(), d.checkSelected(), d.restrainRollback(), d.checkAdoption(), d.checkOverwrites(), d.checkLeavingHooks()); err != nil {
 		return err
 	}
 	if d.Removal, err = d.removalRequest(d.policy).decide(d.Cluster); err != nil {
@@ -57,6 +58,7 @@ func (d *decider) decideApply() (err error) {
 	d.planClaims()
 	d.warnOfSecretChanges()
 	d.warnOfSkippedInstallHooks()
+	d.warnOfUnknownCommands(d.Main, d.removedReleases())
 	if prune := d.Removal.Plan; prune != nil {
 		if err := cmp.Or(d.pruneEarly(prune), d.checkSameSet()); err != nil {
 			return err

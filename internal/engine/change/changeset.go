@@ -42,6 +42,8 @@ type ChangeSet struct { //nolint:revive // a set is a named set, and nothing els
 	Writes map[object.ID]*Write
 	// Removal has the permits for the steps that remove an object.
 	Removal *Removal
+	// Orphans is true for each object whose children stay when it is removed.
+	Orphans map[object.ID]bool
 	// Losses holds the UID of all that the run removes and shows, directly or by cascade.
 	Losses map[types.UID]bool
 	// Successors gives, for each object that is pruned first, the one that needs its port or address.

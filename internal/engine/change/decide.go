@@ -25,7 +25,9 @@ type Request struct {
 	Deleting bool
 	// Uninstalls is set on an apply that stands for the delete of some of a set's releases. It prunes them.
 	Uninstalls bool
-	Revision   *Revision
+	// Uninstalled has the releases that the input names and that are to be removed. Their Commands and Orphan apply to that.
+	Uninstalled []*object.Release
+	Revision    *Revision
 	// Set is zero for a run with no name, whose Record is empty.
 	Set    record.Name
 	Record *record.Record
@@ -89,7 +91,7 @@ func Decide(r Request, cluster *live.Observation) (*ChangeSet, error) {
 	c.Stages = d.stages()
 	c.Plan, c.Writes, c.Commit = d.shownPlan(c.Stages), d.allWrites(c.Stages), d.commit()
 	c.Removal, c.Losses, c.Successors, c.Next, c.Policy = d.Removal, d.Removal.losses(), d.Successors, d.Next, d.policy
-	c.RunningHooks = d.runningHooks(c.Writes)
+	c.RunningHooks, c.Orphans = d.runningHooks(c.Writes), d.orphans()
 	for _, permit := range d.scaledDown {
 		c.Losses[permit.Object().UID] = true
 	}

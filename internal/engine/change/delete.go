@@ -38,6 +38,7 @@ func (d *decider) decideDelete() (err error) {
 		d.Removal.Plan.Findings = append(d.Removal.Plan.Findings, planner.Finding{Severity: planner.Warning, Code: "no-record",
 			Message: NoSet(d.Set).Error()})
 	}
+	d.warnOfUnknownCommands(d.Removal.Plan, d.Record.Releases)
 	d.Removal.Plan.Releases = uninstalls(d.Record.Releases)
 	d.RecordNamespace, d.Main = split(d.Removal.Plan, func(s planner.Step) bool { return s.ID == namespace && s.Action.Removes() })
 	d.Next.Members, d.Next.DependsOn = d.nextMembers(), nil

@@ -30,6 +30,11 @@ func (r Request) HelmReleases() (releases []*object.Release) {
 			releases = append(releases, c.Release)
 		}
 	}
+	for _, release := range r.Uninstalled {
+		if r.Record.Release(release) == nil && r.Selection.Covers(release) && !r.Revision.hasRelease(release) {
+			releases = append(releases, release)
+		}
+	}
 	for _, entry := range r.Record.Releases {
 		if header := entry.Header(); !r.Revision.hasRelease(header) && r.Selection.Covers(header) && r.ownsHelmRecords(entry) {
 			releases = append(releases, header)
@@ -49,7 +54,7 @@ func (r Request) ownsHelmRecords(entry record.Release) bool {
 func (r Request) HelmIsAhead(release *object.Release) bool {
 	records, entry := r.Helm[release.String()], r.Record.Release(release)
 	if entry == nil {
-		return records.Exists() && !r.Deleting
+		return records.Exists() && !r.Deleting && !slices.Contains(r.Uninstalled, release)
 	}
 	return r.takesBack(release) || records.Exists() && r.Adopt && entry.Helm.Latest == 0 && !entry.Installed
 }
@@ -142,6 +147,11 @@ func (d *decider) isHelms(current *live.Object, release *object.Release) bool {
 
 // warnOfHelmsChanges says which releases the apply takes back, and which it adopts with no record to go by.
 func (d *decider) warnOfHelmsChanges() {
+	for _, release := range d.Uninstalled {
+		if d.Record.Release(release) == nil && !d.Revision.hasRelease(release) && d.Helm[release.String()].Exists() {
+			d.warn("not-uninstalled", object.ID{}, "release %s stays installed, because Helm or another set has it: remove it with helm uninstall, or through that set", release)
+		}
+	}
 	for _, r := range d.Releases {
 		wasHelms := func(o *object.Object) bool {
 			current := d.Cluster.Objects[o.ID]
@@ -180,10 +190,14 @@ func (d *decider) helmRecordsToRemove(leaving []record.Release) map[string]helmr
 // HelmContent returns Helm's form of a release, given the objects of a revision. Like the release's blob, it leaves out all that is or may repeat
 // a secret value of another namespace, and then reports that it is not whole.
 func HelmContent(release *object.Release, manifests []record.Manifest, policy guard.Policy, hider *redact.Hider) (_ *helmrelease.Content, whole bool) {
-	var objects []*object.Object
+	var objects, neighbours []*object.Object
 	whole = true
 	for _, m := range manifests {
 		if m.Release.String() != release.String() || m.FromCRDs {
+			// Another release may have the database that a Secret of this one is for.
+			if m.ID.Namespace == release.Namespace && (kinds.IsWorkload(m.ID.GroupKind()) || kinds.IsData(m.ID.GroupKind())) {
+				neighbours = append(neighbours, m.Object())
+			}
 			continue
 		}
 		release = m.Release.To
@@ -197,6 +211,6 @@ func HelmContent(release *object.Release, manifests []record.Manifest, policy gu
 		release = new(*release)
 		release.Values, release.Notes = nil, hider.Hide(release.Notes)
 	}
-	kept := guard.WouldKeep(slices.DeleteFunc(slices.Clone(objects), func(o *object.Object) bool { return !isOrdinary(o) }), policy)
+	kept := guard.WouldKeep(slices.DeleteFunc(slices.Concat(objects, neighbours), func(o *object.Object) bool { return !isOrdinary(o) }), policy)
 	return helmrelease.ContentOf(release, objects, func(id object.ID) bool { return kept[id] != "" }), whole
 }

@@ -95,3 +95,27 @@ func (r Request) checkEnvironment() error {
 	}
 	return refuse("set %s was made from the environment %s, and this input is for %s: pass -e %[2]s, or --change-environment", r.Set, was, now)
 }
+
+// checkSelected refuses a run with -l that would move a release, or take an object from one that it leaves out.
+// That release's record in Helm would still list the object, and helm uninstall would delete it.
+func (d *decider) checkSelected() error {
+	if !d.Selection.OnlyReleases() || d.Rollback != nil || d.Uninstalls {
+		return nil
+	}
+	listed := slices.Concat(d.Selection.Only, d.Selection.Except, d.Selection.Unselected)
+	for _, r := range d.Releases {
+		for _, entry := range d.Record.Releases {
+			if entry.Name == r.Name && r.Before.Name == "" && !slices.Contains(listed, entry.String()) && d.MaxPrune == nil {
+				return refuse("release %s is in namespace %s, and this would install it empty in %s: give the right namespace, or apply without -l",
+					r.Name, entry.Namespace, r.Namespace)
+			}
+		}
+		for _, o := range r.objects {
+			if former := d.policy.Members[o.ID].Release.To; former != nil && !former.Same(r.Release) && !d.Selection.Covers(former) &&
+				d.Record.Release(former) != nil && goesWithRelease(o) && d.Cluster.Objects[o.ID] != nil {
+				return refuse("%s would move from release %s to %s: select both, or apply without -l", o.ID.Short(), former, r.Release)
+			}
+		}
+	}
+	return nil
+}

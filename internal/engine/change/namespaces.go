@@ -34,7 +34,7 @@ func (d *decider) namespacesToCreate() []string {
 	var applied []*object.Object
 	planned := map[object.ID]bool{}
 	for _, step := range d.Main.Steps {
-		planned[step.ID] = step.Object != nil
+		planned[step.ID] = step.Object != nil || step.Action == planner.ActionCreate
 		if step.Action == planner.ActionApply {
 			applied = append(applied, step.Object)
 		}

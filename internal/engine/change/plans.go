@@ -54,7 +54,7 @@ func offsetLevels(plans ...*planner.Plan) {
 // Postponed returns a plan, with no edges and no hooks, that keeps all that another would remove.
 func Postponed(plan *planner.Plan, reason string) *planner.Plan {
 	steps := slices.DeleteFunc(slices.Clone(plan.Steps), func(s planner.Step) bool {
-		return s.Action == planner.ActionApply || s.Action == planner.ActionAwait || s.Action == planner.ActionGroup
+		return s.Action == planner.ActionApply || s.Action == planner.ActionAwait || s.Action == planner.ActionGroup || s.Action == planner.ActionRun
 	})
 	for i, step := range steps {
 		if step.Action.Removes() {

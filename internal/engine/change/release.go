@@ -123,10 +123,11 @@ func (r *Revision) hasRelease(release *object.Release) bool {
 
 // hasVanished reports a release whose namespaced objects were applied and have all gone, as with their Namespace.
 func (d *decider) hasVanished(r *ReleaseChange) bool {
-	gone := 0
+	gone, isUninstalled := 0, d.Helm[r.String()].Uninstalled(&r.Before)
 	for _, o := range r.objects {
 		switch m, member := d.policy.Members[o.ID]; {
 		case o.ID.Namespace == "" || !goesWithRelease(o) || m.Completed:
+		case isUninstalled && o.ID.GroupKind() == kinds.Secret && d.Cluster.Objects[o.ID] != nil: // a password that stayed with its claim
 		case d.Cluster.Presence(o.ID) != live.Absent && !d.Cluster.Objects[live.NamespaceID(o.ID.Namespace)].Terminating():
 			return false
 		case member:
@@ -135,7 +136,7 @@ func (d *decider) hasVanished(r *ReleaseChange) bool {
 	}
 	// With objects that have left the input, it is an upgrade that renames them all.
 	return gone > 0 && !slices.ContainsFunc(d.Absentees(), func(m record.Member) bool {
-		return m.Release.String() == r.String() && m.ID.Namespace != "" && goesWithItsRelease(m) && d.Cluster.Objects[m.ID] != nil
+		return m.Release.String() == r.String() && m.ID.Namespace != "" && goesWithItsRelease(m) && d.Cluster.Objects[m.ID] != nil && !isUninstalled
 	})
 }
 
@@ -198,6 +199,8 @@ func stepsByRelease(plan *planner.Plan) map[string][]object.ID {
 	for _, step := range plan.Steps {
 		if step.Object != nil && step.Object.Release != nil {
 			steps[step.Object.Release.String()] = append(steps[step.Object.Release.String()], step.ID)
+		} else if step.Command != nil {
+			steps[step.Release] = append(steps[step.Release], step.ID)
 		}
 	}
 	return steps

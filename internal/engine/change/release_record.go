@@ -25,9 +25,9 @@ func (d *decider) recordReleases() {
 		last := r.Before
 		*entry = record.Release{ReleaseSummary: record.SummaryOf(r.Release, record.Succeeded), Time: last.Time, Installed: r.Installed,
 			Digest: d.Revision.ReleaseDigest(r.Release), Revision: max(r.Revision, last.Revision), RenderDigest: r.Digest, Needs: r.Needs, NoWait: r.NoWait,
-			HistoryMax: r.HistoryMax, Revisions: last.Revisions, Helm: last.Helm}
+			HistoryMax: r.HistoryMax, Revisions: last.Revisions, Helm: last.Helm, Orphan: r.Orphan, HasUninstallCommands: hasUninstallCommands(r.Release)}
 		if d.Rollback != nil {
-			entry.HistoryMax = last.HistoryMax
+			entry.HistoryMax, entry.Orphan, entry.HasUninstallCommands = last.HistoryMax, last.Orphan, last.HasUninstallCommands
 		}
 		entry.Helm.InConfigMaps = entry.Helm.InConfigMaps || d.Helm[r.String()].InConfigMaps()
 		if r.Changed {
@@ -94,9 +94,11 @@ func (d *decider) describeReleases() {
 	pending.Changes = d.Main.Releases
 	last := cmp.Or(d.Record.Revision(d.Record.Present()), &record.Revision{})
 	for _, step := range d.Main.Steps {
-		if hook := step.Handling.Hook; hook != nil && step.Object.Release != nil {
+		switch hook := step.Handling.Hook; {
+		case hook == nil || step.Command != nil:
+		case step.Object.Release != nil:
 			hook.Changed = d.changeOf(step.Object.Release).Changed
-		} else if hook != nil {
+		default:
 			hook.Changed = last.Outcome != record.Succeeded || last.PlainDigest != pending.PlainDigest
 		}
 	}

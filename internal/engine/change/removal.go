@@ -64,7 +64,11 @@ type removalRequest struct {
 
 func (r Request) removalRequest(policy guard.Policy) removalRequest {
 	q := removalRequest{policy: policy, members: r.Absentees(), keep: map[object.ID]string{}, options: planner.Options{Hooks: r.Hooks, Order: r.Order}}
-	q.neverInstalled = r.neverInstalled
+	q.neverInstalled, q.facts.Destroys = r.neverInstalled, r.Uninstalls
+	q.facts.Uninstalled = slices.DeleteFunc(slices.Clone(r.Uninstalled), func(release *object.Release) bool {
+		entry := r.Record.Release(release)
+		return entry == nil || r.Revision.hasRelease(release) || !r.Deleting && r.livesOn(*entry)
+	})
 	if r.Deleting {
 		given, hooksDone := r.deleteInput()
 		for _, o := range slices.Concat(given, hooksDone) {

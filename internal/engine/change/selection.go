@@ -19,6 +19,9 @@ func (r Request) AsUninstall() Request {
 		return r
 	}
 	configs := slices.DeleteFunc(slices.Clone(r.Revision.Objects), func(o *object.Object) bool { return o.ID.GroupKind() != kinds.Config })
+	for _, c := range releasesIn(r.Revision.Objects) {
+		r.Uninstalled = append(slices.Clip(r.Uninstalled), c.Release)
+	}
 	r.Deleting, r.Uninstalls, r.MaxPrune = false, true, new(math.MaxInt)
 	r.Revision = NewRevision(configs, r.Set, scope.Resolver{})
 	return r

@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
 	"kdag.dev/kdag/executor/run"
 	"kdag.dev/kdag/internal/engine/journal"
 	"kdag.dev/kdag/internal/engine/observe"
@@ -25,6 +27,8 @@ type Deleter struct {
 	Journal  journal.Journal
 	Webhooks Unblocker
 	Permits  *Permits
+	// Orphans is as in the ChangeSet.
+	Orphans map[object.ID]bool
 	// Scope is that of the whole removal.
 	Scope observe.Scope
 }
@@ -63,7 +67,11 @@ func (d *Deleter) request(ctx context.Context, t *task.Task) (lingering *live.Ob
 		if err := d.lookInside(ctx, t.ID); err != nil {
 			return nil, true, err
 		}
-		lingering, permitted, err = d.Permits.Delete(ctx, d.API, t.ID)
+		propagation := metav1.DeletePropagationBackground
+		if d.Orphans[t.ID] {
+			propagation = metav1.DeletePropagationOrphan
+		}
+		lingering, permitted, err = d.Permits.Delete(ctx, d.API, t.ID, propagation)
 		// A kind whose CRD has just gone has no route.
 		if apierr.NoRoute(err) || errors.Is(err, client.ErrUnknownKind) {
 			if now, readErr := d.Caches.Fetch(ctx, t.ID); readErr == nil && now == nil {

@@ -41,13 +41,13 @@ func (p *Permits) Narrow(later *live.Observation) error {
 }
 
 // Delete removes an object if it still has a permit, and reports whether it had.
-func (p *Permits) Delete(ctx context.Context, api client.API, id object.ID) (lingering *live.Object, permitted bool, err error) {
+func (p *Permits) Delete(ctx context.Context, api client.API, id object.ID, propagation metav1.DeletionPropagation) (lingering *live.Object, permitted bool, err error) {
 	for {
 		permit, permitted := p.Current().Permits[id]
 		if !permitted {
 			return nil, false, nil
 		}
-		lingering, err := Delete(ctx, api, permit, metav1.DeletePropagationBackground)
+		lingering, err := Delete(ctx, api, permit, propagation)
 		changed, isChanged := errors.AsType[*changedError](err)
 		if !isChanged {
 			return lingering, true, err

@@ -58,6 +58,9 @@ func (r *Reporter) Plan(plan *planner.Plan) *planner.Plan {
 	clean.Steps, clean.Findings = slices.Clone(plan.Steps), slices.Clone(plan.Findings)
 	for i, step := range clean.Steps {
 		clean.Steps[i].Reason = r.Hider.HideLong(step.Reason)
+		if step.Command != nil {
+			clean.Steps[i].Reason = r.Hider.Hide(step.Reason)
+		}
 	}
 	for i, finding := range clean.Findings {
 		clean.Findings[i].Message = r.Hider.HideLong(finding.Message)

@@ -133,6 +133,7 @@ func (c *ChartCluster) Installed(ctx context.Context, release *object.Release) (
 			return nil, err
 		}
 		installed.NextRevision = max(entry.LastNumber(), helmrelease.Number(records.Latest()), 1) + 1
+		installed.UninstalledByHelm = records.Uninstalled(entry) && c.helm.refusal(release.Namespace) == nil
 	}
 	if revision == nil {
 		return installed, nil

@@ -41,7 +41,7 @@ func (r *Runner) decide(deleting bool, from *record.Record, confirmed map[types.
 	ctx, cancel := r.clock.runContext()
 	defer cancel()
 	request := change.Request{Options: r.options, Deleting: deleting, Set: r.store.Name, Record: from, Hider: r.reporter.Hider,
-		Confirmed: confirmed, Rollback: r.rollback, Revision: change.NewRevision(r.objects, r.store.Name, r.scopes())}
+		Uninstalled: r.uninstalled, Confirmed: confirmed, Rollback: r.rollback, Revision: change.NewRevision(r.objects, r.store.Name, r.scopes())}
 	if r.approved != nil && r.approved.HasSideSteps {
 		request.Approved = map[object.ID]bool{}
 		for _, step := range r.approved.Steps {

@@ -62,7 +62,7 @@ func (r *Runner) newExecution(changes *change.ChangeSet) *execution {
 	e.prober = &webhooks.Prober{Sender: e.unblocker.Sender, Caches: e.caches}
 	e.applier = &objectops.Applier{Sender: e.unblocker.Sender, Caches: e.caches, Journal: e.journal, Replacer: r.newReplacer(changes), Webhooks: e.unblocker}
 	e.waiter = &objectops.Waiter{Applier: e.applier, FailFast: r.options.FailFast}
-	e.deleter = &objectops.Deleter{API: r.api, Caches: e.caches, Journal: e.journal, Webhooks: e.unblocker, Permits: e.unblocker.Permits,
+	e.deleter = &objectops.Deleter{API: r.api, Caches: e.caches, Journal: e.journal, Webhooks: e.unblocker, Permits: e.unblocker.Permits, Orphans: changes.Orphans,
 		Scope: cascadeOf(changes.Command == change.Delete, e.reads(), changes.Removal.Targets())}
 	return e
 }
@@ -147,6 +147,7 @@ func (e *execution) runStage(ctx context.Context, stage change.Stage) {
 	if stage.Kind != change.OnFailure {
 		e.result.CriticalPath = append(e.result.CriticalPath, path...)
 	}
+	e.runCommandsOfFailedReleases(tasks)
 	e.cleanUpHooks(tasks)
 }
 
@@ -204,6 +205,8 @@ func (e *execution) step(ctx context.Context, t *task.Task) error {
 	switch {
 	case t.Action.Removes():
 		return e.deleter.Remove(ctx, t)
+	case t.Action == planner.ActionRun:
+		return e.runCommand(ctx, t)
 	case t.Action == planner.ActionAwait:
 		return e.waiter.AwaitOthers(ctx, t)
 	}

@@ -70,10 +70,12 @@ func (r *Runner) tryUpgrade(changes *change.ChangeSet) (faults object.Faults, er
 	}
 	refusals := make([]error, len(writes.Steps))
 	client.InParallel(writes.Steps, func(i int, step planner.Step) { refusals[i] = previewer.Try(ctx, step) })
+	withCommands := &planner.Plan{Steps: slices.DeleteFunc(slices.Clone(changes.Stage(change.Main).Steps), func(s planner.Step) bool { return s.Command == nil })}
+	withCommands.Steps = append(withCommands.Steps, writes.Steps...)
 	for i, step := range writes.Steps {
 		err := refusals[i]
-		denialStands := apierr.Denied(err) && runsHookPods(changes.Stage(change.Main).Steps) && !mayChangeAdmission(changes, writes.Steps, step.ID)
-		if err != nil && (denialStands || !mayPassInTheRun(err, previewer.Definitions.InInput(step.ID.GroupKind()), writes)) {
+		denialStands := apierr.Denied(err) && !runsCommands(withCommands) && runsHookPods(changes.Stage(change.Main).Steps) && !mayChangeAdmission(changes, writes.Steps, step.ID)
+		if err != nil && (denialStands || !mayPassInTheRun(err, !kinds.BuiltIn(step.ID.GroupKind()), previewer.Definitions.InInput(step.ID.GroupKind()), withCommands)) {
 			faults = append(faults, object.Fault{Source: step.Object.Source, Message: step.ID.Short() + ": " + r.reporter.Redact(err.Error())})
 		}
 	}
@@ -81,7 +83,9 @@ func (r *Runner) tryUpgrade(changes *change.ChangeSet) (faults object.Faults, er
 }
 
 func runsHookPods(steps []planner.Step) bool {
-	return slices.ContainsFunc(steps, func(s planner.Step) bool { return s.Handling.Hook != nil && kinds.IsWorkload(s.ID.GroupKind()) })
+	return slices.ContainsFunc(steps, func(s planner.Step) bool {
+		return s.Handling.Hook != nil && kinds.IsWorkload(s.ID.GroupKind()) || s.Command != nil
+	})
 }
 
 // mayChangeAdmission reports whether the run could change a denial of one object: it prunes something first,

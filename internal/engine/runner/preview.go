@@ -12,6 +12,7 @@ import (
 	"kdag.dev/kdag/internal/engine/objectops"
 	"kdag.dev/kdag/internal/kube/apierr"
 	"kdag.dev/kdag/internal/kube/client"
+	"kdag.dev/kdag/internal/model/kinds"
 	"kdag.dev/kdag/object"
 	"kdag.dev/kdag/planner"
 )
@@ -59,7 +60,7 @@ func (r *Runner) preview(changes *change.ChangeSet, withDiffs bool) (*planner.Pl
 			step := plan.Steps[i]
 			message := step.ID.Short() + ": " + r.reporter.Redact(err.Error())
 			f := planner.Finding{Severity: planner.Error, Code: "refused", Object: step.ID, Source: step.Object.Source, Message: message}
-			if mayPassInTheRun(err, previewer.Definitions.InInput(step.ID.GroupKind()), plan) {
+			if mayPassInTheRun(err, !kinds.BuiltIn(step.ID.GroupKind()), previewer.Definitions.InInput(step.ID.GroupKind()), plan) {
 				f.Severity, f.Code = planner.Warning, "not-previewed"
 			}
 			findings = append(findings, f)
@@ -92,8 +93,9 @@ func (r *Runner) serverWarnings(steps []planner.Step, warnings [][]string) (find
 }
 
 // mayPassInTheRun reports whether the rest of the run could change the server's answer. The CRD is nil unless it is in the input.
-func mayPassInTheRun(err error, crd *object.Object, plan *planner.Plan) bool {
+func mayPassInTheRun(err error, isCustom bool, crd *object.Object, plan *planner.Plan) bool {
 	schemaMayChange := crd != nil && slices.ContainsFunc(plan.Steps, func(s planner.Step) bool { return s.ID == crd.ID && s.Action != planner.ActionUnchanged })
+	schemaMayChange = schemaMayChange || isCustom && runsCommands(plan) // presync hooks often apply CRDs
 	return apierr.TemporaryRefusal(err) || apierrors.IsForbidden(err) || apierr.Denied(err) || errors.Is(err, client.ErrGroupDown) ||
 		errors.Is(err, client.ErrUnknownKind) || schemaMayChange && (apierr.UndeclaredField(err) || apierrors.IsInvalid(err))
 }

@@ -27,6 +27,7 @@ func (r *Runner) render(deleting bool) (*record.Record, error) {
 	defer loading.Wait()
 	bundle, err := r.input(ctx, cluster)
 	r.objects, r.options.Selection = bundle.Objects, cmp.Or(bundle.Selection, r.options.Selection)
+	r.uninstalled = bundle.Uninstalled
 	r.options.Hidden = slices.Compact(slices.Sorted(slices.Values(slices.Concat(r.options.Hidden, bundle.Hidden))))
 	bundle.Hidden = r.options.Hidden
 	if r.lock == nil {
@@ -66,8 +67,8 @@ func Given(objects []*object.Object) Input {
 			}
 		}
 		bundle := &object.Bundle{Objects: objects}
-		if i := slices.IndexFunc(objects, func(o *object.Object) bool { return o.Selection != nil }); i >= 0 {
-			bundle.Selection = objects[i].Selection
+		if i := slices.IndexFunc(objects, func(o *object.Object) bool { return o.Selection != nil || o.Uninstalled != nil }); i >= 0 {
+			bundle.Selection, bundle.Uninstalled = objects[i].Selection, objects[i].Uninstalled
 		}
 		for _, renderer := range renderers {
 			var err error

@@ -30,6 +30,7 @@ func (r *Runner) restore(ctx context.Context, from *record.Record, target change
 		return err
 	}
 	r.rollback = &change.Rollback{To: target.Number(), From: from.Present(), Partial: target.Set != nil && target.Set.Partial, Releases: target.ReleaseNumbers(from)}
+	r.uninstalled = nil
 	r.input, r.objects, r.options.Selection = nil, r.rollback.Restore(objects, latest, r.options.Only), target.Selection
 	if r.rollback.Partial {
 		r.rollback.Prunable = map[object.ID]bool{}
@@ -67,7 +68,11 @@ func (r *Runner) readTarget(ctx context.Context, from *record.Record, target cha
 	members := from.ByID()
 	return slices.DeleteFunc(objects, func(m record.Manifest) bool {
 		member, known := members[m.ID]
-		return known && member.Release.String() != m.Release.String() && !target.Selection.Covers(member.Release.To)
+		hasMoved := known && member.Release.String() != m.Release.String() && !target.Selection.Covers(member.Release.To)
+		if hasMoved {
+			r.reporter.Warn(m.ID, "%s is not rolled back, because it has moved out of release %s", m.ID.Short(), m.Release)
+		}
+		return hasMoved
 	}), nil
 }
 

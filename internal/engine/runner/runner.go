@@ -26,6 +26,8 @@ type Runner struct {
 	input   Input
 	// objects are those of the last render, or of a stored revision.
 	objects []*object.Object
+	// uninstalled is as in [object.Bundle].
+	uninstalled []*object.Release
 	// discovered waits until the client's discovery is up to date.
 	discovered func() error
 	api        client.API

@@ -28,6 +28,9 @@ func (r *Runner) Save(deleting bool) (*saved.Plan, error) {
 	if err != nil {
 		return nil, err
 	}
+	if runsCommands(changes.Plan) {
+		return nil, &run.RefusedError{Reason: "this would run hooks of a helmfile, and a saved plan holds no commands: apply without a saved plan, or pass --no-helmfile-hooks"}
+	}
 	plan, err := r.describe(changes)
 	if err != nil {
 		return nil, err

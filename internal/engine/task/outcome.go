@@ -36,6 +36,8 @@ func (s *Stage) outcome(ctx context.Context, t *Task, start time.Time) run.Outco
 		Started: since(ran.Started), Written: since(ran.Written), Ended: since(ran.Finished)}
 	if t.Object != nil {
 		o.Source = t.Object.Source
+	} else if t.Command != nil {
+		o.Source = t.Command.Source
 	}
 	if t.Handling.Hook != nil {
 		o.Hook = t.Handling.Hook.Phase
@@ -83,3 +85,6 @@ func (t *Task) failure() string {
 
 // CutShort reports whether FailFast, or an interrupt, ended the task before it had succeeded or failed.
 func (t *Task) CutShort() bool { return errors.Is(t.scheduled.Err, context.Canceled) }
+
+// HasStarted reports whether a task that has ended had its turn.
+func (t *Task) HasStarted() bool { return !t.scheduled.Started.IsZero() }

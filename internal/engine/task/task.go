@@ -164,7 +164,7 @@ func (t *Task) StartPostHooks() (hooks []*Task) {
 	}
 	var soft []int
 	isPostHook := func(e Edge) bool {
-		return e.Waiter.Handling.Hook != nil && strings.HasPrefix(e.Waiter.Handling.Hook.Phase, "post-")
+		return e.Waiter.Handling.Hook != nil && strings.HasPrefix(e.Waiter.Handling.Hook.Phase, "post")
 	}
 	for _, e := range edges {
 		if !e.Hard && e.GiveUp == planner.OnStall && isPostHook(e) {

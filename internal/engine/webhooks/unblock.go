@@ -7,6 +7,8 @@ import (
 	"slices"
 	"sync"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
 	"kdag.dev/kdag/internal/engine/change"
 	"kdag.dev/kdag/internal/engine/objectops"
 	"kdag.dev/kdag/internal/engine/task"
@@ -96,7 +98,7 @@ func (u *Unblocker) remove(ctx context.Context, webhookName string) (removed boo
 		if !step.Action.Removes() || !u.defines(&step, webhookName) || u.Removed(step.ID) {
 			continue
 		}
-		if _, permitted, err := u.Permits.Delete(ctx, u.Sender.API, step.ID); permitted && err == nil {
+		if _, permitted, err := u.Permits.Delete(ctx, u.Sender.API, step.ID, metav1.DeletePropagationBackground); permitted && err == nil {
 			u.Sender.Reporter.Warn(step.ID, "%s is removed first, because its webhook %s does not answer", step.ID.Short(), webhookName)
 			u.removed.Store(step.ID, true)
 			u.Early.Store(step.ID, true)

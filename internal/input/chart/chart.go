@@ -1,5 +1,4 @@
-// Package chart finds charts and renders them with Helm's own loader and engine.
-// It writes only to its cache, and runs no program but a registry's credential helper.
+// Package chart finds charts and renders them with Helm's own loader and engine. It writes only to its cache.
 package chart
 
 import (
@@ -115,6 +114,9 @@ func (u *unpacker) archive(data []byte, depth int) ([]*archive.BufferedFile, err
 	return u.expand(files, depth)
 }
 
+// archiveSuffix ends the name of a folder that stands for an archive.
+const archiveSuffix = "-tgz"
+
 // expand puts a folder in the place of each subchart's archive.
 func (u *unpacker) expand(files []*archive.BufferedFile, depth int) (expanded []*archive.BufferedFile, err error) {
 	for _, file := range files {
@@ -126,7 +128,7 @@ func (u *unpacker) expand(files []*archive.BufferedFile, depth int) (expanded []
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", file.Name, err)
 		}
-		expanded = append(expanded, under(strings.TrimSuffix(file.Name, ".tgz")+"-tgz", inner)...)
+		expanded = append(expanded, under(strings.TrimSuffix(file.Name, ".tgz")+archiveSuffix, inner)...)
 	}
 	return expanded, nil
 }

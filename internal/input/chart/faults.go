@@ -9,6 +9,7 @@ import (
 
 	"kdag.dev/kdag/internal/input/document"
 	"kdag.dev/kdag/internal/input/fetch"
+	"kdag.dev/kdag/internal/model/redact"
 	"kdag.dev/kdag/object"
 )
 
@@ -33,6 +34,7 @@ func (r *Release) faultsOf(source object.Source, err error) (faults []object.Fau
 			source, message = object.Source{File: placed.File, Line: placed.Line}, placed.Message
 		}
 	}
+	message = redact.New(nil, r.Release.Hidden).Hide(message)
 	if r.Release.Name != "" {
 		message = "release " + r.Release.Name + ": " + message
 	}

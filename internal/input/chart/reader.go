@@ -1,10 +1,12 @@
 package chart
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
+	"slices"
 
 	helmchart "helm.sh/helm/v4/pkg/chart/v2"
 
@@ -12,6 +14,7 @@ import (
 	"kdag.dev/kdag/internal/input/reader"
 	"kdag.dev/kdag/internal/model/field"
 	"kdag.dev/kdag/internal/model/helmrelease"
+	"kdag.dev/kdag/internal/model/redact"
 	"kdag.dev/kdag/internal/model/unit"
 	"kdag.dev/kdag/object"
 )
@@ -38,10 +41,11 @@ func (c *Reader) Read(ctx context.Context, in object.Input) ([]*unit.Unit, bool)
 		return nil, false
 	}
 	o := cmp.Or(in.Chart, &object.Chart{})
-	access := fetch.Access{Username: o.Username, Password: o.Password, CAFile: o.CAFile, Insecure: o.InsecureSkipTLSVerify}
+	access := fetch.Access{Username: o.Username, Password: o.Password, CAFile: o.CAFile, CertFile: o.CertFile, KeyFile: o.KeyFile, Insecure: o.InsecureSkipTLSVerify}
 	r := c.NewRelease(o.Release, o.Namespace, object.Source{File: fetch.ShownURL(in.Path)},
-		Reference{Chart: in.Path, Version: o.Version, Repository: Repository{URL: o.Repo, Access: access, PlainHTTP: o.PlainHTTP}})
+		Reference{Chart: in.Path, Version: o.Version, Repository: Repository{URL: o.Repo, Access: access, PlainHTTP: o.PlainHTTP, PassCredentials: o.PassCredentials}})
 	r.SkipCRDs, r.SkipSchema = o.SkipCRDs, o.SkipSchemaValidation
+	r.AddPostRenderer(PostRenderer{Name: o.PostRenderer, Args: o.PostRendererArgs})
 	for _, path := range o.ValuesFiles {
 		r.AddValuesFile(ctx, path)
 	}
@@ -53,7 +57,11 @@ func (c *Reader) Read(ctx context.Context, in object.Input) ([]*unit.Unit, bool)
 // A Release is a Chart unit while it is read: its values are added, merged, and then its chart is opened.
 type Release struct {
 	*unit.Unit
-	SkipCRDs, SkipSchema bool
+	SkipCRDs, SkipSchema, NoHooks bool
+	// DefaultNamespace, unless it is empty, is for objects that name none, in place of the release's.
+	DefaultNamespace string
+	// Filters change the output of each render, in order.
+	Filters []Filter
 
 	reader      *Reader
 	reference   Reference
@@ -74,10 +82,20 @@ func (c *Reader) NewRelease(name, namespace string, source object.Source, chart 
 	return &Release{Unit: &unit.Unit{Kind: unit.Chart, Release: release}, reader: c, reference: chart}
 }
 
-// AddValuesFile reads a values file, a URL or "-", and returns its text.
-func (r *Release) AddValuesFile(ctx context.Context, path string) []byte {
-	source := reader.SourceOf(path)
+// AddValuesFile reads a values file, a URL or "-".
+func (r *Release) AddValuesFile(ctx context.Context, path string) {
 	text, err := r.reader.Fetcher.Get(ctx, path)
+	if err != nil {
+		r.Refuse(reader.SourceOf(path), err)
+		return
+	}
+	r.AddValuesText(ctx, path, text)
+}
+
+// AddValuesText takes the content of a values file, which may be encrypted.
+func (r *Release) AddValuesText(ctx context.Context, path string, text []byte) {
+	source := reader.SourceOf(path)
+	text, secrets, err := r.reader.Decrypt(ctx, path, text)
 	var values Values
 	if err == nil {
 		values, err = ParseValues(&r.reader.Fetcher.Budget, source.File, text)
@@ -85,8 +103,18 @@ func (r *Release) AddValuesFile(ctx context.Context, path string) []byte {
 	if err != nil {
 		r.Refuse(source, err)
 	}
-	r.valuesFiles = append(r.valuesFiles, valuesFile{source, text, values})
-	return text
+	r.valuesFiles, r.Release.Hidden = append(r.valuesFiles, valuesFile{source, text, values}), append(r.Release.Hidden, secrets...)
+}
+
+// noteDecrypted sets the release's Decrypted to those of its Hidden values that are part of its own values.
+func (r *Release) noteDecrypted() {
+	if len(r.Release.Hidden) == 0 {
+		return
+	}
+	values, _ := json.Marshal(r.Release.Values) // they came from YAML
+	r.Release.Decrypted = slices.DeleteFunc(slices.Compact(slices.Sorted(slices.Values(r.Release.Hidden))), func(secret string) bool {
+		return !slices.ContainsFunc(redact.Spellings(secret), func(form string) bool { return form != "" && bytes.Contains(values, []byte(form)) })
+	})
 }
 
 // AddValues takes values that were written in a helmfile or a kustomization.
@@ -140,6 +168,7 @@ func (r *Release) Open(ctx context.Context) {
 	}
 	release.Chart, release.Version, release.AppVersion = prepared.Name, prepared.Version, prepared.AppVersion
 	release.ChartData, _ = json.Marshal(helmrelease.Chart[*helmchart.Metadata]{Metadata: prepared.Metadata, Values: prepared.chart.Values}) // it came from YAML
+	r.noteDecrypted()
 	t := templates{prepared, r}
 	r.Templates = t
 	if !r.SkipCRDs {

@@ -80,14 +80,17 @@ func (r Repository) pullOnce(ctx context.Context, name, version string) ([]byte,
 		name += ":" + version
 	}
 	name = strings.ReplaceAll(name, "+", "_") // as Helm pushes it, since a tag has no plus sign
+	// The digest only spares a download, and some registries do not give it.
 	descriptor, err := client.Resolve(name)
-	if errors.Is(err, errdef.ErrNotFound) {
+	switch {
+	case errors.Is(err, errdef.ErrNotFound):
 		return nil, fmt.Errorf("the registry has no %s", path.Base(name))
-	} else if err != nil {
+	case err == nil:
+		if data := fetch.Recall(descriptor.Digest.String()); data != nil {
+			return data, nil
+		}
+	case !strings.Contains(err.Error(), "Docker-Content-Digest"):
 		return nil, err
-	}
-	if data := fetch.Recall(descriptor.Digest.String()); data != nil {
-		return data, nil
 	}
 	pulled, err := client.Pull(name)
 	if err != nil {

@@ -98,10 +98,10 @@ func (c *Chart) Prepare(values Values, skipSchema bool) (*Prepared, error) {
 func (p *Prepared) Digest() string { return p.digest }
 
 // CRDs gives the files of the crds folders, by name.
-func (p *Prepared) CRDs() map[string][]byte {
-	files := map[string][]byte{}
+func (p *Prepared) CRDs() map[string]string {
+	files := map[string]string{}
 	for _, crd := range p.chart.CRDObjects() {
-		files[filepath.ToSlash(crd.Filename)] = crd.File.Data
+		files[filepath.ToSlash(crd.Filename)] = string(crd.File.Data)
 	}
 	return files
 }

@@ -6,9 +6,9 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"maps"
 	"net/url"
 	"os"
+	"path"
 	"slices"
 	"strings"
 	"sync"
@@ -34,15 +34,6 @@ type Repository struct {
 	PlainHTTP       bool `yaml:"-"`
 }
 
-// An index is a repository's index.yaml.
-type index struct {
-	Entries map[string][]struct {
-		Version string   `yaml:"version"`
-		Digest  string   `yaml:"digest"`
-		URLs    []string `yaml:"urls"`
-	} `yaml:"entries"`
-}
-
 // download gives a chart's archive. The server is always asked, since a version
 // can be published again; the cache spares the archive, and serves an exact version if the server is gone.
 // It never serves a range: another machine may have installed a later version, which this would downgrade.
@@ -54,18 +45,22 @@ func (f *Finder) download(ctx context.Context, ref Reference) ([]byte, error) {
 		return nil, err
 	}
 	address := strings.TrimSuffix(repository.URL, "/") + "/" + name
+	version, digest, _ := strings.Cut(ref.Version, "@")
 	var data []byte
 	switch {
 	case IsOCI(ref.Chart):
 		address = ref.Chart
 		fallthrough
 	case IsOCI(address):
-		data, err = repository.pull(ctx, address, ref.Version)
+		if digest != "" {
+			address += "@" + digest
+		}
+		data, err = repository.withLogin(address, ref.Known).pull(ctx, address, version)
 	case fetch.IsURL(ref.Chart):
-		address, repository.URL = ref.Chart, ref.Chart
+		address, repository.URL = ref.Chart, cmp.Or(repository.URL, ref.Chart)
 		data, err = f.get(ctx, repository, address)
 	default:
-		data, err = f.fromIndex(ctx, repository, name, ref.Version)
+		data, err = f.fromIndex(ctx, repository, name, version)
 	}
 	key := address + " " + ref.Version
 	if err == nil {
@@ -82,17 +77,23 @@ func (f *Finder) download(ctx context.Context, ref Reference) ([]byte, error) {
 
 // locate gives a remote chart's repository, and its name there.
 func (r Reference) locate() (Repository, string, error) {
-	if strings.Contains(r.Chart, "://") {
-		if !IsOCI(r.Chart) && !fetch.IsURL(r.Chart) {
-			return Repository{}, "", errors.New("a chart's address starts with https://, http:// or oci://; Helm's downloader plugins are not run")
-		}
+	if IsOCI(r.Chart) {
 		return r.Repository, "", nil
 	}
-	known, err := configuredRepositories()
+	known, err := ConfiguredRepositories()
 	if err != nil {
 		return Repository{}, "", err
 	}
 	known = slices.Concat(r.Known, known)
+	if fetch.IsURL(r.Chart) {
+		if i := slices.IndexFunc(known, func(k Repository) bool { return strings.HasPrefix(r.Chart, strings.TrimSuffix(k.URL, "/")+"/") }); i >= 0 {
+			return r.Repository.over(known[i]), "", nil
+		}
+		return r.Repository, "", nil
+	}
+	if strings.Contains(r.Chart, "://") {
+		return Repository{}, "", errors.New("a chart's address starts with https://, http:// or oci://; Helm's downloader plugins are not run")
+	}
 	alias, name, _ := strings.Cut(r.Chart, "/")
 	match := func(k Repository) bool { return k.Name == alias }
 	if r.Repository.URL != "" {
@@ -122,13 +123,24 @@ func (r Repository) over(known Repository) Repository {
 	if r.Username != "" {
 		known.Username, known.Password = r.Username, r.Password
 	}
-	known.CAFile = cmp.Or(r.CAFile, known.CAFile)
+	known.CAFile, known.CertFile, known.KeyFile = cmp.Or(r.CAFile, known.CAFile), cmp.Or(r.CertFile, known.CertFile), cmp.Or(r.KeyFile, known.KeyFile)
+	known.PassCredentials = known.PassCredentials || r.PassCredentials
 	known.Insecure, known.PlainHTTP = known.Insecure || r.Insecure, known.PlainHTTP || r.PlainHTTP
 	return known
 }
 
-// configuredRepositories reads what helm repo add has written.
-func configuredRepositories() ([]Repository, error) {
+// withLogin adds the credentials that another repository has for the same registry, since a login is for a whole host.
+func (r Repository) withLogin(address string, known []Repository) Repository {
+	host := func(address string) string { return strings.SplitN(strings.TrimPrefix(address, "oci://"), "/", 2)[0] }
+	i := slices.IndexFunc(known, func(k Repository) bool { return IsOCI(k.URL) && k.Username != "" && host(k.URL) == host(address) })
+	if i < 0 || r.Username != "" {
+		return r
+	}
+	return r.over(known[i])
+}
+
+// ConfiguredRepositories reads what helm repo add has written.
+func ConfiguredRepositories() ([]Repository, error) {
 	path := cmp.Or(os.Getenv("HELM_REPOSITORY_CONFIG"), helmpath.ConfigPath("repositories.yaml"))
 	data, err := os.ReadFile(path)
 	if errors.Is(err, fs.ErrNotExist) {
@@ -151,15 +163,19 @@ func (f *Finder) fromIndex(ctx context.Context, r Repository, name, version stri
 		return nil, errors.New("a repository's URL starts with https://, http:// or oci://; Helm's downloader plugins are not run")
 	}
 	address := base.JoinPath("index.yaml")
-	read, _ := f.indexes.LoadOrStore(r, sync.OnceValues(func() (*index, error) { return f.readIndex(ctx, r, address.String()) }))
+	read, _ := f.indexes.LoadOrStore(r, sync.OnceValues(func() (*index, error) {
+		data, err := f.get(ctx, r, address.String())
+		return newIndex(data), err
+	}))
 	listed, err := read.(func() (*index, error))()
 	if err != nil {
 		return nil, err
 	}
-	entries := listed.Entries[name]
+	entries, names, err := listed.versionsOf(name)
+	if err != nil {
+		return nil, fmt.Errorf("%s is not the index of a chart repository", fetch.ShownURL(address.String()))
+	}
 	if len(entries) == 0 {
-		var names []string
-		names = slices.AppendSeq(names, maps.Keys(listed.Entries))
 		return nil, fmt.Errorf("%s has no chart %s%s", fetch.ShownURL(r.URL), name, check.Suggest(name, names))
 	}
 	versions := make([]string, len(entries))
@@ -169,7 +185,10 @@ func (f *Finder) fromIndex(ctx context.Context, r Repository, name, version stri
 	if version, err = pickVersion(versions, version); err != nil {
 		return nil, err
 	}
-	entry := entries[slices.Index(versions, version)]
+	entry, err := listed.whole(name, entries[slices.Index(versions, version)])
+	if err != nil {
+		return nil, fmt.Errorf("%s is not the index of a chart repository", fetch.ShownURL(address.String()))
+	}
 	if data := fetch.Cached(entry.Digest); data != nil {
 		return data, nil
 	}
@@ -191,18 +210,6 @@ func (f *Finder) fromIndex(ctx context.Context, r Repository, name, version stri
 		return nil, fmt.Errorf("the archive of version %s does not have the digest that the index gives", version)
 	}
 	return data, err
-}
-
-func (f *Finder) readIndex(ctx context.Context, r Repository, address string) (*index, error) {
-	data, err := f.get(ctx, r, address)
-	if err != nil {
-		return nil, err
-	}
-	var listed index
-	if err := yaml.Unmarshal(data, &listed); err != nil || listed.Entries == nil {
-		return nil, fmt.Errorf("%s is not the index of a chart repository", fetch.ShownURL(address))
-	}
-	return &listed, nil
 }
 
 // pickVersion gives the version itself, or else the highest in the range.
@@ -234,6 +241,9 @@ func (f *Finder) get(ctx context.Context, r Repository, address string) ([]byte,
 	target, targetErr := url.Parse(address)
 	if own := homeErr == nil && targetErr == nil && home.Scheme == target.Scheme && home.Host == target.Host; !own && !r.PassCredentials {
 		r.Username, r.Password = "", ""
+	}
+	if targetErr == nil && path.Base(target.Path) != "index.yaml" {
+		r.Accept = "application/gzip,application/octet-stream" // as Helm asks
 	}
 	data, err := f.Fetcher.Download(ctx, address, r.Access)
 	if fetch.Denied(err) {

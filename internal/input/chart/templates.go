@@ -9,6 +9,7 @@ import (
 
 	"kdag.dev/kdag/internal/input/document"
 	"kdag.dev/kdag/internal/input/reader"
+	"kdag.dev/kdag/internal/model/annotations"
 	"kdag.dev/kdag/internal/model/unit"
 	"kdag.dev/kdag/object"
 )
@@ -21,10 +22,31 @@ type templates struct {
 
 func (t templates) Render(ctx context.Context, request unit.Request) (map[string]string, string, []object.Fault) {
 	texts, notes, err := t.render(ctx, t.of.Release, request)
+	for _, f := range t.of.Filters {
+		if err == nil {
+			texts, err = filter(ctx, texts, t.Name+"/templates", f.SkipsHooks, f.Apply)
+		}
+	}
 	if err != nil {
 		return nil, "", t.of.faultsOf(t.of.Release.Source, err)
 	}
 	return texts, notes, nil
+}
+
+// Digest also covers what changes the rendered objects.
+func (t templates) Digest() string {
+	digest := t.Prepared.Digest() + t.of.DefaultNamespace
+	for _, f := range t.of.Filters {
+		digest += f.Digest
+	}
+	if t.of.NoHooks {
+		digest += " no hooks"
+	}
+	return digest
+}
+
+func (t templates) RunsProgram() bool {
+	return slices.ContainsFunc(t.of.Filters, func(f Filter) bool { return f.RunsProgram })
 }
 
 // Decode gives objects that have no line, because the lines of a rendered text are not those of its template.
@@ -46,6 +68,7 @@ func (t templates) Decode(ctx context.Context, texts map[string]string) ([]*obje
 	for _, o := range objects {
 		o.Lines, o.Source.Line = nil, 0
 	}
+	objects = slices.DeleteFunc(objects, func(o *object.Object) bool { return t.of.NoHooks && o.HasAnnotation(annotations.HelmHook) })
 	slices.SortStableFunc(objects, func(a, b *object.Object) int { return cmp.Compare(InstallRank(a.GetKind()), InstallRank(b.GetKind())) })
 	return objects, report.Faults
 }
@@ -54,8 +77,17 @@ func (t templates) decodeCRDs(ctx context.Context) ([]*object.Object, []object.F
 	var report reader.Report
 	var parts []reader.Part
 	files := t.CRDs()
+	for _, f := range t.of.Filters {
+		if f.ApplyToCRDs != nil && len(files) > 0 {
+			var err error
+			files, err = filter(ctx, files, t.Name+"/crds", false, f.ApplyToCRDs)
+			if err != nil {
+				return nil, t.of.faultsOf(t.of.Release.Source, err)
+			}
+		}
+	}
 	for _, name := range slices.Sorted(maps.Keys(files)) {
-		parts = append(parts, report.Split(t.sourceOf(name), files[name])...)
+		parts = append(parts, report.Split(t.sourceOf(name), []byte(files[name]))...)
 	}
 	objects := t.decode(ctx, &report, parts)
 	for _, o := range objects {
@@ -67,7 +99,7 @@ func (t templates) decodeCRDs(ctx context.Context) ([]*object.Object, []object.F
 func (t templates) decode(ctx context.Context, report *reader.Report, parts []reader.Part) []*object.Object {
 	objects := report.Decode(ctx, &t.of.reader.Fetcher.Budget, parts)
 	for _, o := range objects {
-		o.Release, o.HomeNamespace = t.of.Release, t.of.Release.Namespace
+		o.Release, o.HomeNamespace = t.of.Release, cmp.Or(t.of.DefaultNamespace, t.of.Release.Namespace)
 	}
 	return objects
 }

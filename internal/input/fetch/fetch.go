@@ -3,6 +3,7 @@
 package fetch
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -97,7 +98,9 @@ func (f *Fetcher) readSized(r io.Reader, expected int64) ([]byte, error) {
 	if expected > MaxFileBytes {
 		return nil, errFileTooLarge
 	}
-	data, err := io.ReadAll(io.LimitReader(r, MaxFileBytes+1))
+	buffer := bytes.NewBuffer(make([]byte, 0, max(expected, 0)+bytes.MinRead))
+	_, err := buffer.ReadFrom(io.LimitReader(r, MaxFileBytes+1))
+	data := buffer.Bytes()
 	switch {
 	case err != nil:
 		return nil, err

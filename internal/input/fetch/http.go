@@ -28,6 +28,8 @@ type Access struct {
 	CertFile string `yaml:"certFile"`
 	KeyFile  string `yaml:"keyFile"`
 	Insecure bool   `yaml:"insecure_skip_tls_verify"`
+	// Accept is the header of that name.
+	Accept string `yaml:"-"`
 }
 
 // A StatusError is the HTTP status of an answer that is not 200.
@@ -50,6 +52,9 @@ func (a Access) Stream(ctx context.Context, address string, read func(body io.Re
 	}
 	if a.Username+a.Password != "" {
 		request.SetBasicAuth(a.Username, a.Password)
+	}
+	if a.Accept != "" {
+		request.Header.Set("Accept", a.Accept)
 	}
 	response, err := client.Do(request)
 	if err != nil {

@@ -44,6 +44,11 @@ func (r Reader) Read(ctx context.Context, in object.Input) ([]*unit.Unit, bool) 
 
 func (r Reader) readFile(ctx context.Context, location string) []reader.Part {
 	data, err := r.Fetcher.Get(ctx, location)
+	if err == nil {
+		var secrets []string
+		data, secrets, err = r.Decrypt(ctx, location, data)
+		r.Decrypted = append(r.Decrypted, secrets...)
+	}
 	if err != nil {
 		r.Refuse(reader.SourceOf(location), err.Error())
 		return nil

@@ -1,14 +1,14 @@
 package helmfile
 
 import (
-	"errors"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
 
-	"kdag.dev/kdag/internal/input/fetch"
+	"kdag.dev/kdag/internal/input/reader"
+	"kdag.dev/kdag/object"
 )
 
 // Any text gives releases with a name and a chart, or faults that name the file.
@@ -25,14 +25,16 @@ func FuzzRead(f *testing.F) {
 		if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
 			t.Fatal(err)
 		}
-		r := Read(t.Context(), path, Options{Fetcher: &fetch.Fetcher{}, BeforeBuild: func(string) error { return errors.New("nothing may be run") }})
-		for _, release := range r.Releases {
-			if !release.Absent && (release.Name == "" || release.Chart.Chart == "") {
+		r := newLoader(reader.NewSession(object.LoadOptions{NoPrograms: true}))
+		defer r.Close()
+		r.load(t.Context(), path)
+		for _, release := range r.releases {
+			if release.isWanted() && (release.Name == "" || release.Chart.Chart == "") {
 				t.Errorf("got the release %+v", release)
 			}
 		}
 		for _, fault := range slices.Concat(r.Faults, r.Warnings) {
-			if fault.File != path || fault.Message == "" {
+			if fault.Source.File != path || fault.Message == "" {
 				t.Errorf("got the fault %+v", fault)
 			}
 		}

@@ -1,34 +1,25 @@
-// Package helmfile reads the releases of a helmfile. It reads a static file
-// itself, and has the user's helmfile program resolve any other into static ones.
+// Package helmfile reads the releases of a helmfile. It reads a static file itself.
+// For any other it runs the user's helmfile program, and records what that hands to Helm.
 package helmfile
 
 import (
-	"bytes"
+	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
 	"time"
 
-	yaml "go.yaml.in/yaml/v3"
+	"sigs.k8s.io/kustomize/api/types"
 
 	"kdag.dev/kdag/internal/input/chart"
-	"kdag.dev/kdag/internal/input/document"
-	"kdag.dev/kdag/internal/input/fetch"
+	"kdag.dev/kdag/internal/input/reader"
+	"kdag.dev/kdag/internal/model/redact"
+	"kdag.dev/kdag/object"
 )
-
-// Options adjust Read.
-type Options struct {
-	Fetcher     *fetch.Fetcher
-	Environment string
-	// BeforeBuild is called before helmfile is run, and may forbid that with an error.
-	BeforeBuild func(file string) error
-}
 
 // A Place is a line of a file. Line is 0 when unknown.
 type Place struct {
@@ -36,7 +27,9 @@ type Place struct {
 	Line int
 }
 
-// A Release is one entry that is to be installed, with the file's defaults filled in.
+func (p Place) source() object.Source { return object.Source{File: p.File, Line: p.Line} }
+
+// A Release is one entry of a helmfile, with the file's defaults filled in.
 type Release struct {
 	Place
 	Name, Namespace string
@@ -44,23 +37,38 @@ type Release struct {
 	// Values are merged in order, and then Settings apply.
 	Values   []Values
 	Settings chart.Settings
-	Needs    []Need
+	// SecretRefs are the paths of the values that come from a secret store.
+	SecretRefs [][]string
+	Needs      []Need
+	// Earlier has the releases of the sub-file before its own, which helmfile syncs first.
+	Earlier  []*Release
+	Commands []object.Command
 
-	KubeContext, KubeVersion string
-	APIVersions              []string
-	Timeout                  time.Duration
+	// Patches has the patches and the transformers, all written in place.
+	Patches        types.Kustomization
+	PostRenderer   chart.PostRenderer
+	ForceNamespace string
 
-	CreateNamespace, NoWait, SkipCRDs, SkipSchema bool
-	Atomic                                        bool
-	HistoryMax                                    int
-	Labels                                        map[string]string
+	KubeContext, Kubeconfig, KubeVersion string
+	APIVersions                          []string
+	Timeout                              time.Duration
+	HistoryMax                           int
+	Labels                               map[string]string
+
+	CreateNamespace, NoWait, NoHooks, SkipCRDs, SkipSchema, Atomic, Orphan bool
 	// Absent is set by installed: false, and Disabled by a condition. Others may still name such a release in their needs.
 	Absent, Disabled bool
 	// Picked is set if the run's selectors take it.
 	Picked bool
+
+	written release
+	state   *state
 }
 
-// Values are a file to read, or else YAML that was written in place.
+// isWanted reports a release that the run installs or upgrades.
+func (r *Release) isWanted() bool { return r.Picked && !r.Absent && !r.Disabled }
+
+// Values are a file to read, or the content of a file, or with no Path YAML that was written in place.
 type Values struct {
 	Place
 	Path string
@@ -73,18 +81,24 @@ type Need struct {
 	Namespace, Name string
 }
 
-// A Result holds the releases that could be read, and the faults in the rest.
-type Result struct {
-	Releases         []Release
-	Faults, Warnings []*chart.Error
+// A loader reads one helmfile, with its sub-files. Faults go to its Session.
+type loader struct {
+	*reader.Session
+	// helm is the Session's options, with helmfile's environment variables filled in.
+	helm     object.HelmOptions
+	releases []*Release
+	// known has the repositories of the files so far. helm repo add is global, so a later file may use them.
+	known []chart.Repository
+	// decrypted has the values of all encrypted files that helmfile has asked for.
+	decrypted []string
+	failed    bool
 }
 
 var (
 	defaultNames = []string{"helmfile.yaml", "helmfile.yaml.gotmpl", "helmfile.yml", "helmfile.d"}
-	ownKey       = regexp.MustCompile(`(?m)^(releases|helmfiles):`)
-	manifestKey  = regexp.MustCompile(`(?m)^(kind|apiVersion):`)
-	hooksKey     = regexp.MustCompile(`(?m)^[ -]*hooks:\s*(#.*)?\n\s*-.*(\n.*){0,4}\bevents\b|^[ -]*hooks: *\[.*\bevents\b`)
-	sourceLine   = regexp.MustCompile(`(?m)^#  Source: (.+)$`)
+
+	ownKey      = regexp.MustCompile(`(?m)^(releases|helmfiles):`)
+	manifestKey = regexp.MustCompile(`(?m)^(kind|apiVersion):`)
 )
 
 // Find gives the helmfile that a path names or holds under a usual name, or "".
@@ -103,172 +117,67 @@ func Find(path string) string {
 // Is tells a helmfile of another name from a file of manifests.
 func Is(text []byte) bool { return !manifestKey.Match(text) && ownKey.Match(text) }
 
-// Read reads a helmfile, or a helmfile.d folder.
-func Read(ctx context.Context, path string, o Options) *Result {
-	r := &Result{}
-	if info, err := os.Stat(path); err == nil && info.IsDir() {
-		r.build(ctx, path, "it is a folder", o)
-		return r
-	}
-	text, err := o.Fetcher.ReadFile(path)
-	if err == nil {
-		text, err = document.Text(text)
-	}
-	if err != nil {
-		r.refuse(Place{File: path}, "%v", err)
-		return r
-	}
-	s, reason := r.readStatic(path, text, o)
-	switch at := hooksKey.FindIndex(text); {
+func newLoader(s *reader.Session) *loader {
+	l := &loader{Session: s, helm: s.Options.Helm}
+	l.helm.Environment = cmp.Or(l.helm.Environment, os.Getenv("HELMFILE_ENVIRONMENT"), "default")
+	l.helm.Namespace = cmp.Or(l.helm.Namespace, os.Getenv("HELMFILE_NAMESPACE"))
+	return l
+}
+
+// load reads a helmfile, or a helmfile.d folder.
+func (l *loader) load(ctx context.Context, path string) {
+	s, reason := l.readStatic(path)
+	switch {
 	case s != nil:
-		r.add(s)
-	case reason == "":
-	case at != nil: // helmfile build would run those for the prepare event
-		r.refuse(Place{path, 1 + bytes.Count(text[:at[0]], []byte("\n"))}, "%s", unhonoured("hooks"))
-	default:
-		r.build(ctx, path, reason, o)
-	}
-	return r
-}
-
-// readStatic gives the file's state, or else why only helmfile can read it, or neither after a fault.
-func (r *Result) readStatic(path string, text []byte, o Options) (_ *state, reason string) {
-	documents := document.Split(text)
-	switch {
-	case strings.HasSuffix(path, ".gotmpl"):
-		return nil, "it is a template"
-	case len(documents) > 1:
-		return nil, "it has several parts"
-	case len(documents) == 0:
-		r.refuse(Place{File: path}, "the helmfile is empty")
-		return nil, ""
-	}
-	s, fault := parse(path, documents[0], &o.Fetcher.Budget)
-	switch {
-	case fault != nil && bytes.Contains(text, []byte("{{")):
-		return nil, "it is a template"
-	case fault != nil:
-		r.Faults = append(r.Faults, fault)
-		return nil, ""
-	case s.needsHelmfile() != "":
-		return nil, "it uses " + s.needsHelmfile()
-	case o.Environment != "" && o.Environment != "default":
-		r.refuse(Place{File: path}, "the helmfile has no environment %s", o.Environment)
-		return nil, ""
-	}
-	return s, ""
-}
-
-// build runs helmfile build, which prints one static document for each file, sub-files first.
-func (r *Result) build(ctx context.Context, path, reason string, o Options) {
-	at := Place{File: path}
-	program, err := exec.LookPath("helmfile")
-	if err != nil {
-		r.refuse(at, "%s, so the helmfile program must resolve it, and there is none on PATH", reason)
-		return
-	}
-	if err := o.BeforeBuild(path); err != nil {
-		r.refuse(at, "%s, and %v", reason, err)
-		return
-	}
-	command := exec.CommandContext(ctx, program, "build", "--embed-values", "--file", path)
-	if o.Environment != "" {
-		command.Args = append(command.Args, "--environment", o.Environment)
-	}
-	command.Env = append(os.Environ(), "HELMFILE_DISABLE_HOOKS=true", "HELMFILE_UPGRADE_NOTICE_DISABLED=true")
-	command.WaitDelay = time.Second
-	output, err := command.Output()
-	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
-		lines := strings.Split(strings.TrimSpace(string(exit.Stderr)), "\n")
-		err = errors.New(strings.Join(lines[max(0, len(lines)-3):], " "))
-	}
-	if err != nil {
-		r.refuse(at, "helmfile build failed: %v", err)
-		return
-	}
-	// helmfile takes sub-files one after another, and the files of a folder side by side.
-	info, err := os.Stat(path)
-	inTurn := err == nil && !info.IsDir()
-	var earlier []Release
-	sources := sourceLine.FindAllSubmatchIndex(output, -1)
-	for i, source := range sources {
-		end := len(output)
-		if i+1 < len(sources) {
-			end = sources[i+1][0]
+		l.add(s)
+		l.choose()
+		for _, r := range l.releases {
+			if r.isWanted() {
+				l.completeStatic(r)
+			}
 		}
-		known := len(r.Releases)
-		r.addBuilt(shown(string(output[source[2]:source[3]]), path), output[source[1]:end], &o.Fetcher.Budget)
-		if added := r.Releases[known:]; inTurn && len(added) > 0 {
-			follow(added, earlier)
-			earlier = added
-		}
+	case reason != "":
+		l.runHelmfile(ctx, path, reason)
 	}
 }
 
-func (r *Result) addBuilt(file string, text []byte, budget *document.Budget) {
-	for _, d := range document.Split(text) {
-		s, fault := parse(file, d, budget)
-		if fault != nil {
-			r.refuse(Place{File: file}, "what helmfile build printed cannot be read: %s", fault.Message)
+// choose picks the releases that the selectors take, and refuses those that are for another cluster.
+func (l *loader) choose() {
+	pick(l.releases, l.helm.Selectors, l.helm.IncludeNeeds)
+	named := ""
+	for _, r := range l.releases {
+		if !r.Picked {
 			continue
 		}
-		s.built = true
-		r.add(s)
-	}
-}
-
-func follow(later, earlier []Release) {
-	for i := range later {
-		for _, e := range earlier {
-			later[i].Needs = append(later[i].Needs, Need{later[i].Place, e.Namespace, e.Name})
+		if given := l.helm.Kubeconfig; r.Kubeconfig != "" && given != "" && !slices.ContainsFunc(filepath.SplitList(given), func(file string) bool { return sameFile(file, r.Kubeconfig) }) {
+			l.refuse(r.Place, "the release's kubeconfig is %s, and this run has another: give --kubeconfig %[1]s", r.Kubeconfig)
+		}
+		switch named = cmp.Or(named, r.KubeContext); {
+		case r.KubeContext == "":
+		case r.KubeContext != named:
+			l.refuse(r.Place, "the release's kubeContext is %s, and another's is %s: one run is for one cluster, so pick its releases with -l", r.KubeContext, named)
+		case r.KubeContext != cmp.Or(l.helm.KubeContext, named):
+			l.refuse(r.Place, "the release's kubeContext is %s, and this run is for %s: give --context %[1]s", r.KubeContext, l.helm.KubeContext)
 		}
 	}
+	// Under helmfile, a release that names no context goes to the current one.
+	namesNone := slices.ContainsFunc(l.releases, func(r *Release) bool { return r.Picked && r.KubeContext == "" })
+	if named != "" && !namesNone && l.helm.OnKubeContext != nil {
+		l.helm.OnKubeContext(named)
+	}
 }
 
-// shown gives helmfile's absolute path in the form of the one that the user gave.
-func shown(absolute, given string) string {
-	workDir, err := os.Getwd()
-	if err != nil || filepath.IsAbs(given) {
-		return absolute
-	}
-	if relative, err := filepath.Rel(workDir, absolute); err == nil {
-		return relative
-	}
-	return absolute
+func sameFile(a, b string) bool {
+	first, firstErr := os.Stat(a)
+	second, secondErr := os.Stat(b)
+	return firstErr == nil && secondErr == nil && os.SameFile(first, second)
 }
 
-func (r *Result) refuse(at Place, format string, args ...any) {
-	r.Faults = append(r.Faults, &chart.Error{File: at.File, Line: at.Line, Message: fmt.Sprintf(format, args...)})
+func (l *loader) refuse(at Place, format string, args ...any) {
+	l.failed = true
+	l.Refuse(at.source(), redact.New(nil, l.decrypted).Hide(fmt.Sprintf(format, args...)))
 }
 
-func (r *Result) warn(at Place, format string, args ...any) {
-	r.Warnings = append(r.Warnings, &chart.Error{File: at.File, Line: at.Line, Message: fmt.Sprintf(format, args...)})
-}
-
-// lockedVersions reads the versions that helmfile deps has pinned, if it has.
-func (s *state) lockedVersions() ([]lockedVersion, error) {
-	path := strings.TrimSuffix(s.file, ".gotmpl")
-	path = strings.TrimSuffix(path, filepath.Ext(path)) + ".lock"
-	if s.LockFilePath != "" {
-		path = s.path(s.LockFilePath)
-	}
-	data, err := os.ReadFile(path)
-	if errors.Is(err, os.ErrNotExist) {
-		return nil, nil
-	}
-	var lock struct {
-		Dependencies []lockedVersion `yaml:"dependencies"`
-	}
-	if err == nil {
-		err = yaml.Unmarshal(data, &lock)
-	}
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", path, fetch.WithoutPath(err))
-	}
-	return lock.Dependencies, nil
-}
-
-type lockedVersion struct {
-	Name    string `yaml:"name"`
-	Version string `yaml:"version"`
+func (l *loader) warn(at Place, format string, args ...any) {
+	l.Warn(at.source(), fmt.Sprintf(format, args...))
 }

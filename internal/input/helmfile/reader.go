@@ -1,17 +1,19 @@
 package helmfile
 
 import (
-	"cmp"
 	"context"
-	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
 	"kdag.dev/kdag/internal/input/chart"
 	"kdag.dev/kdag/internal/input/fetch"
+	"kdag.dev/kdag/internal/input/kustomize"
 	"kdag.dev/kdag/internal/input/reader"
+	"kdag.dev/kdag/internal/model/redact"
 	"kdag.dev/kdag/internal/model/unit"
 	"kdag.dev/kdag/object"
 )
@@ -25,7 +27,6 @@ type Reader struct {
 
 	// used is set once a helmfile has been read, and picked once the selectors have taken a release.
 	used, picked bool
-	kubeContext  string
 }
 
 // largestHelmfile bounds the files whose content is looked at to tell whether they are helmfiles.
@@ -51,38 +52,32 @@ func fileOf(in object.Input) string {
 	return ""
 }
 
-func (p Place) source() object.Source { return object.Source{File: p.File, Line: p.Line} }
-
 // Read is as in [reader.Reader].
 func (r *Reader) Read(ctx context.Context, in object.Input) (units []*unit.Unit, ok bool) {
-	path, o := fileOf(in), r.Options.Helm
+	path, selectors := fileOf(in), r.Options.Helm.Selectors
 	if path == "" {
 		return nil, false
 	}
 	r.used = true
-	if err := checkSelectors(o.Selectors); err != nil {
+	if err := checkSelectors(selectors); err != nil {
 		r.picked = true
 		r.Refuse(object.Source{}, err.Error())
 		return nil, true
 	}
-	if o.BeforeHelmfile == nil {
-		o.BeforeHelmfile = func(file string) error {
-			r.Warn(object.Source{File: file}, "helmfile build was run on this file, and has run any exec calls in it")
-			return nil
+	l := newLoader(r.Session)
+	l.load(ctx, path)
+	// After a fault, what helmfile hands to Helm is not known.
+	if l.failed && slices.ContainsFunc(l.releases, func(entry *Release) bool { return entry.state.built }) || l.failed && len(l.releases) == 0 {
+		r.picked = true
+		return nil, true
+	}
+	for _, entry := range l.releases {
+		if entry.Picked {
+			r.picked = true
+			l.addCommands(entry)
 		}
-	}
-	result := Read(ctx, path, Options{Fetcher: r.Fetcher, Environment: o.Environment, BeforeBuild: o.BeforeHelmfile})
-	for _, fault := range result.Faults {
-		r.Refuse(object.Source{File: fault.File, Line: fault.Line}, fault.Message)
-	}
-	for _, warning := range result.Warnings {
-		r.Warn(object.Source{File: warning.File, Line: warning.Line}, warning.Message)
-	}
-	pick(result.Releases, o.Selectors, o.IncludeNeeds)
-	for _, entry := range result.Releases {
-		r.picked = r.picked || entry.Picked
-		for _, u := range r.readRelease(ctx, entry) {
-			u.Selected, units = entry.Picked && len(o.Selectors) > 0, append(units, u)
+		for _, u := range r.readRelease(ctx, l, entry) {
+			u.Selected, units = entry.Picked && len(selectors) > 0, append(units, u)
 		}
 	}
 	return units, true
@@ -93,6 +88,9 @@ func (r *Reader) Finish(report *reader.Report) {
 	if r.Options.Helm.Environment != "" && !r.used {
 		report.Refuse(object.Source{}, "--environment is for a helmfile, and the input has none")
 	}
+	if len(r.Options.Helm.StateValues)+len(r.Options.Helm.StateValuesFiles) > 0 && !r.used {
+		report.Refuse(object.Source{}, "state values are for a helmfile, and the input has none")
+	}
 	switch selectors := r.Options.Helm.Selectors; {
 	case len(selectors) > 0 && !r.used:
 		report.Refuse(object.Source{}, "-l picks the releases of a helmfile, and the input has none; --only selects objects")
@@ -101,66 +99,64 @@ func (r *Reader) Finish(report *reader.Report) {
 	}
 }
 
-func (r *Reader) readRelease(ctx context.Context, entry Release) (units []*unit.Unit) {
+func (r *Reader) readRelease(ctx context.Context, l *loader, entry *Release) []*unit.Unit {
 	release := r.Charts.NewRelease(entry.Name, entry.Namespace, entry.source(), entry.Chart)
-	release.Release.CreateNamespace, release.Release.NoWait, release.Release.Timeout = entry.CreateNamespace, entry.NoWait, entry.Timeout
-	release.Release.Environment = cmp.Or(r.Options.Helm.Environment, "default")
-	release.Release.Atomic, release.Release.HistoryMax = entry.Atomic, entry.HistoryMax
+	header := release.Release
+	header.CreateNamespace, header.NoWait, header.Timeout, header.Environment = entry.CreateNamespace, entry.NoWait, entry.Timeout, l.helm.Environment
+	header.Atomic, header.HistoryMax, header.Orphan, header.Commands = entry.Atomic, entry.HistoryMax, entry.Orphan, entry.Commands
+	header.Hidden = slices.Clip(l.decrypted)
 	switch {
 	case entry.Disabled:
-		return []*unit.Unit{{Kind: unit.Disabled, Release: release.Release}}
+		return []*unit.Unit{{Kind: unit.Disabled, Release: header}}
 	case entry.Absent:
-		return []*unit.Unit{{Kind: unit.Absent, Release: release.Release}}
+		return []*unit.Unit{{Kind: unit.Absent, Release: header}}
 	case !entry.Picked:
-		return []*unit.Unit{{Kind: unit.Unselected, Release: release.Release}}
+		return []*unit.Unit{{Kind: unit.Unselected, Release: header}}
 	}
-	r.checkContext(entry.KubeContext, entry.source())
 	for _, n := range entry.Needs {
 		release.Needs = append(release.Needs, unit.Need{Release: r.Namespace(n.Namespace) + "/" + n.Name, Source: n.source()})
 	}
-	// helmfile takes a folder of manifests, or a kustomization, for a chart too.
-	if folder := entry.Chart.Chart; fetch.IsFolder(folder) && !chart.IsChart(folder) {
-		if len(entry.Values)+len(entry.Settings.Set)+len(entry.Settings.String)+len(entry.Settings.File) > 0 {
-			r.Refuse(entry.source(), folder+" has no Chart.yaml, so it takes no values")
-		}
-		release.Release.Digest = unit.Hash(release.Release.String()) // nothing is rendered, so only its objects can change
-		units = r.Manifests(ctx, object.Input{Path: folder})
-		for _, u := range units {
-			u.Release = release.Release
-		}
-		return append(units, &unit.Unit{Kind: unit.Objects, Release: release.Release, Needs: release.Needs})
+	for _, earlier := range entry.earlierWanted() {
+		release.Needs = append(release.Needs, unit.Need{Release: r.Namespace(earlier.Namespace) + "/" + earlier.Name, Source: entry.source()})
 	}
-	release.KubeVersion, release.APIVersions, release.SkipCRDs, release.SkipSchema = entry.KubeVersion, entry.APIVersions, entry.SkipCRDs, entry.SkipSchema
 	addValues(ctx, release, entry)
+	// helmfile takes a folder of manifests, or a kustomization, for a chart too.
+	if folder := entry.Chart.Chart; fetch.IsFolder(folder) && !chart.IsChart(folder) && entry.Chart.Snapshot == nil {
+		return r.readFolder(ctx, release, entry)
+	}
+	release.KubeVersion, release.APIVersions, release.OnlyOffline = entry.KubeVersion, entry.APIVersions, true
+	release.SkipCRDs, release.SkipSchema, release.NoHooks, release.DefaultNamespace = entry.SkipCRDs, entry.SkipSchema, entry.NoHooks, entry.ForceNamespace
+	if len(entry.Patches.Patches)+len(entry.Patches.Transformers) > 0 {
+		release.Filters = append(release.Filters, kustomize.Filter(entry.Patches))
+	}
+	release.AddPostRenderer(entry.PostRenderer)
 	r.Go(func() { release.Open(ctx) })
 	return []*unit.Unit{release.Unit}
 }
 
-func addValues(ctx context.Context, release *chart.Release, entry Release) {
+// earlierWanted lists the releases that the run installs of the last sub-file before the release's own that has any.
+func (r *Release) earlierWanted() []*Release {
+	wanted := slices.DeleteFunc(slices.Clone(r.Earlier), func(earlier *Release) bool { return !earlier.isWanted() })
+	if len(wanted) == 0 && len(r.Earlier) > 0 {
+		return r.Earlier[0].earlierWanted()
+	}
+	return wanted
+}
+
+func addValues(ctx context.Context, release *chart.Release, entry *Release) {
 	for _, values := range entry.Values {
-		source := values.source()
-		if values.Path == "" {
-			release.AddValues(source, values.Text)
-			if fault := HasSecretRef(source.File, values.Text); fault != nil {
-				fault.Line = source.Line
-				release.Refuse(source, fault)
-			}
-		} else if fault := HasSecretRef(values.Path, release.AddValuesFile(ctx, values.Path)); fault != nil {
-			release.Refuse(source, fault)
+		switch {
+		case values.Path == "":
+			release.AddValues(values.source(), values.Text)
+		case values.Text == nil:
+			release.AddValuesFile(ctx, values.Path)
+		default:
+			release.AddValuesText(ctx, values.Path, values.Text)
 		}
 	}
 	release.MergeValues(ctx, entry.Settings, entry.source())
-}
-
-// checkContext refuses a release that is meant for another cluster.
-func (r *Reader) checkContext(context string, source object.Source) {
-	want := cmp.Or(r.Options.Helm.KubeContext, r.kubeContext, context)
-	switch {
-	case context == "" || context == want:
-		r.kubeContext = cmp.Or(r.kubeContext, context)
-	case r.Options.Helm.KubeContext != "":
-		r.Refuse(source, fmt.Sprintf("the release's kubeContext is %s, and this run is for %s: give --context %[1]s", context, want))
-	default:
-		r.Refuse(source, fmt.Sprintf("the release's kubeContext is %s, and another's is %s: one run is for one cluster", context, want))
+	for _, path := range entry.SecretRefs {
+		value, _, _ := unstructured.NestedFieldNoCopy(release.Release.Values, path...) // a later value may have replaced it
+		release.Release.Hidden = append(release.Release.Hidden, redact.MayBeSecret(map[string]any{"secret": value})...)
 	}
 }

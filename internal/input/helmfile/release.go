@@ -4,71 +4,60 @@ import (
 	"cmp"
 	"maps"
 	"os"
+	"path"
 	"path/filepath"
-	"regexp"
+	"reflect"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
 
-	"github.com/Masterminds/semver/v3"
-	yaml "go.yaml.in/yaml/v3"
+	helmchart "helm.sh/helm/v4/pkg/chart/v2"
 
 	"kdag.dev/kdag/internal/input/chart"
 	"kdag.dev/kdag/internal/input/fetch"
 )
 
-var (
-	// escapeSetting keeps a comma or a brace in a value from meaning anything to --set.
-	escapeSetting = strings.NewReplacer(",", `\,`, "{", `\{`, "}", `\}`).Replace
-	secretRef     = regexp.MustCompile(`\b(secret)?ref\+\w+://`)
-)
-
 // longestHistory stands for historyMax: 0, which has no limit in Helm.
 const longestHistory = 256
 
-const secretRefMessage = "kdag does not resolve ref+ values: use fetchSecretValue in a .gotmpl file, which helmfile resolves"
-
-// HasSecretRef gives a fault for values that helmfile would have filled in from a secret store.
-func HasSecretRef(file string, text []byte) *chart.Error {
-	if at := secretRef.FindIndex(text); at != nil {
-		return &chart.Error{File: file, Line: 1 + strings.Count(string(text[:at[0]]), "\n"), Message: secretRefMessage}
+// add takes the releases of one file, with all that is known of them before their values are read.
+func (l *loader) add(s *state) {
+	if s.Namespace != "" && l.helm.Namespace != "" && s.Namespace != l.helm.Namespace {
+		l.refuse(s.placeOf("namespace"), "the helmfile's namespace is %s, and -n gives %s: leave one of them out", s.Namespace, l.helm.Namespace)
 	}
-	return nil
-}
-
-// add takes the releases of one static file.
-func (r *Result) add(s *state) {
-	r.judge(s, s.Others, *s)
-	r.judge(s, s.Defaults.Others, s.Defaults, "helmDefaults")
-	var known []chart.Repository
+	s.Namespace = cmp.Or(s.Namespace, l.helm.Namespace)
+	l.judge(s, s.Others, reflect.TypeFor[state]())
+	l.judge(s, s.Defaults.Others, reflect.TypeFor[defaults](), "helmDefaults")
 	for i, written := range s.Repositories {
-		r.judge(s, written.Others, written, "repositories", strconv.Itoa(i))
-		known = append(known, s.repository(written))
+		l.judge(s, written.Others, reflect.TypeFor[repository](), "repositories", strconv.Itoa(i))
+		l.known = slices.Concat([]chart.Repository{s.repository(written)}, l.known)
 	}
 	locked, err := s.lockedVersions()
 	if err != nil {
-		r.refuse(s.at(0), "%v", err)
+		l.refuse(s.at(0), "%v", err)
 	}
 	for i, written := range s.Releases {
-		path := []string{"releases", strconv.Itoa(i)}
-		out := s.release(written, path)
-		out.Absent, out.Disabled = written.Installed != nil && !*written.Installed, !r.holds(s, written.Condition, out.Place)
-		if out.Absent || out.Disabled {
-			r.Releases = append(r.Releases, out)
-			continue
+		written.path, written.Chart = []string{"releases", strconv.Itoa(i)}, cmp.Or(s.Chart, written.Chart, written.Directory)
+		r := s.release(written, l.helm.Environment)
+		r.Absent, r.Disabled = written.Installed != nil && !*written.Installed, !l.holds(s, written.Condition, r.Place)
+		r.Chart.Known = l.known
+		if !r.Absent && !r.Disabled {
+			l.judge(s, written.Others, reflect.TypeFor[release](), written.path...)
+			l.pin(r, locked)
+			if written.Name == "" || written.Chart == "" {
+				l.refuse(r.Place, "a release needs a name and a chart")
+				continue
+			}
+			if written.Namespace != "" && written.Namespace != r.Namespace && l.helm.Namespace != "" {
+				l.warn(s.at(0), "-n puts every release in the namespace %s, as in helmfile, though the file names others", r.Namespace)
+			}
 		}
-		r.judge(s, written.Others, written, path...)
-		if written.Name == "" || out.Chart.Chart == "" {
-			r.refuse(out.Place, "a release needs a name and a chart")
-			continue
-		}
-		out.Chart.Known = known
-		out.Chart.Version = pinned(locked, filepath.Base(out.Chart.Chart), out.Chart.Version)
-		out.Values = r.values(s, written, path)
-		out.Settings.Set = r.settings(s, written.Set, &out, append(path, "set"))
-		out.Settings.String = r.settings(s, written.SetString, &out, append(path, "setString"))
-		r.Releases = append(r.Releases, out)
+		// Only the cluster is wanted from these yet. The values that they give come after the release's own.
+		flagged := *r
+		l.applyFlags(&flagged, filepath.Dir(s.file), splitWords(slices.Concat(s.Defaults.Args, s.Defaults.SyncArgs)))
+		r.KubeContext, r.Kubeconfig = flagged.KubeContext, flagged.Kubeconfig
+		l.releases = append(l.releases, r)
 	}
 }
 
@@ -90,17 +79,19 @@ func (s *state) repository(written repository) chart.Repository {
 	return out
 }
 
-func (s *state) release(written release, path []string) Release {
-	own, all := written.Shared, s.Defaults.Shared
+func (s *state) release(written release, environment string) *Release {
+	own, all, place := written.Shared, s.Defaults.Shared, written.path
 	either := func(own, all *bool, otherwise bool) bool { return *cmp.Or(own, all, &otherwise) }
-	out := Release{
-		Place: s.placeOf(path...), Name: written.Name, Namespace: cmp.Or(s.Namespace, written.Namespace),
-		Chart: chart.Reference{Chart: s.chart(cmp.Or(written.Chart, written.Directory)), Version: written.Version, Repository: chart.Repository{
+	out := &Release{
+		written: written, state: s, ForceNamespace: written.ForceNamespace, Orphan: cmp.Or(own.Cascade, all.Cascade) == "orphan",
+		Place: s.placeOf(place...), Name: written.Name, Namespace: cmp.Or(s.Namespace, written.Namespace),
+		Chart: chart.Reference{Chart: s.chart(written.Chart), Version: written.Version, Repository: chart.Repository{
 			PlainHTTP: own.PlainHTTP || all.PlainHTTP, Access: fetch.Access{Insecure: own.InsecureSkipTLSVerify || all.InsecureSkipTLSVerify},
 		}},
-		KubeContext:     cmp.Or(s.KubeContext, own.KubeContext, all.KubeContext),
+		KubeContext:     cmp.Or(s.KubeContext, own.KubeContext, s.Environments[environment].KubeContext, all.KubeContext),
 		KubeVersion:     cmp.Or(written.KubeVersion, s.KubeVersion),
-		APIVersions:     slices.Concat(s.APIVersions, written.APIVersions),
+		APIVersions:     firstList(written.APIVersions, s.APIVersions),
+		PostRenderer:    chart.PostRenderer{Name: cmp.Or(own.PostRenderer, all.PostRenderer), Args: firstList(own.PostRendererArgs, all.PostRendererArgs), Dir: filepath.Dir(s.file)},
 		Timeout:         time.Duration(cmp.Or(own.Timeout, all.Timeout)) * time.Second,
 		CreateNamespace: either(own.CreateNamespace, all.CreateNamespace, true),
 		SkipCRDs:        either(own.SkipCRDs, all.SkipCRDs, false),
@@ -112,16 +103,20 @@ func (s *state) release(written release, path []string) Release {
 	if limit := cmp.Or(own.HistoryMax, all.HistoryMax); limit != nil {
 		out.HistoryMax = min(cmp.Or(max(*limit, 0), longestHistory), longestHistory)
 	}
-	maps.Copy(out.Labels, s.CommonLabels)
 	maps.Copy(out.Labels, written.Labels)
+	maps.Copy(out.Labels, s.CommonLabels)
 	out.Labels["name"], out.Labels["namespace"], out.Labels["chart"] = out.Name, out.Namespace, written.Chart[strings.LastIndex(written.Chart, "/")+1:]
 	if out.Chart.Version == "" && either(own.Devel, all.Devel, false) {
 		out.Chart.Version = ">=0.0.0-0"
 	}
+	out.Chart.SkipDependencies = either(own.SkipDeps, all.SkipDeps, false)
+	for _, d := range written.Dependencies {
+		out.Chart.Dependencies = append(out.Chart.Dependencies, s.dependency(d))
+	}
 	for i, text := range written.Needs {
 		// The form is [[CONTEXT/]NAMESPACE/]NAME.
 		parts := strings.Split(text, "/")
-		need := Need{Place: s.placeOf(append(path, "needs", strconv.Itoa(i))...), Namespace: out.Namespace, Name: parts[len(parts)-1]}
+		need := Need{Place: s.placeOf(append(place, "needs", strconv.Itoa(i))...), Namespace: out.Namespace, Name: parts[len(parts)-1]}
 		if len(parts) > 1 {
 			need.Namespace = cmp.Or(s.Namespace, parts[len(parts)-2])
 		}
@@ -130,9 +125,29 @@ func (s *state) release(written release, path []string) Release {
 	return out
 }
 
+func firstList(own, otherwise []string) []string {
+	if len(own) > 0 {
+		return own
+	}
+	return otherwise
+}
+
+// dependency gives an entry of a release's dependencies as Chart.yaml would have it.
+func (s *state) dependency(d dependency) *helmchart.Dependency {
+	location := s.chart(d.Chart)
+	parent, name := path.Split(filepath.ToSlash(location))
+	out := &helmchart.Dependency{Name: name, Version: d.Version, Alias: d.Alias, Condition: cmp.Or(d.Alias, name) + ".enabled", Repository: strings.TrimSuffix(parent, "/")}
+	if absolute, err := filepath.Abs(location); err == nil && (fetch.IsFolder(location) || fetch.IsFile(location)) {
+		out.Repository = "file://" + absolute
+	} else if !chart.IsOCI(location) {
+		out.Repository = "@" + out.Repository
+	}
+	return out
+}
+
 // chart tells a path, which is relative to the file, from REPO/NAME.
 func (s *state) chart(name string) string {
-	if name == "" || strings.Contains(name, "://") {
+	if name == "" || isRemote(name) {
 		return name
 	}
 	alias, _, _ := strings.Cut(name, "/")
@@ -148,19 +163,8 @@ func (s *state) chart(name string) string {
 	return name
 }
 
-// pinned gives the locked version of a chart that fits a range, or else the range.
-func pinned(locked []lockedVersion, chart, wanted string) string {
-	fits, err := semver.NewConstraint(cmp.Or(wanted, "*"))
-	for _, l := range locked {
-		if version, versionErr := semver.NewVersion(l.Version); l.Name == chart && err == nil && versionErr == nil && fits.Check(version) {
-			return l.Version
-		}
-	}
-	return wanted
-}
-
 // holds reads a condition such as db.enabled from the environment's values.
-func (r *Result) holds(s *state, condition string, at Place) bool {
+func (l *loader) holds(s *state, condition string, at Place) bool {
 	if literal, err := strconv.ParseBool(cmp.Or(condition, "true")); err == nil {
 		return literal
 	}
@@ -170,76 +174,7 @@ func (r *Result) holds(s *state, condition string, at Place) bool {
 		values, _ = values[key].(map[string]any)
 	}
 	if !ok || values == nil {
-		r.refuse(at, "the condition %s is not NAME.enabled, with NAME a map in the environment's values", condition)
+		l.refuse(at, "the condition %s is not NAME.enabled, with NAME a map in the environment's values", condition)
 	}
 	return values["enabled"] == true
-}
-
-func (r *Result) values(s *state, written release, path []string) (all []Values) {
-	for i, entry := range written.Values {
-		at := s.placeOf(append(path, "values", strconv.Itoa(i))...)
-		var value any
-		if err := entry.Decode(&value); err != nil {
-			r.refuse(at, "these values cannot be read; is a key given twice?")
-			continue
-		}
-		switch value := value.(type) {
-		case nil:
-		case string:
-			if fetch.IsURL(value) {
-				all = append(all, Values{Place: at, Path: value})
-				continue
-			}
-			pattern := s.path(written.ValuesPathPrefix + value)
-			files, _ := filepath.Glob(pattern) // a bad pattern matches nothing
-			if _, err := os.Stat(pattern); err == nil {
-				files = []string{pattern}
-			}
-			switch handler := cmp.Or(written.MissingFileHandler, s.MissingFileHandler, "Error"); {
-			case len(files) > 0:
-			case handler == "Error":
-				r.refuse(at, "there is no values file %s", pattern)
-			case handler == "Warn":
-				r.warn(at, "there is no values file %s", pattern)
-			}
-			for _, file := range files {
-				all = append(all, Values{Place: at, Path: file})
-			}
-		case map[string]any, map[any]any:
-			// helmfile hands Helm a file too, so that the types come out as they do there.
-			text, err := yaml.Marshal(value)
-			if err != nil {
-				r.refuse(at, "these values cannot be read")
-			}
-			all = append(all, Values{Place: at, Text: text})
-		default:
-			r.refuse(at, "an entry of values is a file or a map")
-		}
-	}
-	return all
-}
-
-// settings gives the arguments of one --set flag, and adds those of --set-file to the release.
-func (r *Result) settings(s *state, written []setting, out *Release, path []string) (arguments []string) {
-	for i, set := range written {
-		path := append(slices.Clip(path), strconv.Itoa(i))
-		r.judge(s, set.Others, set, path...)
-		if slices.ContainsFunc(append(set.Values, set.Value), secretRef.MatchString) {
-			r.refuse(s.placeOf(path...), secretRefMessage)
-		}
-		// helmfile skips an entry with an empty value.
-		switch name := escapeSetting(set.Name); {
-		case set.Value != "":
-			arguments = append(arguments, name+"="+escapeSetting(set.Value))
-		case set.File != "":
-			out.Settings.File = append(out.Settings.File, name+"="+filepath.ToSlash(s.path(set.File)))
-		case len(set.Values) > 0:
-			items := make([]string, len(set.Values))
-			for i, item := range set.Values {
-				items[i] = escapeSetting(item)
-			}
-			arguments = append(arguments, name+"={"+strings.Join(items, ",")+"}")
-		}
-	}
-	return arguments
 }

@@ -31,22 +31,22 @@ func checkSelectors(selectors []string) error {
 }
 
 // pick marks the releases that any selector matches, and with includeNeeds all that those need. With no selectors it marks all.
-func pick(releases []Release, selectors []string, includeNeeds bool) {
+func pick(releases []*Release, selectors []string, includeNeeds bool) {
 	var mark func(r *Release)
 	mark = func(r *Release) {
 		if r.Picked || r.Disabled {
 			return
 		}
 		r.Picked = true
-		for i, other := range releases {
+		for _, other := range releases {
 			if includeNeeds && slices.ContainsFunc(r.Needs, func(n Need) bool { return n.Name == other.Name && n.Namespace == other.Namespace }) {
-				mark(&releases[i])
+				mark(other)
 			}
 		}
 	}
-	for i, r := range releases {
+	for _, r := range releases {
 		if len(selectors) == 0 || slices.ContainsFunc(selectors, func(selector string) bool { return matches(selector, r.Labels) }) {
-			mark(&releases[i])
+			mark(r)
 		}
 	}
 }

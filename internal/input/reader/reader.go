@@ -35,9 +35,10 @@ type Finisher interface{ Finish(*Report) }
 // A Session is one load.
 type Session struct {
 	Report
-	Options object.LoadOptions
-	Fetcher *fetch.Fetcher
-	work    errgroup.Group
+	Options  object.LoadOptions
+	Fetcher  *fetch.Fetcher
+	work     errgroup.Group
+	cleanUps []func()
 }
 
 // NewSession starts a load.
@@ -52,6 +53,16 @@ func (s *Session) Go(complete func()) { s.work.Go(func() error { complete(); ret
 
 // Wait returns when every unit is complete.
 func (s *Session) Wait() { _ = s.work.Wait() }
+
+// Defer adds to what Close does.
+func (s *Session) Defer(cleanUp func()) { s.cleanUps = append(s.cleanUps, cleanUp) }
+
+// Close removes the temporary files that the units were read from.
+func (s *Session) Close() {
+	for _, cleanUp := range s.cleanUps {
+		cleanUp()
+	}
+}
 
 // Namespace returns the given namespace, or else the default one.
 func (s *Session) Namespace(given string) string {
@@ -76,6 +87,8 @@ type Report struct {
 	Faults, Warnings []object.Fault
 	// Hidden holds values to keep out of output.
 	Hidden []string
+	// Decrypted holds the values of encrypted manifests.
+	Decrypted []string
 }
 
 // Refuse adds a fault.

@@ -141,7 +141,8 @@ func (c *Content) Encode(inConfigMap bool, now time.Time) ([]byte, error) {
 	return record.MarshalJSON()
 }
 
-// Supersede returns the JSON of a record, which must have been read whole, with the status Superseded. All else in it stays as it is.
+// Supersede returns the JSON of a record, which must have been read whole, with the status Superseded. It loses its apply_method,
+// which helm rollback would use. All else in it stays as it is.
 func Supersede(record *live.Object) ([]byte, error) {
 	var content, info map[string]json.RawMessage
 	if err := unpack(record, &content); err != nil {
@@ -151,6 +152,7 @@ func Supersede(record *live.Object) ([]byte, error) {
 		return nil, fmt.Errorf("%s has no status", record.ID().Short())
 	}
 	info["status"] = json.RawMessage(strconv.Quote(Superseded))
+	delete(content, "apply_method")
 	content["info"], _ = json.Marshal(info) // it came from JSON
 	data, err := pack(content, record.Kind == kinds.Secret.Kind)
 	if err != nil {

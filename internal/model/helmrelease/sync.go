@@ -14,7 +14,7 @@ import (
 type Sync struct {
 	// Write has the revisions that get a record, oldest first.
 	Write []record.ReleaseRevision
-	// Supersede has the records that are no longer the deployed one, and Remove those that are too old.
+	// Supersede has the records that are no longer the deployed one, or that Helm has written since the set last did. Remove has those that are too old.
 	Supersede, Remove Records
 }
 
@@ -51,7 +51,7 @@ func (r Records) Sync(entry record.Release, listed bool, limit int) (s Sync) {
 			continue
 		case room <= 0 && number != good:
 			s.Remove = append(s.Remove, o)
-		case Status(o) == Deployed && number < good:
+		case Status(o) == Deployed && number < good, Status(o) == Superseded && number > entry.Helm.Latest:
 			s.Supersede = append(s.Supersede, o)
 		}
 		room--
@@ -79,3 +79,6 @@ func (c *Content) Describe(entry record.Release, revision record.ReleaseRevision
 	}
 	c.Info.Description = strings.TrimSuffix(c.Info.Description+": "+revision.Message, ": ")
 }
+
+// Uninstalled reports whether the records that the set wrote for a release have all gone, as they do with helm uninstall.
+func (r Records) Uninstalled(entry *record.Release) bool { return entry.Helm.UID != "" && !r.Exists() }

@@ -52,6 +52,9 @@ type Release struct {
 	Needs        []string `json:"needs,omitempty"`
 	NoWait       bool     `json:"noWait,omitempty"`
 	HistoryMax   int      `json:"historyMax,omitempty"`
+	Orphan       bool     `json:"orphan,omitempty"`
+	// HasUninstallCommands is set if its helmfile had such hooks.
+	HasUninstallCommands bool `json:"hasUninstallCommands,omitempty"`
 
 	// Revisions are its own history, oldest first.
 	Revisions []ReleaseRevision `json:"revisions,omitempty"`

@@ -24,6 +24,14 @@ const (
 type Facts struct {
 	// ReleaseHooks replaces the choice of hooks on an apply for some releases, each named as NAMESPACE/NAME.
 	ReleaseHooks map[string]string
+	// Unchanged has the releases whose commands do not run on an apply.
+	Unchanged map[string]bool
+	// LateNamespaces are to be created after the presync commands of their releases, which may create them too.
+	LateNamespaces []string
+	// Uninstalled gives the commands of the releases that a prune removes.
+	Uninstalled []*object.Release
+	// Destroys is set if the prune stands for a delete of those releases.
+	Destroys bool
 	// DeleteHooks are those of the releases that a prune removes. Each runs if an object of its release is pruned.
 	DeleteHooks []*object.Object
 	// DueHooks are delete hooks that an earlier run did not finish. They run even if nothing is left to remove.

@@ -51,6 +51,8 @@ type Unit struct {
 	// KubeVersion and APIVersions are a Chart's own Capabilities, from its helmfile or its kustomization.
 	KubeVersion string
 	APIVersions []string
+	// OnlyOffline has them count only when there is no cluster.
+	OnlyOffline bool
 
 	// Build returns the objects of a Build unit. It calls inflate, on the caller's goroutine, for each Chart unit in it.
 	Build func(ctx context.Context, inflate Inflater) ([]*object.Object, []object.Fault)
@@ -71,6 +73,8 @@ type Templates interface {
 	Digest() string
 	// Mentions reports whether a template could ask about a word. If not, no render depends on that word.
 	Mentions(word string) bool
+	// RunsProgram reports whether a render depends on a program of the user's, which the Digest cannot cover.
+	RunsProgram() bool
 	// MayDefineKinds reports whether the templates look as if they make CRDs.
 	MayDefineKinds() bool
 	// Render gives the text of each template that has any, by its name, and the chart's notes.
