@@ -120,10 +120,7 @@ func TestHelmAndKdagTakeTurnsAtARelease(t *testing.T) {
 
 func TestHelmUninstallLeavesWhatADeleteWould(t *testing.T) {
 	b := shared(t).in("helm-uninstall")
-	db := object("apps/v1", "StatefulSet", "db", `spec: {selector: {matchLabels: {app: db}}, volumeClaimTemplates: [{metadata: {name: data},
-  spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}], template: {metadata: {labels: {app: db}},
-  spec: {containers: [{name: main, image: example.com/db, envFrom: [{secretRef: {name: app}}]}]}}}`, nil)
-	b.deploy(b.chart("1.0.0", greeting, randomSecret, db, configMap("marked", "kdag.dev/keep: true")))
+	b.deploy(b.chart("1.0.0", greeting, randomSecret, databaseWithPassword, configMap("marked", "kdag.dev/keep: true")))
 	b.helm("uninstall", "app")
 	b.wantGone("configmap/app", "statefulset/db")
 	b.wantPresent("secret/app", "configmap/marked")
@@ -163,8 +160,7 @@ func TestHelmsRecordsFollowTheHistory(t *testing.T) {
 func TestAnApplyAfterHelmUninstallIsAnInstall(t *testing.T) {
 	corpus.Program(t, "helm")
 	b := shared(t).in("after-uninstall")
-	db := strings.Replace(statefulSet("db"), "image:", "envFrom: [{secretRef: {name: app}}], image:", 1)
-	chart := b.chart("1.0.0", randomSecret, db, hookJob("post-install"), object("v1", "ConfigMap", "mode", "data: {install: '{{ .Release.IsInstall }}'}", nil))
+	chart := b.chart("1.0.0", randomSecret, databaseWithPassword, hookJob("post-install"), object("v1", "ConfigMap", "mode", "data: {install: '{{ .Release.IsInstall }}'}", nil))
 	b.deploy(chart)
 	b.deploy(chart, "--set", "greeting=two")
 	password := b.get("secret/app", "{.data}")
@@ -182,3 +178,8 @@ func TestAReleaseThatOnlyHelmHasIsNotUninstalledInSilence(t *testing.T) {
 	b.deploy(b.helmfile(chart, "ours", "theirs, installed: false")).has("release not-uninstalled/theirs stays installed")
 	b.wantPresent("configmap/theirs")
 }
+
+// databaseWithPassword keeps its claim, and so its password, through a delete.
+var databaseWithPassword = object("apps/v1", "StatefulSet", "db", `spec: {selector: {matchLabels: {app: db}}, volumeClaimTemplates: [{metadata: {name: data},
+  spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}], template: {metadata: {labels: {app: db}},
+  spec: {containers: [{name: main, image: example.com/db, envFrom: [{secretRef: {name: app}}]}]}}}`, nil)

@@ -153,7 +153,7 @@ func TestChartFaults(t *testing.T) {
 			[]string{"web/charts/sub/values.schema.json: release web: the chart's schema refuses sub.db.port"}},
 		"values":     {chart("web").and(files{"v.yaml": "a: 1\n\tb: " + canary}), []string{"v.yaml:2: not valid YAML"}},
 		"a list":     {chart("web").and(files{"v.yaml": "- " + canary}), []string{"v.yaml:1: expected a map"}},
-		"SOPS":       {chart("web").and(files{"v.yaml": "a: ENC[x]\nsops: {mac: x}"}), []string{"v.yaml:2: SOPS has encrypted"}},
+		"SOPS":       {chart("web").and(files{"v.yaml": "a: ENC[x]\nsops: {mac: x}"}), []string{"v.yaml: SOPS has encrypted"}},
 		"own values": {chart("web", "values.yaml", "a: 1\nb: [\n"), []string{"web/values.yaml:2: release web: not valid YAML"}},
 		"Kubernetes": {files{"web/Chart.yaml": "apiVersion: v2\nname: web\nversion: 1.0.0\nkubeVersion: <1.20"},
 			[]string{"web/Chart.yaml:4: release web: the chart needs Kubernetes <1.20"}},

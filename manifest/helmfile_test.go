@@ -1,7 +1,6 @@
 package manifest_test
 
 import (
-	"os"
 	"os/exec"
 	"testing"
 
@@ -47,7 +46,7 @@ func TestValuesMeanWhatTheyDoToHelmfile(t *testing.T) {
 	wantEqual(t, shown(t, loadPaths(t, "p"), "web"), shown(t, loadText(t, string(rendered)), "web"))
 }
 
-func TestATemplatedHelmfileIsBuiltByHelmfile(t *testing.T) {
+func TestATemplatedHelmfileIsResolvedByHelmfile(t *testing.T) {
 	corpus.Program(t, "helmfile")
 	const environments = "environments: {default: {}, prod: {values: [{size: 3, extra: {enabled: false}}]}}\n---\n"
 	chart("web", "templates/a.yaml", showing(".Values")).and(files{
@@ -62,17 +61,7 @@ releases:
 	must(t, err)
 	wantPlaces(t, bundle, "default/configmap/first web/templates/a.yaml", "default/configmap/prod web/templates/a.yaml")
 	wantEqual(t, []any{shown(t, bundle, "prod"), bundle.Releases[1].Needs}, []any{`{"size":3}`, []string{"default/first"}})
-	wantMessages(t, bundle.Warnings, "helmfile build was run on this file, and has run any exec calls")
-}
-
-func TestAHelmfilesHooksAreNeverRun(t *testing.T) {
-	chart("web").and(files{"helmfile.yaml.gotmpl": "releases:\n- name: a\n  chart: ./web\n" +
-		"  hooks:\n  - events: [prepare]\n    command: touch\n    args: [ran]\n"}).enter(t)
-	_, err := tryPaths(t, "helmfile.yaml.gotmpl")
-	wantFaults(t, err, "helmfile.yaml.gotmpl:4: kdag does not honour a helmfile's hooks")
-	if _, err := os.Stat("ran"); err == nil {
-		t.Error("the hook was run")
-	}
+	wantMessages(t, bundle.Warnings, "helmfile was run on this file, and has run any exec calls")
 }
 
 func TestHelmfileFaults(t *testing.T) {
@@ -81,20 +70,23 @@ func TestHelmfileFaults(t *testing.T) {
 		a + "  needs: [b]": "h.yaml:4: a needs default/b, and there is no such release",
 		a + "  needs: [b]\n- {name: b, namespace: x, chart: ./web}": "did you mean x/b?",
 		a + "  needs: [b]\n- {name: b, chart: ./web, needs: [a]}":   "h.yaml:4: the needs make a cycle: default/a needs default/b needs default/a",
-		a + "  needs: [a]":                                 "default/a needs default/a",
-		a + "- {name: a, chart: ./web}":                    "h.yaml:4: the release default/a is also at h.yaml:2",
-		a + "  vaules: [x]":                                "h.yaml:4: kdag knows no helmfile field vaules; did you mean values?",
-		a + "  values: [x.yaml]":                           "h.yaml:4: there is no values file x.yaml",
-		a + "  values: " + canary:                          "h.yaml:4: a helmfile cannot have a value of this type",
-		a + "  values: [{a: 'ref+vault://x'}]":             "h.yaml:4: release a: kdag does not resolve ref+ values",
-		a + "  secrets: [s.yaml]":                          "h.yaml:4: kdag does not honour a helmfile's secrets",
-		a + "  hooks: [{events: [presync], command: 'x'}]": "h.yaml:4: kdag does not honour a helmfile's hooks",
-		a + "helmDefaults: {postRenderer: x}":              "h.yaml:4: kdag does not honour a helmfile's postRenderer",
-		a + "  kubeContext: prod":                          "h.yaml:2: the release's kubeContext is prod, and this run is for test",
-		a + "bases: [b.yaml]":                              "h.yaml: it uses bases, so the helmfile program must resolve it",
-		"releases: [{name: A_, chart: ./web}]":             `"A_" is not a release name`,
-		"releases: [{name: a, chart: ./wbe}]":              "h.yaml:1: release a: wbe: no such file",
-		"releases: [{name: a, chart: repo/web}]":           "h.yaml:1: release a: repo/web: there is no such folder, and no repository is named repo",
+		a + "  needs: [a]":                                    "default/a needs default/a",
+		a + "- {name: a, chart: ./web}":                       "h.yaml:4: the release default/a is also at h.yaml:2",
+		a + "  vaules: [x]":                                   "h.yaml:4: kdag knows no helmfile field vaules; did you mean values?",
+		a + "  values: [x.yaml]":                              "h.yaml:4: there is no values file x.yaml",
+		a + "  values: " + canary:                             "h.yaml:4: a helmfile cannot have a value of this type",
+		a + "  values: [{a: 'ref+vault://x'}]":                "h.yaml: it uses ref+ values, so the helmfile program must resolve it",
+		a + "  secrets: [s.yaml]":                             "h.yaml:4: there is no secrets file s.yaml",
+		a + "  hooks: [{events: [presync]}]":                  "h.yaml:4: release a: its presync hook cannot be run: it has no command",
+		a + "  verify: true":                                  "h.yaml:4: kdag does not honour a helmfile's verify",
+		a + "helmDefaults: {args: [--hide-notes, --dry-run]}": "h.yaml:4: kdag does not honour these args for Helm: unknown flag: --dry-run",
+		a + "helmDefaults: {args: [--kube-context=qa]}":       "the release's kubeContext is qa",
+		a + "helmDefaults: {postRenderer: x}":                 "h.yaml:2: release a: the post-renderer x failed: the program x is not on PATH",
+		a + "  kubeContext: prod":                             "h.yaml:2: the release's kubeContext is prod, and this run is for test",
+		a + "bases: [b.yaml]":                                 "h.yaml: it uses bases, so the helmfile program must resolve it",
+		"releases: [{name: A_, chart: ./web}]":                `"A_" is not a release name`,
+		"releases: [{name: a, chart: ./wbe}]":                 "h.yaml:1: release a: wbe: no such file",
+		"releases: [{name: a, chart: repo/web}]":              "h.yaml:1: release a: repo/web: there is no such folder, and no repository is named repo",
 	} {
 		t.Run(want, func(t *testing.T) {
 			chart("web").and(files{"h.yaml": text}).enter(t)

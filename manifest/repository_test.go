@@ -34,6 +34,9 @@ type chartServer struct {
 	host      string
 	paths     files
 	downloads atomic.Int32
+	// intercept, unless it is nil, may answer a request itself.
+	intercept func(http.ResponseWriter, *http.Request) (answered bool)
+	noDigest  bool
 }
 
 func serveCharts(t *testing.T, password string) *chartServer {
@@ -57,6 +60,7 @@ func serveCharts(t *testing.T, password string) *chartServer {
 	s.Server = httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		content, found := s.paths[r.URL.Path]
 		switch _, given, _ := r.BasicAuth(); {
+		case s.intercept != nil && s.intercept(w, r):
 		case given != password:
 			w.Header().Set("WWW-Authenticate", `Basic realm="charts"`)
 			w.WriteHeader(http.StatusUnauthorized)
@@ -68,7 +72,9 @@ func serveCharts(t *testing.T, password string) *chartServer {
 			}
 			w.Header().Set("Content-Type", manifestType)
 			w.Header().Set("Content-Length", strconv.Itoa(len(content)))
-			w.Header().Set("Docker-Content-Digest", digest(content))
+			if !s.noDigest {
+				w.Header().Set("Docker-Content-Digest", digest(content))
+			}
 			fmt.Fprint(w, content)
 		}
 	}))
@@ -151,11 +157,91 @@ func TestLocksAndAHelmfilesRepositories(t *testing.T) {
 	files{
 		"app/Chart.yaml": "{apiVersion: v2, name: app, version: 1.0.0, dependencies: [{name: web, version: 1.x, repository: '" + s.URL + "/charts'}]}",
 		"app/Chart.lock": "dependencies: [{name: web, version: 1.0.0}]",
-		"helmfile.lock":  "dependencies: [{name: web, version: 1.0.0}]",
+		"helmfile.lock":  "dependencies: [{name: web, version: 1.0.0}, {name: web, version: 1.2.0}]",
 		"helmfile.yaml": fmt.Sprintf(`repositories: [{name: mine, url: '%s/charts', username: u, password: %s}, {name: my-oci, url: '%s/charts', oci: true}]
 releases: [{name: app, chart: ./app}, {name: locked, chart: mine/web, version: 1.x}, {name: pulled, chart: my-oci/web, version: 1.2.0}]`,
 			s.URL, canary, s.host),
 	}.enter(t)
 	bundle := loadPaths(t, "helmfile.yaml")
 	wantEqual(t, shown(t, bundle, "app")+shown(t, bundle, "locked")+shown(t, bundle, "pulled"), `"1.0.0""1.0.0""1.2.0"`)
+}
+
+func TestCaseHelmfileLockPassedOver(t *testing.T) {
+	s := serveCharts(t, "")
+	files{"helmfile.lock": "dependencies: [{name: web, version: 1.0.0}]",
+		"helmfile.yaml": "repositories: [{name: mine, url: '" + s.URL + "/charts'}]\nreleases: [{name: web, chart: mine/web, version: ^1.1}]"}.enter(t)
+	_, err := tryPaths(t, "helmfile.yaml")
+	wantFaults(t, err, `helmfile.lock has no version of web that fits "^1.1": run helmfile deps`)
+}
+
+func TestTheLockWinsOverAnOldArchive(t *testing.T) {
+	s := serveCharts(t, "")
+	files{"app/Chart.yaml": "{apiVersion: v2, name: app, version: 1.0.0, dependencies: [{name: web, version: 1.x, repository: '" + s.URL + "/charts'}]}",
+		"app/Chart.lock": "dependencies: [{name: web, version: 1.2.0}]", "app/charts/web-1.0.0.tgz": s.paths["/charts/web-1.0.0.tgz"]}.enter(t)
+	wantEqual(t, shown(t, loadPaths(t, "app"), "app"), `"1.2.0"`)
+}
+
+func TestCaseChartURLLacksRepositoryPassword(t *testing.T) {
+	s := serveCharts(t, canary)
+	must(t, os.WriteFile(os.Getenv("HELM_REPOSITORY_CONFIG"),
+		fmt.Appendf(nil, "repositories: [{name: mine, url: %s/charts, username: u, password: %s}]", s.URL, canary), 0o600))
+	wantEqual(t, shown(t, loadPaths(t, s.URL+"/charts/web-1.0.0.tgz"), "web"), `"1.0.0"`)
+}
+
+func TestCaseRegistry429NotRetried(t *testing.T) {
+	s := serveCharts(t, "")
+	var wasBusy atomic.Bool
+	s.intercept = func(w http.ResponseWriter, _ *http.Request) bool {
+		isFirst := !wasBusy.Swap(true)
+		if isFirst {
+			w.WriteHeader(http.StatusTooManyRequests)
+		}
+		return isFirst
+	}
+	wantEqual(t, shown(t, loadPaths(t, "oci://"+s.host+"/charts/web:1.0.0"), "web"), `"1.0.0"`)
+}
+
+func TestCaseServersThatHelmReads(t *testing.T) {
+	s := serveCharts(t, "")
+	s.noDigest = true
+	s.paths["/charts/index.yaml"] = `{"entries": {"web": [{"description": "\ud83d\ude80", "version": "1.0.0", "urls": ["web-1.0.0.tgz"]}]}}`
+	s.intercept = func(_ http.ResponseWriter, r *http.Request) bool {
+		return strings.HasSuffix(r.URL.Path, ".tgz") && !strings.Contains(r.Header.Get("Accept"), "application/octet-stream")
+	}
+	for _, place := range places {
+		path, repo := place(s)
+		wantEqual(t, shown(t, loadChart(t, path, manifest.Chart{Repo: repo, Version: "1.0.0"}), "web"), `"1.0.0"`)
+	}
+}
+
+func TestAnIndexMeansTheSameInAnyLayout(t *testing.T) {
+	for name, index := range map[string]string{
+		"as Helm writes it": "entries:\n  other:\n  - version: 9.0.0\n  web:\n  - dependencies:\n    - name: x\n      version: 7.0.0\n    description: |\n      version: 8.0.0\n" +
+			"    urls:\n    - web-1.2.0.tgz\n    version: 1.2.0\n  - version: \"1.0.0\"\n    urls: [web-1.0.0.tgz]\ngenerated: now\n",
+		"indented, with CRLF": "entries:\r\n    web:\r\n        - urls: [web-1.2.0.tgz]\r\n\r\n# a comment\r\n          version: 1.2.0\r\n",
+		"with anchors":        "entries:\n  other:\n  - urls: &u [web-1.2.0.tgz]\n    version: 1.0.0\n  web:\n  - urls: *u\n    version: 1.2.0\n",
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := serveCharts(t, "")
+			s.paths["/charts/index.yaml"] = index
+			wantEqual(t, shown(t, loadChart(t, "web", manifest.Chart{Repo: s.URL + "/charts"}), "web"), `"1.2.0"`)
+		})
+	}
+}
+
+func TestALoginIsForItsHostAndARepositoryForLaterFiles(t *testing.T) {
+	s := serveCharts(t, canary)
+	withOnlyHelmfile(t)
+	pinned := "1.0.0@" + digest(s.paths["/v2/charts/web/manifests/1.0.0"])
+	chart("app").and(files{"helmfile.yaml": "helmfiles: [first.yaml, second.yaml]",
+		"first.yaml": fmt.Sprintf(`repositories:
+- {name: mine, url: '%s/charts', username: u, password: %s}
+- {name: oci, url: '%s/other', oci: true, username: u, password: %[2]s}
+releases: [{name: app, chart: ./app, dependencies: [{chart: mine/web, version: 1.0.0}]}]`, s.URL, canary, s.host),
+		"second.yaml": fmt.Sprintf(`releases:
+- {name: listed, chart: mine/web, jsonPatches: [{target: {kind: ConfigMap}, patch: [{op: add, path: /data/patched, value: x}]}]}
+- {name: pulled, chart: 'oci://%s/charts/web', version: '%s'}`, s.host, pinned)}).enter(t)
+	bundle := loadPaths(t, "helmfile.yaml")
+	wantEqual(t, shown(t, bundle, "app")+shown(t, bundle, "listed")+shown(t, bundle, "pulled"), `"1.0.0""1.2.0""1.0.0"`)
+	wantEqual(t, stringsAt(t, bundle.Objects[1], "data")["patched"], "x")
 }

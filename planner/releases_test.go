@@ -179,3 +179,15 @@ func TestWhatAPreHookNeedsComesFirstOnlyInAnInstall(t *testing.T) {
 		}
 	}
 }
+
+func TestADaemonSetThatNeedsAWebhooksReleaseIsNoPartOfItsBackend(t *testing.T) {
+	webhook := "apiVersion: admissionregistration.k8s.io/v1\nkind: ValidatingWebhookConfiguration\nmetadata: {name: guard}\n" +
+		"webhooks: [{name: a.example.com, sideEffects: None, admissionReviewVersions: [v1], clientConfig: {service: {name: guard, namespace: default}}," +
+		" rules: [{apiGroups: [''], apiVersions: [v1], operations: [CREATE], resources: [pods]}]}]"
+	service := "apiVersion: v1\nkind: Service\nmetadata: {name: guard}\nspec: {selector: {app: guard}, ports: [{port: 443}]}"
+	objects := slices.Concat(release(t, object.Release{Name: "guard", Namespace: "default"}, webhook, service, workload("Deployment guard", "")),
+		release(t, object.Release{Name: "ingress", Namespace: "default", Needs: []string{"default/guard"}}, workload("DaemonSet ingress", "hostNetwork: true")))
+	if plan := planOf(t, planner.Apply, planner.Options{}, objects); len(plan.Findings) > 0 {
+		t.Errorf("got %v", plan.Findings)
+	}
+}
