@@ -96,5 +96,5 @@ func TestASelectorMovesNoReleaseAndTakesNoObjectFromAnother(t *testing.T) {
 	chart := b.chart("1.0.0", randomSecret, configMap("fixed-name"))
 	b.deploy(b.helmfile(chart, "old"))
 	b.refuses(2, b.helmfile(chart, "new"), "-l", "name=new").has("would move from release selector-moves/old", "without -l")
-	b.refuses(2, b.helmfile(chart, "old, namespace: elsewhere"), "-l", "name=old").has("install it empty in elsewhere")
+	b.refuses(2, b.helmfile(chart, "old"), "-n", "elsewhere", "--name", "selector-moves/app", "-l", "name=old").has("install it empty in elsewhere")
 }

@@ -208,3 +208,11 @@ func TestLongElastisysRendersWhatHelmfileDoes(t *testing.T) {
 	must(t, err)
 	wantEqual(t, len(slices.DeleteFunc(findings, func(f planner.Finding) bool { return f.Severity != planner.Error })), 0)
 }
+
+func TestATemplateThatRunsHelmGetsTheUsersOwn(t *testing.T) {
+	corpus.Program(t, "helm")
+	corpus.Program(t, "helmfile")
+	chart("web", "templates/a.yaml", showing(".Values.name")).and(files{"helmfile.yaml.gotmpl": `releases:
+- {name: web, chart: ./web, values: [{{ exec "helm" (list "show" "chart" "web") | fromYaml | toJson }}]}`}).enter(t)
+	wantEqual(t, shown(t, loadPaths(t, "helmfile.yaml.gotmpl"), "web"), `"web"`)
+}

@@ -47,6 +47,7 @@ func lateApplyRules(needs backendNeeds) []applyRule {
 		{"job-service", jobServiceRule},
 		{"selector", selectorRule},
 		{rules.NodePort, nodePortRule},
+		{"operator-crd", operatorCRDRule},
 	}
 }
 

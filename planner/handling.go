@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"kdag.dev/kdag/internal/model/config"
+	"kdag.dev/kdag/internal/model/field"
 	"kdag.dev/kdag/internal/model/kinds"
 	"kdag.dev/kdag/object"
 	"kdag.dev/kdag/readiness"
@@ -38,8 +39,11 @@ func settleHandling(x *index) {
 		if i := slices.IndexFunc(x.config.Timeouts, func(t config.Timeout) bool { return t.Objects.Matches(n.Object) }); i >= 0 {
 			h.Timeout = x.config.Timeouts[i].Timeout.Duration
 		}
-		if scaled[object.ID{Kind: n.ID.Kind, Namespace: n.ID.Namespace, Name: n.ID.Name}] {
+		if autoscaler := scaled[object.ID{Kind: n.ID.Kind, Namespace: n.ID.Namespace, Name: n.ID.Name}]; autoscaler != nil {
 			h.Yield = append(slices.Clone(h.Yield), []string{"spec", "replicas"})
+			if autoscaler.kind() == kinds.Autoscaler && kinds.BuiltIn(n.kind()) && h.Ready == nil {
+				h.Autoscaler, h.MinReplicas = autoscaler.ID, field.Int(autoscaler.Object.Object, 1, "spec", "minReplicas")
+			}
 		}
 		if !kinds.BuiltIn(n.kind()) {
 			for _, operator := range x.reconcilers(n) {
@@ -68,12 +72,12 @@ func hookPodEnded() *readiness.Rule {
 	return rule
 }
 
-// autoscaled holds the targets of the input's autoscalers, without their groups.
-func (x *index) autoscaled() map[object.ID]bool {
-	targets := map[object.ID]bool{}
+// autoscaled gives the input's autoscaler of each target, whose ID has no group.
+func (x *index) autoscaled() map[object.ID]*node {
+	targets := map[object.ID]*node{}
 	for _, n := range x.all(kinds.Autoscaler, kinds.ScaledObject) {
 		kind, name := kinds.ScaledBy(n.Object.Object)
-		targets[object.ID{Kind: kind, Namespace: n.ID.Namespace, Name: name}] = true
+		targets[object.ID{Kind: kind, Namespace: n.ID.Namespace, Name: name}] = n
 	}
 	return targets
 }

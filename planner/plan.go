@@ -83,6 +83,9 @@ type Handling struct {
 	Timeout time.Duration
 	// Yield holds paths to leave out once any other manager owns them.
 	Yield [][]string
+	// Autoscaler is the HorizontalPodAutoscaler of a Deployment or a StatefulSet, and MinReplicas its minimum.
+	Autoscaler  object.ID
+	MinReplicas int64
 	// Operators are the workloads that will give a custom resource its status.
 	Operators []object.ID
 }

@@ -1,6 +1,7 @@
 package readiness
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 )
@@ -92,7 +93,7 @@ func (cs conditions) verdict() Verdict {
 		return stuck(c.String())
 	}
 	if summary.status != "" && !summary.holds() {
-		return waiting("%s", summary)
+		return waiting("%s", cmp.Or(cs.cause(), summary))
 	}
 	against := cs.first(func(c condition) bool {
 		switch {
@@ -106,7 +107,7 @@ func (cs conditions) verdict() Verdict {
 	proves := func(c condition) bool { return c.status == "True" && senseOf(c.kind) == good }
 	switch {
 	case against.status != "":
-		return waiting("%s", against)
+		return waiting("%s", cmp.Or(cs.cause(), against))
 	case summary.holds(), slices.ContainsFunc(cs, func(c condition) bool { return proves(c) && !c.outdated }):
 		return settled("")
 	case slices.ContainsFunc(cs, proves):

@@ -124,3 +124,12 @@ func pod(object *unstructured.Unstructured) Verdict {
 	}
 	return waiting("has not started")
 }
+
+// WithMinimum holds back a workload that is ready with fewer pods than its autoscaler's minimum. An autoscaler leaves one with no replicas alone.
+func WithMinimum(verdict Verdict, object *unstructured.Unstructured, minimum int64) Verdict {
+	r := replicated(object)
+	if available := max(r.available, count(object, "readyReplicas")); verdict.State == Ready && verdict.Reason == "" && r.wanted > 0 && available < minimum {
+		verdict.State, verdict.Reason = InProgress, fmt.Sprintf("%d of the %d pods that its autoscaler asks for are available", available, minimum)
+	}
+	return verdict
+}

@@ -29,7 +29,7 @@ func (w *Write) Outgoing(step *planner.Step, body map[string]any, takeover *fiel
 	if replicas, held := w.HeldReplicas(step, takeover); held {
 		body = payload.With(body, replicas, "spec", "replicas")
 	}
-	return fieldowner.Yield(body, current, step.Handling.Yield)
+	return fieldowner.Yield(fieldowner.WithLiveSpelling(body, current), current, step.Handling.Yield)
 }
 
 // NeedsFormer reports whether the last revision must be read: a member that is to change has

@@ -54,21 +54,28 @@ func (w *wait) awaitGrace(length time.Duration, code run.Reason, reason string) 
 }
 
 // awaitStatus is for a custom resource whose status, if it has one, shows no readiness.
-func (w *wait) awaitStatus(ctx context.Context, verdict readiness.Verdict) *pause {
+func (w *wait) awaitStatus(ctx context.Context, verdict readiness.Verdict) (*pause, error) {
 	t := w.task
 	kind := t.Current.GroupVersionKind()
 	crd := w.Definitions.Of(ctx, kind.GroupKind())
 	expected := readiness.Expected(kind, crd)
 	// With no CRD to read, a status may or may not come.
 	if expected == readiness.NoStatus && crd.Object != nil {
-		return nil
+		return nil, nil
 	}
 	reason := verdict.Reason
 	if len(w.status()) > 0 {
 		reason = t.Redact(reason) // an unverified object's message is otherwise taken for kdag's own words
 	}
 	if p := w.awaitGrace(timing.Current.StatusGrace, run.ReasonNoStatus, reason); p != nil {
-		return p
+		return p, nil
+	}
+	if w.statusIsDue(ctx) {
+		if p := w.awaitGrace(timing.Current.SilenceLimit, run.ReasonNoStatus, "has no status yet"); p != nil {
+			return p, nil
+		}
+		return nil, fmt.Errorf("it has no status after %s, though its operator %s is ready: see that operator's log",
+			timing.Current.SilenceLimit, w.readyOperator().ID.Short())
 	}
 	if i := slices.IndexFunc(t.Dependants, declared); i >= 0 && expected != readiness.NoStatus {
 		p := &pause{code: run.ReasonNoStatus, reason: reason + ", and " + t.Dependants[i].From.Short() + " is declared to come after it"}
@@ -78,14 +85,32 @@ func (w *wait) awaitStatus(ctx context.Context, verdict readiness.Verdict) *paus
 		if p != nil {
 			w.warnUnreadable()
 			t.Release(declared)
-			return p
+			return p, nil
 		}
 	}
 	// The run that made or changed it has said this, and one with nothing to do stays short.
 	if !w.grace.earlier && (len(t.Dependants) > 0 || len(w.status()) > 0) {
 		w.warnUnreadable()
 	}
-	return w.unblockDependants(run.Unverified, reason)
+	return w.unblockDependants(run.Unverified, reason), nil
+}
+
+// statusIsDue reports a resource with no status, of a kind that is known to get one, whose operator runs.
+func (w *wait) statusIsDue(ctx context.Context) bool {
+	kind := w.task.Current.GroupVersionKind()
+	return len(w.status()) == 0 && w.readyOperator() != nil && readiness.Expected(kind, w.Definitions.Of(ctx, kind.GroupKind())) == readiness.WillReport
+}
+
+// readyOperator returns the task of an operator of the resource that has ended with a pod available, or nil.
+func (w *wait) readyOperator() *task.Task {
+	for _, id := range w.task.Handling.Operators {
+		operator := w.task.Stage().Find(id)
+		if operator != nil && task.Closed(operator.Done()) && operator.Err() == nil && operator.Current != nil && operator.Current.Content != nil &&
+			readiness.Of(operator.Current.Content).Serving {
+			return operator
+		}
+	}
+	return nil
 }
 
 // declared reports an edge that a user put on this very object, and not on a wave or a release that it is in.
@@ -150,7 +175,8 @@ func (w *wait) predatesWrite(verdict readiness.Verdict) bool {
 func (w *wait) awaitNewStatus(ctx context.Context, verdict readiness.Verdict) (*pause, error) {
 	const reason = "its status is from before this write"
 	length := timing.Current.RecoveryGrace
-	if verdict.State == readiness.Ready {
+	// An operator that has just restarted may take 20 s to become the leader.
+	if operator := w.readyOperator(); verdict.State == readiness.Ready && (operator == nil || operator.Did() == planner.ActionUnchanged) {
 		length = timing.Current.StatusGrace
 	}
 	switch p := w.awaitGrace(length, run.ReasonNoStatus, reason); {

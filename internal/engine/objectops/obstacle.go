@@ -61,7 +61,7 @@ func (s *Sender) obstacleOf(ctx context.Context, r *ApplyRequest, reply *live.Ob
 	} else if !apierr.MissingRights(asNew) {
 		return nil, invalid(r, current, refusal, asNew)
 	}
-	update, err := s.findWholeUpdate(ctx, r, current, func(*live.Object) bool { return true })
+	update, err := s.findWholeUpdate(ctx, r, current, apierr.Brief(refusal), func(*live.Object) bool { return true })
 	if err != nil {
 		return nil, err
 	}
@@ -120,27 +120,27 @@ func (s *Sender) keptFields(ctx context.Context, r *ApplyRequest, reply *live.Ob
 	}
 	found := &obstacle{cause: "the server keeps " + kept.String() + ", which is no longer in the manifest", accepted: true, harmless: kept.Allocated(reply)}
 	if !found.harmless {
-		found.update, err = s.findWholeUpdate(ctx, r, reply, func(result *live.Object) bool { return len(kept.Differing(result, fresh)) == 0 })
+		found.update, err = s.findWholeUpdate(ctx, r, reply, found.cause, func(result *live.Object) bool { return len(kept.Differing(result, fresh)) == 0 })
 	}
 	return found, err
 }
 
 // findWholeUpdate returns the mildest update that the server takes, and whose result is good, or nil.
-func (s *Sender) findWholeUpdate(ctx context.Context, r *ApplyRequest, current *live.Object, good func(*live.Object) bool) (*wholeUpdate, error) {
+func (s *Sender) findWholeUpdate(ctx context.Context, r *ApplyRequest, current *live.Object, refusal string, good func(*live.Object) bool) (*wholeUpdate, error) {
 	sent, err := s.prepare(ctx, r, current)
 	if err != nil {
 		return nil, err
 	}
 	var tried []byte
 	for _, thorough := range []bool{false, true} {
-		body, err := json.Marshal(r.takeover.WholeUpdate(sent, thorough))
+		body, err := json.Marshal(r.takeover.WholeUpdate(sent, thorough, refusal))
 		if err != nil || bytes.Equal(body, tried) {
 			return nil, err
 		}
 		tried = body
 		dryRun := client.Write{Body: body, DryRun: true, Reply: client.Whole, Manager: fieldowner.UpdateManager}
 		switch result, err := s.API.Update(client.WithoutListener(ctx), r.Ref, dryRun); {
-		case err == nil && good(result):
+		case err == nil && good(result) && !r.takeover.ChangesDefaults(sent, result):
 			return &wholeUpdate{body, result}, nil
 		case err != nil && !apierr.RefusesContent(err):
 			return nil, err

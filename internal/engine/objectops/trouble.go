@@ -63,19 +63,19 @@ func since(holds bool, began time.Time) time.Time {
 
 // awaitProgress is for an object that is in progress. It gives an error once waiting is of no more use.
 func (w *wait) awaitProgress(ctx context.Context, verdict readiness.Verdict) (*pause, error) {
-	t, p := w.task, &pause{code: run.ReasonNotReady, reason: verdict.Reason}
-	runsPods, severity := diagnose.RunsPods(t.Current), diagnose.Passing
+	subject, p := w.subject(), &pause{code: run.ReasonNotReady, reason: verdict.Reason}
+	runsPods, severity := diagnose.RunsPods(subject), diagnose.Passing
 	switch {
 	case !runsPods:
 	case time.Since(w.began) < podsAfter:
 		p.until = w.began.Add(podsAfter)
 	default:
 		var pods []*live.Object
-		pods, p.news = w.Caches.Pods(t.Current.Namespace)
+		pods, p.news = w.Caches.Pods(subject.Namespace)
 		w.deleteStuckPod(ctx, pods)
 		w.explainWorkload(ctx, p, pods)
-		w.lacksImage = diagnose.LacksImage(t.Current, pods)
-		severity, p.until = diagnose.SeverityOf(t.Current, pods), w.inquired.Add(inquiryInterval)
+		w.lacksImage = diagnose.LacksImage(subject, pods)
+		severity, p.until = diagnose.SeverityOf(subject, pods), w.inquired.Add(inquiryInterval)
 	}
 	w.stuckSince, w.failingSince = since(verdict.Stuck, w.stuckSince), since(severity > diagnose.Passing, w.failingSince)
 	w.startPostHooksIfDue(ctx, p)
@@ -91,7 +91,7 @@ func (w *wait) awaitProgress(ctx context.Context, verdict readiness.Verdict) (*p
 	default:
 		p.idle = schedule.Stuck
 	}
-	if at := w.failFastAt(runsPods, severity); w.FailFast && !at.IsZero() {
+	if at := w.failFastAt(diagnose.RunsPods(w.task.Current), severity); w.FailFast && !at.IsZero() {
 		if time.Now().Before(at) {
 			p.limit(at)
 		} else if !w.awaitsPostHooks(p) {
@@ -133,9 +133,9 @@ func (w *wait) explainWorkload(ctx context.Context, p *pause, pods []*live.Objec
 	inquire := func() diagnose.Diagnosis {
 		ctx, cancel := context.WithTimeout(client.WithoutListener(ctx), diagnosisTime)
 		defer cancel()
-		return diagnose.NotReady(ctx, w.API, t.Current)
+		return diagnose.NotReady(ctx, w.API, w.subject())
 	}
-	glance := diagnose.Glance(t.Current, pods)
+	glance := diagnose.Glance(w.subject(), pods)
 	if time.Since(w.inquired) >= inquiryInterval {
 		w.inquired, w.finding = time.Now(), ""
 		if glance == "" {
@@ -165,7 +165,11 @@ func (w *wait) diagnose(ctx context.Context, err error) error {
 	t := w.task
 	ctx, cancel := DiagnosisContext(ctx)
 	defer cancel()
-	found := diagnose.NotReady(ctx, w.API, t.Current)
+	found := diagnose.NotReady(ctx, w.API, w.subject())
+	// A child that is only slow says less than the resource itself does.
+	if w.subject() != t.Current && !found.Known {
+		found = diagnose.NotReady(ctx, w.API, t.Current)
+	}
 	t.Details = found.Details
 	switch {
 	case found.Cause == "" || w.webhookName != "":

@@ -11,6 +11,8 @@ import (
 	"kdag.dev/kdag/internal/engine/task"
 	"kdag.dev/kdag/internal/kube/client"
 	"kdag.dev/kdag/internal/kube/watch"
+	"kdag.dev/kdag/internal/model/children"
+	"kdag.dev/kdag/internal/model/fieldowner"
 	"kdag.dev/kdag/internal/model/kinds"
 	"kdag.dev/kdag/internal/model/live"
 	"kdag.dev/kdag/planner"
@@ -48,6 +50,7 @@ type wait struct {
 	oldStatus map[string]any
 	// fallback is set once the object's dependants have gone ahead without its status.
 	fallback *fallback
+	owned    owned
 	trouble
 }
 
@@ -90,7 +93,10 @@ func Judge(ctx context.Context, definitions *observe.Definitions, handling plann
 	}
 	verdict := judge(current.Content)
 	if verdict.State == readiness.Silent || verdict.State == readiness.InProgress && handling.Ready == nil && !kinds.BuiltIn(kind) {
-		return readiness.OfInstance(current.Content, definitions.Of(ctx, kind))
+		verdict = readiness.OfInstance(current.Content, definitions.Of(ctx, kind))
+	}
+	if !kinds.BuiltIn(kind) {
+		verdict = readiness.WithRefusal(verdict, current.Content, children.LastWritten(current, fieldowner.Manager))
 	}
 	return verdict
 }
@@ -105,6 +111,9 @@ func (w *wait) watch(ctx context.Context) error {
 		p, err := w.assess(ctx, seen)
 		if p == nil {
 			return err
+		}
+		if w.owned.followed {
+			p.limit(time.Now().Add(observe.ChildrenInterval))
 		}
 		if seen.Changed != nil {
 			err = w.sleep(ctx, p, seen.Changed)
@@ -125,6 +134,14 @@ func (w *wait) watch(ctx context.Context) error {
 func (w *wait) assess(ctx context.Context, seen watch.State) (*pause, error) {
 	t := w.task
 	verdict := Judge(ctx, w.Definitions, t.Handling, t.Current)
+	verdict = w.withChildren(ctx, verdict)
+	if short := readiness.WithMinimum(verdict, t.Current.Content, t.Handling.MinReplicas); short != verdict && !seen.Gone {
+		if p, applies := w.awaitAutoscaler(short); p != nil {
+			return p, nil
+		} else if applies {
+			verdict = short
+		}
+	}
 	if seen.Changed == nil {
 		w.retryUntil = retryTime(t, verdict)
 	}
@@ -139,13 +156,13 @@ func (w *wait) assess(ctx context.Context, seen watch.State) (*pause, error) {
 		return w.awaitNewStatus(ctx, verdict)
 	case verdict.State == readiness.Ready:
 		t.Message = verdict.Reason
-		return nil, nil
+		return w.awaitQuiet(), nil
 	case verdict.State == readiness.Failed:
 		return nil, errors.New(verdict.Reason)
 	case seen.Gone:
 		return nil, w.judgeExpired(ctx)
 	case verdict.State == readiness.Silent:
-		return w.awaitStatus(ctx, verdict), nil
+		return w.awaitStatus(ctx, verdict)
 	// On an upgrade the old pods are available too, and prove nothing.
 	case verdict.Serving && t.Did() != planner.ActionUpdate && !w.served:
 		w.served = true

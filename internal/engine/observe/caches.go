@@ -13,6 +13,8 @@ import (
 type Caches struct {
 	// Cache has the objects that were observed.
 	*watch.Cache
+	// Children has what custom resources own.
+	Children *Children
 	// detail has those that only the plan shows to be needed: outside the input, or to be read whole.
 	detail *watch.Cache
 }
@@ -33,6 +35,7 @@ func NewCaches(ctx context.Context, api client.API, observed *watch.Cache, plans
 		}
 	}
 	c.detail = watch.NewCache(ctx, api, wants)
+	c.Children = &Children{API: api, Cache: c.detail}
 	return c
 }
 

@@ -12,6 +12,7 @@ import (
 	"kdag.dev/kdag/internal/engine/observe"
 	"kdag.dev/kdag/internal/kube/client"
 	"kdag.dev/kdag/internal/kube/setstore"
+	"kdag.dev/kdag/internal/kube/watch"
 	"kdag.dev/kdag/internal/model/guard"
 	"kdag.dev/kdag/internal/model/live"
 	"kdag.dev/kdag/internal/model/record"
@@ -63,8 +64,10 @@ func (r *Runner) Status() (run.Set, []run.Member, error) {
 	}
 	r.reporter.Hider.AddNames(maps.Keys(cluster.Objects))
 	r.learnLater(found, slices.DeleteFunc(slices.Collect(maps.Keys(found.ByID())), func(id object.ID) bool { return cluster.Objects[id] == nil }))
+	workloads := watch.NewCache(ctx, r.api, nil)
+	defer workloads.Close()
 	judge := statusJudge{r.api, guard.Policy{Set: r.store.Name, Members: found.ByID()}, cluster, recordedHandling(found, cluster),
-		observe.NewDefinitions(r.api, nil), map[object.ID]record.Manifest{}}
+		observe.NewDefinitions(r.api, nil), &observe.Children{API: r.api, Cache: workloads}, map[object.ID]record.Manifest{}}
 	for _, m := range stored {
 		judge.stored[m.ID] = m
 	}

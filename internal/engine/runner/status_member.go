@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"cmp"
 	"context"
 
 	"kdag.dev/kdag/executor/run"
@@ -10,7 +11,9 @@ import (
 	"kdag.dev/kdag/internal/kube/client"
 	"kdag.dev/kdag/internal/kube/diagnose"
 	"kdag.dev/kdag/internal/model/annotations"
+	"kdag.dev/kdag/internal/model/children"
 	"kdag.dev/kdag/internal/model/guard"
+	"kdag.dev/kdag/internal/model/kinds"
 	"kdag.dev/kdag/internal/model/live"
 	"kdag.dev/kdag/internal/model/record"
 	"kdag.dev/kdag/object"
@@ -25,6 +28,7 @@ type statusJudge struct {
 	cluster     *live.Observation
 	handling    map[object.ID]planner.Handling
 	definitions *observe.Definitions
+	children    *observe.Children
 	stored      map[object.ID]record.Manifest
 }
 
@@ -61,6 +65,13 @@ func (j statusJudge) statusOf(ctx context.Context, m record.Member) run.Member {
 
 func (j statusJudge) readinessOf(ctx context.Context, handling planner.Handling, current *live.Object) (state run.MemberState, reason string) {
 	verdict, kind := objectops.Judge(ctx, j.definitions, handling, current), current.GroupVersionKind()
+	subject := current
+	isFinal := verdict.State == readiness.Ready && (verdict.Reason != "" || handling.Ready != nil)
+	if !kinds.BuiltIn(kind.GroupKind()) && !children.CannotHave(kind.GroupKind()) && !isFinal && current.Content.Object["status"] != nil {
+		family, _ := j.children.Of(ctx, current)
+		subject = cmp.Or(family.Pending, family.Busy, current)
+		verdict = objectops.WithChildren(verdict, family, func(busy *live.Object) bool { return diagnose.NotReady(ctx, j.api, busy).Severity == diagnose.Looping })
+	}
 	switch {
 	case verdict.State == readiness.Ready:
 		return run.MemberState(verdict.State), verdict.Reason
@@ -69,7 +80,7 @@ func (j statusJudge) readinessOf(ctx context.Context, handling planner.Handling,
 	case verdict.State == readiness.Silent:
 		return run.MemberReady, ""
 	}
-	found := diagnose.NotReady(ctx, j.api, current)
+	found := diagnose.NotReady(ctx, j.api, subject)
 	if verdict.Stuck || found.Severity == diagnose.Looping { // a workload that breaks after its rollout has no deadline to pass
 		verdict.State = readiness.Failed
 	}

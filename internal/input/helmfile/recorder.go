@@ -5,15 +5,16 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
-	"regexp"
 	"runtime"
 	"slices"
 	"strings"
 	"sync"
 	"time"
+
+	"helm.sh/helm/v4/pkg/helmpath"
 
 	"kdag.dev/kdag/internal/input/helmfile/standin"
 	"kdag.dev/kdag/internal/input/reader"
@@ -43,6 +44,9 @@ type recorder struct {
 	failure error
 }
 
+// standInPrefix starts the names of the links that helmfile is given by its flags.
+const standInPrefix = "kdag-"
+
 func newRecorder(s *reader.Session, flags []string) (*recorder, error) {
 	folder, err := os.MkdirTemp("", "kdag-helmfile-")
 	if err != nil {
@@ -56,12 +60,16 @@ func newRecorder(s *reader.Session, flags []string) (*recorder, error) {
 		errs = append(errs, os.MkdirAll(r.path(name), 0o700))
 	}
 	errs = append(errs, os.WriteFile(r.path("plugins/secrets/plugin.yaml"), []byte("name: secrets\nversion: 4.0.0\n"), 0o600))
-	for _, name := range []string{"helm", "kustomize"} {
+	// For an environment's secrets, helmfile may ignore its flag and run the helm on PATH.
+	for _, name := range []string{"helm", standInPrefix + "helm", standInPrefix + "kustomize"} {
 		link, path := os.Symlink, r.path(standin.Folder+"/"+name)
 		if runtime.GOOS == "windows" { // where a symbolic link takes special rights
 			link, path = os.Link, path+".exe"
 		}
-		errs, r.flags = append(errs, link(self, path)), append(r.flags, "--"+name+"-binary", path)
+		errs = append(errs, link(self, path))
+		if tool, byFlag := strings.CutPrefix(name, standInPrefix); byFlag {
+			r.flags = append(r.flags, "--"+tool+"-binary", path)
+		}
 	}
 	return r, errors.Join(errs...)
 }
@@ -87,7 +95,8 @@ func (r *recorder) run(ctx context.Context, args ...string) ([]byte, error) {
 func (r *recorder) start(ctx context.Context, args ...string) ([]byte, error) {
 	call := program.Call{Args: slices.Concat([]string{"helmfile"}, r.flags, args, []string{"--sequential-helmfiles"}), Env: []string{
 		"HELMFILE_UPGRADE_NOTICE_DISABLED=true", "HELMFILE_INTERACTIVE=false", "HELM_X_HELM3=true", "HELM_PLUGINS=" + r.path("plugins"),
-		"HELMFILE_CACHE_HOME=" + r.path("cache"), "TMPDIR=" + r.path("tmp"), "TMP=" + r.path("tmp"), "HELMFILE_TEMPDIR=", "CHARTIFY_TEMPDIR="}}
+		"HELMFILE_CACHE_HOME=" + r.path("cache"), "TMPDIR=" + r.path("tmp"), "TMP=" + r.path("tmp"), "HELMFILE_TEMPDIR=",
+		"PATH=" + r.path(standin.Folder) + string(os.PathListSeparator) + os.Getenv("PATH"), "CHARTIFY_TEMPDIR="}}
 	output, log, err := r.Run(ctx, call)
 	// Before version 1.2, helmfile always took its files in turn.
 	if err != nil && bytes.Contains(log, []byte("unknown flag: --sequential-helmfiles")) {
@@ -114,71 +123,29 @@ func (r *recorder) serve(ctx context.Context, answers *sync.WaitGroup) {
 			}
 			answers.Go(func() {
 				words := strings.Split(string(request), "\x00")
-				text, err := r.answer(ctx, words[0], strings.TrimSuffix(filepath.Base(words[1]), ".exe"), words[2:])
-				answer := string(standin.Success) + text
-				if err != nil {
-					r.mu.Lock()
-					r.failure, answer = cmp.Or(r.failure, err), "1"+err.Error()
-					r.mu.Unlock()
-				}
-				_ = standin.Write(name+standin.Answer, []byte(answer)) // the stand-in ends when the folder is removed
+				_ = standin.Write(name+standin.Answer, []byte(r.respond(ctx, words[0], words[1], words[2:]))) // the stand-in ends when the folder is removed
 			})
 		}
 	}
 }
 
-// A secretFile is an encrypted file that helmfile has asked for.
-type secretFile struct {
-	path  string
-	plain []byte
-	// answer is what helmfile got: the content, or a placeholder for it.
-	answer string
-}
-
-// decrypt answers helm secrets decrypt. helmfile writes the answer beside the encrypted file, for a moment.
-// So it gets only a placeholder for a release's file, unless it must read the content.
-func (r *recorder) decrypt(ctx context.Context, path string) (string, error) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if i := slices.IndexFunc(r.secrets, func(s *secretFile) bool { return s.path == path }); i >= 0 {
-		return r.secrets[i].answer, nil
-	}
-	data, err := r.Fetcher.ReadFile(path)
-	var values []string
-	if err == nil {
-		data, values, err = r.Decrypt(ctx, path, data)
-	}
-	if err != nil {
-		return "", fmt.Errorf("%s: %w", path, err)
-	}
-	s := &secretFile{path, data, string(data)}
-	if r.isBuilt && !isTemplate(path) && !secretRef.Match(data) {
-		s.answer = fmt.Sprintf("kdagDecryptedFile: %d\n", len(r.secrets))
-	}
-	r.secrets, r.decrypted = append(r.secrets, s), append(r.decrypted, values...)
-	return s.answer, nil
-}
-
-// withSecrets returns the content that a values file is a placeholder for, or else the file.
-func (r *recorder) withSecrets(text []byte) []byte {
-	if i := slices.IndexFunc(r.secrets, func(s *secretFile) bool { return s.answer == string(text) }); i >= 0 {
-		return r.secrets[i].plain
-	}
-	return text
-}
-
-var temporarySecret = regexp.MustCompile(`^secret\d{5,}(\.\w+)?$`)
-
-// removeDecryptedFiles removes those that helmfile has left, as it does when it fails or is interrupted.
-func (r *recorder) removeDecryptedFiles() {
-	for _, s := range r.secrets {
-		entries, _ := os.ReadDir(filepath.Dir(s.path)) // helmfile could not have written there either
-		for _, entry := range entries {
-			if path := filepath.Join(filepath.Dir(s.path), entry.Name()); temporarySecret.MatchString(entry.Name()) && path != s.path {
-				if text, err := os.ReadFile(path); err == nil && string(text) == s.answer {
-					_ = os.Remove(path) // there is nothing else to try
-				}
-			}
+// respond returns the answer to one request. A hook or a template that runs helm gets the user's own.
+func (r *recorder) respond(ctx context.Context, dir, link string, args []string) string {
+	tool, byFlag := strings.CutPrefix(strings.TrimSuffix(filepath.Base(link), ".exe"), standInPrefix)
+	if decrypts := len(args) > 2 && slices.Equal(args[len(args)-3:len(args)-1], []string{"secrets", "decrypt"}); !byFlag && !decrypts {
+		if path, err := exec.LookPath(tool); err == nil {
+			plugins := cmp.Or(os.Getenv("HELM_PLUGINS"), helmpath.DataPath("plugins"))
+			return string(standin.Forward) + strings.Join([]string{path, "PATH", os.Getenv("PATH"), "HELM_PLUGINS", plugins}, "\x00")
+		} else if !slices.Contains(args, "version") {
+			return "1the program helm is not on PATH"
 		}
 	}
+	text, err := r.answer(ctx, dir, tool, args)
+	if err != nil {
+		r.mu.Lock()
+		defer r.mu.Unlock()
+		r.failure = cmp.Or(r.failure, err)
+		return "1" + err.Error()
+	}
+	return string(standin.Success) + text
 }

@@ -30,6 +30,8 @@ type Cache struct {
 	mu    sync.Mutex
 	kinds map[schema.GroupKind]*tracked
 	pods  map[string]*feed
+	// whole has the feeds of All.
+	whole sync.Map // of func() (*feed, error), by client.Query
 	// small is set where the objects are too few for a list of a whole cluster to be worth its size.
 	small bool
 }
@@ -282,4 +284,20 @@ func after(d time.Duration) <-chan struct{} {
 	elapsed := make(chan struct{})
 	time.AfterFunc(d, func() { close(elapsed) })
 	return elapsed
+}
+
+// All returns every object of a query. The first call lists them, and later ones give what a watch has seen since.
+func (c *Cache) All(q client.Query) ([]*live.Object, error) {
+	load, _ := c.whole.LoadOrStore(q, sync.OnceValues(func() (*feed, error) {
+		f := newFeed(q, nil)
+		return f, f.load(c.ctx, c.api)
+	}))
+	f, err := load.(func() (*feed, error))()
+	if err != nil {
+		return nil, err
+	}
+	c.follow(f)
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	return slices.Collect(maps.Values(f.objects)), nil
 }

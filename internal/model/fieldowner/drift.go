@@ -86,7 +86,7 @@ func (in Intent) Overwritten(current *live.Object) (found []Drift) {
 		for path := range fields.Leaves().All() {
 			switch {
 			case !has(in.Body, path) || mentioned(own, path):
-			case has(sent, path):
+			case has(sent, path) && !isRespelled(current, e, path, in.Body):
 				found = append(found, Drift{Field{path.String(), e.Manager}, Modified})
 			default:
 				found = append(found, Drift{Field{path.String(), e.Manager}, HandedOver})

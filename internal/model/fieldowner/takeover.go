@@ -142,6 +142,9 @@ func (in Intent) takenFrom(e metav1.ManagedFieldsEntry, fields, applied *fieldpa
 			take = !in.ignores(path, current) && (!in.keepsOwner(e, path, current) || in.dropped(path, leaves.Has(path), applied, current))
 		case isReplicas(path):
 			take = in.TakeReplicas && Autoscaler(e.Manager)
+		// The manifest changes a value that a controller had only respelled.
+		case e.Subresource == "" && leaves.Has(path) && has(in.Body, path) && !in.ignores(path, current) && !isRespelled(current, e, path, in.Body):
+			take = isRespelled(current, e, path, in.Former) || applied.Has(path) && current.Content != nil && isRespelled(current, e, path, current.Content.Object)
 		case e.Subresource != "" || has(in.Body, path) || in.ignores(path, current):
 		default:
 			take = byHand(e) && removable(current, path) || in.dropped(path, leaves.Has(path), applied, current)

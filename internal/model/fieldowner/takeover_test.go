@@ -83,7 +83,7 @@ spec: {replicas: 3, generated: x, strategy: {type: RollingUpdate, rollingUpdate:
 		false: "map[theirs:a] map[generated:x replicas:3 strategy:map[injected:z type:Recreate]]",
 		true:  "map[theirs:a] map[replicas:3 strategy:map[injected:z type:Recreate]]",
 	} {
-		whole := Intent{Body: body}.TakeOver(current).WholeUpdate(body, thorough)
+		whole := Intent{Body: body}.TakeOver(current).WholeUpdate(body, thorough, "")
 		if got := fmt.Sprint(field.Map(whole, "metadata", "labels"), whole["spec"]); got != want {
 			t.Errorf("thorough %t: got %s, want %s", thorough, got, want)
 		}

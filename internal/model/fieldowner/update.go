@@ -17,7 +17,8 @@ import (
 // the body, with what others own carried over. The object must have been read whole.
 // Fields that nobody owns are carried over too, in the sections that kdag has no part in.
 // With thorough they are not, and nor is what was added to the spec by hand.
-func (t *Takeover) WholeUpdate(body map[string]any, thorough bool) map[string]any {
+// A custom resource always keeps the defaults that the server's refusal does not name, because a webhook may now give others.
+func (t *Takeover) WholeUpdate(body map[string]any, thorough bool, refusal string) map[string]any {
 	content := t.current.Content.Object
 	whole := body
 	carry := func(path fieldpath.Path) { whole = graft(whole, content, path).(map[string]any) }
@@ -53,9 +54,47 @@ func (t *Takeover) WholeUpdate(body map[string]any, thorough bool) map[string]an
 		name := nameAt(path, 0)
 		return name == "status" || !thorough && name != "spec" && name != "metadata"
 	})
+	for _, path := range t.defaults() {
+		isNamed := slices.ContainsFunc(path[1:], func(e fieldpath.PathElement) bool { return strings.Contains(refusal, *e.FieldName) })
+		if has(body, path[:len(path)-1]) && !has(body, path) && (!thorough || !isNamed) {
+			carry(path)
+		}
+	}
 	whole = payload.With(whole, string(t.current.UID), "metadata", "uid")
 	whole = payload.With(whole, t.entries(), "metadata", "managedFields")
 	return payload.With(whole, t.current.ResourceVersion, "metadata", "resourceVersion")
+}
+
+// defaults lists the outermost fields in a custom resource's spec that nobody owns.
+func (t *Takeover) defaults() (paths []fieldpath.Path) {
+	if kinds.BuiltIn(t.current.ID().GroupKind()) {
+		return nil
+	}
+	owned := t.own
+	for _, e := range t.others {
+		owned = owned.Union(fieldsOf(e))
+	}
+	var visit func(fields map[string]any, parent fieldpath.Path)
+	visit = func(fields map[string]any, parent fieldpath.Path) {
+		for name, value := range fields {
+			if path := join(parent, name); !mentioned(owned, path) {
+				paths = append(paths, path)
+			} else if inner, isMap := value.(map[string]any); isMap && !owned.Leaves().Has(path) {
+				visit(inner, path)
+			}
+		}
+	}
+	visit(field.Map(t.current.Content.Object, "spec"), join(nil, "spec"))
+	return paths
+}
+
+// ChangesDefaults reports whether the result of a whole update has another value for a default that the body does not set.
+func (t *Takeover) ChangesDefaults(body map[string]any, result *live.Object) bool {
+	return slices.ContainsFunc(t.defaults(), func(path fieldpath.Path) bool {
+		before, _ := lookUp(t.current.Content.Object, path)
+		after, kept := lookUp(result.Content.Object, path)
+		return kept && !has(body, path) && !reflect.DeepEqual(before, after)
+	})
 }
 
 // Leftovers are places where an object may not be what its manifest means, though the server accepted it.

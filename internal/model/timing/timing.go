@@ -7,12 +7,16 @@ import "time"
 // Timings are the engine's waits.
 type Timings struct {
 	// StatusGrace is how long a custom resource has to report a status before it counts as unverified.
-	// It and the next two count from when both the resource and its operators are in place.
+	// It and the next three count from when both the resource and its operators are in place.
 	StatusGrace time.Duration
 	// RecoveryGrace is how long a bad status from before the write has to change before it counts as a failure.
 	RecoveryGrace time.Duration
 	// DeclaredGrace is how long a declared dependant waits for a status that only the CRD's schema suggests.
 	DeclaredGrace time.Duration
+	// SilenceLimit is how long a kind that is known to report may have no status, while its operator is ready.
+	SilenceLimit time.Duration
+	// Quiet is how long a changed custom resource, and what it owns, must stay ready and unchanged.
+	Quiet time.Duration
 	// FailFastAfter is how long a failure may last under --fail-fast. A kubelet tries a pull again after 10 s.
 	FailFastAfter time.Duration
 	// DeadlineSettles replaces FailFastAfter for a workload that has passed its progress deadline.
@@ -33,10 +37,12 @@ const s = time.Second
 
 var (
 	// Real are the timings that users get.
-	Real = Timings{StatusGrace: 5 * s, RecoveryGrace: 30 * s, DeclaredGrace: 60 * s, FailFastAfter: 15 * s, DeadlineSettles: 5 * s,
+	Real = Timings{StatusGrace: 5 * s, RecoveryGrace: 30 * s, DeclaredGrace: 60 * s, SilenceLimit: 60 * s, Quiet: 2 * s,
+		FailFastAfter: 15 * s, DeadlineSettles: 5 * s,
 		StuckPodAfter: 30 * s, StallAfter: 60 * s, ParkGrace: 10 * s, StuckGrace: 10 * s, LeaseSpan: 25 * s, LeaseRenewal: 3 * s}
 	// Short are the timings of the binary that the end-to-end tests run. They leave room for a busy machine.
-	Short = Timings{StatusGrace: 3 * s, RecoveryGrace: 10 * s, DeclaredGrace: 40 * s, FailFastAfter: 8 * s, DeadlineSettles: 2 * s,
+	Short = Timings{StatusGrace: 3 * s, RecoveryGrace: 10 * s, DeclaredGrace: 40 * s, SilenceLimit: 20 * s, Quiet: 2 * s,
+		FailFastAfter: 8 * s, DeadlineSettles: 2 * s,
 		StuckPodAfter: 8 * s, StallAfter: 40 * s, ParkGrace: 3 * s, StuckGrace: 5 * s, LeaseSpan: 22 * s, LeaseRenewal: 3 * s}
 	// Current are the timings of this program.
 	Current = map[string]Timings{"real": Real, "short": Short}[profile]

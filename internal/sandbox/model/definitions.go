@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 	"sync"
+	"time"
 
 	"k8s.io/apiextensions-apiserver/pkg/apihelpers"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
@@ -30,12 +31,14 @@ type definitions struct {
 
 // definition is what the models need of one CRD.
 type definition struct {
-	uid             types.UID
-	resourceVersion string
-	resource        schema.GroupVersionResource
-	hasStatus       bool
-	operator        string
-	conversion      *apiextensionsv1.WebhookClientConfig
+	uid              types.UID
+	resourceVersion  string
+	resource         schema.GroupVersionResource
+	hasStatus        bool
+	operator, traits string
+	// established is when its instances were first served.
+	established time.Time
+	conversion  *apiextensionsv1.WebhookClientConfig
 	// instances is nil unless a model acts on them and the CRD is established.
 	instances *store[*unstructured.Unstructured]
 	stopWatch context.CancelFunc
@@ -133,12 +136,13 @@ func (d *definitions) remember(ctx context.Context, crd *apiextensionsv1.CustomR
 	defer d.mu.Unlock()
 	old, current := d.byName[crd.Name], summarize(crd)
 	if old.uid == current.uid && old.resource == current.resource {
-		current.instances, current.stopWatch = old.instances, old.stopWatch
+		current.instances, current.stopWatch, current.established = old.instances, old.stopWatch, old.established
 	} else if old.instances != nil {
 		old.stopWatch()
 	}
 	if current.instances == nil && hasModelledInstances(crd) && apihelpers.IsCRDConditionTrue(crd, apiextensionsv1.Established) {
 		current.instances, current.stopWatch = d.watch(ctx, crd.Name, current.resource)
+		current.established = time.Now()
 	}
 	d.byName[crd.Name] = current
 }
@@ -154,7 +158,7 @@ func (d *definitions) watch(ctx context.Context, crd string, resource schema.Gro
 }
 
 func summarize(crd *apiextensionsv1.CustomResourceDefinition) definition {
-	d := definition{uid: crd.UID, resourceVersion: crd.ResourceVersion, operator: crd.Annotations[operatorHint]}
+	d := definition{uid: crd.UID, resourceVersion: crd.ResourceVersion, operator: crd.Annotations[operatorHint], traits: crd.Annotations[traitsHint]}
 	for _, version := range crd.Spec.Versions {
 		// The stored version needs no conversion webhook.
 		if version.Served && (version.Storage || d.resource.Empty()) {

@@ -23,8 +23,9 @@ const (
 	producesHint     = prefix + "produces"
 	needsWebhookHint = prefix + "needs-webhook"
 	assumeHint       = prefix + "assume"
-	operatorHint     = prefix + "operator" // on a CRD
-	statusHint       = prefix + "status"   // on a custom resource
+	operatorHint     = prefix + "operator"        // on a CRD
+	traitsHint       = prefix + "operator-traits" // on a CRD
+	statusHint       = prefix + "status"          // on a custom resource
 )
 
 // The values of failHint.

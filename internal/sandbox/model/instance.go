@@ -28,13 +28,24 @@ func (i *instance) ready() bool {
 }
 
 func (i *instance) markReady(ctx context.Context, reason, message string) error {
+	return i.report(ctx, "True", reason, message)
+}
+
+// report sets the Ready condition, unless it is so already.
+func (i *instance) report(ctx context.Context, status, reason, message string) error {
+	if slices.ContainsFunc(i.conditions(), func(item any) bool {
+		condition, _ := item.(map[string]any)
+		return isReadyCondition(item) && condition["status"] == status && condition["observedGeneration"] == i.GetGeneration()
+	}) {
+		return nil
+	}
 	generation := i.GetGeneration()
 	if !i.definition.hasStatus {
 		generation++ // Without the subresource, this very write counts as a change.
 	}
 	conditions := append(slices.DeleteFunc(i.conditions(), isReadyCondition), map[string]any{
 		"type":               "Ready",
-		"status":             "True",
+		"status":             status,
 		"reason":             reason,
 		"message":            message,
 		"observedGeneration": generation,

@@ -62,7 +62,7 @@ func Start(ctx context.Context, o Options) (*Models, error) {
 	addProvisioner(c)
 	addInjector(c, crds, backends)
 	addOperators(c, crds)
-	addScripts(c)
+	addScripts(c, addRealOperators(c))
 	addCertManager(c, crds, supply)
 	egress, err := listenForEgress(c, backends)
 	if err != nil {

@@ -48,13 +48,15 @@ type scriptStep struct {
 	Status map[string]any  `json:"status"`
 }
 
-func addScripts(c *cluster) {
+// addScripts also passes each write of a custom resource on to others.
+func addScripts(c *cluster, others *realOperators) {
 	s := &scripts{cluster: c, runs: map[audit.Write]*scriptRun{}}
 	s.queue = addLoop(c, s.sync)
 	c.loops = append(c.loops, func(ctx context.Context) {
 		err := audit.FollowWrites(ctx, c.AuditLog, func(w audit.Write) {
 			if !kinds.BuiltIn(schema.GroupKind{Group: w.Resource.Group}) {
 				s.queue.Add(w)
+				others.queue.Add(w)
 			}
 		})
 		if ctx.Err() == nil {

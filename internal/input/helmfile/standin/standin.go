@@ -16,11 +16,12 @@ import (
 const Folder = "kdag-stand-in"
 
 // The endings of a call's files. A request has the working directory, the program and its arguments, with a NUL between them.
-// An answer has Success or any other byte, and then the text to print.
+// An answer has Success or any other byte, and then the text to print. Or it has Forward, and then a program, and names and values of variables, with a NUL between them.
 const (
 	Request = ".request"
 	Answer  = ".answer"
 	Success = '0'
+	Forward = '>'
 )
 
 // Poll is how often each side looks for the other's file.
@@ -28,6 +29,9 @@ const Poll = time.Millisecond
 
 func init() {
 	folder, _ := split(os.Args[0])
+	if folder == "" && (os.Args[0] == "helm" || os.Args[0] == "helm.exe") {
+		folder = fields(os.Getenv("PATH"), os.PathListSeparator)[0]
+	}
 	if _, name := split(folder); name == Folder {
 		os.Exit(call(folder))
 	}
@@ -55,7 +59,9 @@ func call(folder string) (exitCode int) {
 		answer, err := os.ReadFile(name + Answer)
 		if err == nil {
 			_ = os.Remove(name + Answer) // the whole folder goes later
-			if answer[0] != Success {
+			if answer[0] == Forward {
+				return forward(fields(string(answer[1:]), 0))
+			} else if answer[0] != Success {
 				_, _ = os.Stderr.Write(answer[1:])
 				return 1
 			}
@@ -66,6 +72,32 @@ func call(folder string) (exitCode int) {
 			return 1
 		}
 	}
+}
+
+func fields(text string, separator byte) (parts []string) {
+	start := 0
+	for i := range len(text) {
+		if text[i] == separator {
+			parts, start = append(parts, text[start:i]), i+1
+		}
+	}
+	return append(parts, text[start:])
+}
+
+// forward runs the real program in the stand-in's place. It first sets the variables that are given.
+func forward(words []string) (exitCode int) {
+	for i := 1; i+1 < len(words); i += 2 {
+		_ = os.Setenv(words[i], words[i+1]) // the names are valid
+	}
+	process, err := os.StartProcess(words[0], os.Args, &os.ProcAttr{Files: []*os.File{os.Stdin, os.Stdout, os.Stderr}})
+	if err != nil {
+		return 1
+	}
+	state, err := process.Wait()
+	if err != nil {
+		return 1
+	}
+	return state.ExitCode()
 }
 
 // Write makes a file appear whole.

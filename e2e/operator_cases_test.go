@@ -1,0 +1,163 @@
+package e2e
+
+import (
+	"cmp"
+	"fmt"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	"kdag.dev/kdag/internal/testing/long"
+)
+
+// In these cases the test plays the operator. Their kinds have fixed names, so each has a cluster of its own.
+
+// operatorCase installs a case's CRD.
+func operatorCase(t *testing.T, name string) *bed {
+	long.Test(t)
+	b := fresh(t).withCase("operators/" + name)
+	b.kdag("apply", "crd.yaml")
+	return b
+}
+
+// startDeploy starts an apply, and returns when it has written that generation of an object.
+func (b *bed) startDeploy(object string, generation int, args ...string) *process {
+	running := b.start(append([]string{"apply", "--name", "app", "--yes"}, args...)...)
+	b.eventually(object+" is written", func() bool {
+		got, _ := b.tryKubectl("get", object, "-o", "jsonpath={.metadata.generation}") // it may not exist yet
+		return got == strconv.Itoa(generation)
+	})
+	return running
+}
+
+func (b *bed) reportAsOperator(object, status string) {
+	b.kubectl("patch", object, "--subresource=status", "--field-manager=manager", "--type=merge", "-p", `{"status":`+status+"}")
+}
+
+func (b *bed) createAsOperator(owner, file string) {
+	b.edit(file, "OWNER-UID", b.get(owner, "{.metadata.uid}"))
+	b.kubectl("create", "--field-manager=manager", "-f", file)
+}
+
+func postgresStatus(phase string, ready int) string {
+	return fmt.Sprintf(`{"phase":%q,"readyInstances":%d,"conditions":[{"type":"Ready","status":%q}]}`, phase, ready, []string{"False", "True"}[ready])
+}
+
+func rabbitStatus(generation int, reconciled string) string {
+	return fmt.Sprintf(`{"observedGeneration":%d,"conditions":[{"type":"AllReplicasReady","status":"True"},{"type":"ClusterAvailable","status":"True"},`+
+		`{"type":"ReconcileSuccess",%s}]}`, generation, cmp.Or(reconciled, `"status":"True"`))
+}
+
+const postgres, rabbit, healthyPostgres = "cluster/db", "rabbitmqcluster/bus", "Cluster in healthy state"
+
+func TestLongCaseBadUpgradeReadyCNPG(t *testing.T) {
+	b := operatorCase(t, "bad-upgrade-ready-cnpg")
+	install := b.startDeploy(postgres, 1, "v1.yaml")
+	b.createAsOperator(postgres, "old-pod.yaml")
+	b.reportAsOperator(postgres, postgresStatus(healthyPostgres, 1))
+	install.exits(0)
+	upgrade := b.startDeploy(postgres, 2, "v2.yaml", "--fail-fast")
+	b.reportAsOperator(postgres, `{"image":"example.com/postgres:17.5-typo"}`)
+	b.reportAsOperator(postgres, postgresStatus("Upgrading cluster", 0))
+	b.kubectl("delete", "pod", "db-1")
+	b.createAsOperator(postgres, "new-pod.yaml")
+	upgrade.exits(1).has("pod db-1 cannot get its image")
+}
+
+func TestLongCaseBadUpgradeReadyRabbitMQ(t *testing.T) {
+	b := operatorCase(t, "bad-upgrade-ready-rabbitmq")
+	install := b.startDeploy(rabbit, 1, "v1.yaml")
+	b.createAsOperator(rabbit, "server.yaml")
+	b.reportAsOperator(rabbit, rabbitStatus(1, ""))
+	install.exits(0)
+	upgrade := b.startDeploy(rabbit, 2, "v2.yaml", "--fail-fast")
+	b.kubectl("patch", "sts/bus-server", "--field-manager=manager", "-p", `{"spec":{"template":{"metadata":{"annotations":{"sandbox.kdag.dev/fail":"image"}}}}}`)
+	b.reportAsOperator(rabbit, rabbitStatus(2, ""))
+	upgrade.exits(1).has("pod bus-server-0 cannot get its image")
+	b.exits(1, "status", "--name", "app", "--exit-code").has("pod bus-server-0 cannot get its image")
+	b.failsToDeploy("v2.yaml", "--fail-fast")
+}
+
+func TestLongCaseOwnedPodCauseNotShown(t *testing.T) {
+	b := operatorCase(t, "owned-pod-cause-not-shown")
+	install := b.startDeploy(postgres, 1, "app.yaml", "--fail-fast")
+	b.reportAsOperator(postgres, postgresStatus("Setting up primary", 0))
+	b.createAsOperator(postgres, "job.yaml")
+	install.exits(1).has("Setting up primary", "cannot get its image")
+}
+
+func TestLongCaseRefusedChangeReadsAsUnseen(t *testing.T) {
+	b := operatorCase(t, "refused-change-reads-as-unseen")
+	install := b.startDeploy(rabbit, 1, "v1.yaml")
+	b.reportAsOperator(rabbit, rabbitStatus(1, ""))
+	install.exits(0)
+	upgrade := b.startDeploy(rabbit, 2, "v2.yaml", "--fail-fast")
+	b.reportAsOperator(rabbit, rabbitStatus(1, `"status":"False","reason":"UnsupportedOperation","message":"cannot shrink","lastTransitionTime":"`+
+		time.Now().UTC().Format(time.RFC3339)+`"`))
+	upgrade.exits(1).has("cannot shrink").lacks("timed out")
+	b.exits(1, "status", "--name", "app", "--exit-code").has("cannot shrink")
+}
+
+func TestLongCaseRespelledQuantityConflicts(t *testing.T) {
+	b := operatorCase(t, "respelled-quantity-conflicts")
+	install := b.startDeploy(rabbit, 1, "v1.yaml")
+	b.kubectl("patch", rabbit, "--field-manager=manager", "--type=merge", "-p", `{"spec":{"persistence":{"storage":"2Gi"},"resources":{"requests":{"cpu":"1"}}}}`)
+	b.reportAsOperator(rabbit, rabbitStatus(2, ""))
+	install.exits(0)
+	b.kdag("status", "--name", "app", "--exit-code")
+	b.deploy("v1.yaml")
+	upgrade := b.startDeploy(rabbit, 3, "v2.yaml")
+	b.reportAsOperator(rabbit, rabbitStatus(3, ""))
+	upgrade.exits(0)
+}
+
+func TestLongCaseWokenClusterReadyAtOnce(t *testing.T) {
+	b := operatorCase(t, "woken-cluster-ready-at-once")
+	install := b.startDeploy(postgres, 1, "asleep.yaml")
+	b.reportAsOperator(postgres, postgresStatus(healthyPostgres, 1))
+	install.exits(0)
+	wake := b.start("apply", "--name", "app", "awake.yaml", "--timeout", "10s")
+	b.eventually("it is woken", func() bool { return !strings.Contains(b.get(postgres, "{.metadata.annotations}"), "hibernation") })
+	b.reportAsOperator(postgres, postgresStatus("Waiting for the instances to become active", 0))
+	wake.exits(1).has("Waiting for the instances")
+}
+
+func TestLongCaseSlowOperatorExitsZero(t *testing.T) {
+	long.Test(t)
+	b := fresh(t).withCase("operators/slow-operator-exits-zero")
+	b.failsToDeploy("app.yaml").has("no status after", "deployment/operator is ready")
+	// The sandbox stands in for a real program.
+	b.edit("app.yaml", "example.com/operator:1", "rabbitmqoperator/cluster-operator:2")
+	b.deploy("app.yaml").lacks("nverified")
+}
+
+func TestCaseFailedUpdateLandsAndResetsImage(t *testing.T) {
+	b := shared(t).in("failed-update").withCase("operators/failed-update-lands-and-resets-image", "brokers.example.com", "brokers.update.example.com",
+		"group: example.com", "group: update.example.com", "example.com/v1", "update.example.com/v1")
+	b.kdag("apply", "crd-4.yaml")
+	b.deploy("v1.yaml")
+	b.kdag("apply", "crd-5.yaml")
+	probe := b.file(object("update.example.com/v1", "Broker", "probe", "spec: {cpu: '1'}", nil))
+	b.eventually("the new default is served", func() bool {
+		return strings.Contains(b.kubectl("create", "--dry-run=server", "-o", "yaml", "-f", probe), "broker:5")
+	})
+	b.failsToDeploy("v2.yaml").has("cpu must be spelled 500m")
+	b.wantField("brokers.update.example.com/bus", "{.spec.image} {.spec.replicas}", "example.com/broker:4 1")
+}
+
+func TestLongCaseReadyBeforeMinReplicas(t *testing.T) {
+	long.Test(t)
+	b := shared(t).in("min-replicas").withCase("operators/ready-before-min-replicas", "start: 6s", "start: 1s")
+	b.deploy("web")
+	b.deploy("web", "--set", "min=4")
+	b.wantField("deployment/web", "{.status.readyReplicas}", "4")
+}
+
+func TestCaseOperatorStartsBeforeItsCRDs(t *testing.T) {
+	b := shared(t).in("operator-crds").withCase("operators/operator-starts-before-its-crds", "namespace: default", "namespace: operator-crds",
+		"[example.com]", "[late.example.com]", "kindas", "widgets")
+	b.deploy("operator.yaml", b.file(crd("late.example.com"))).lacks("warning")
+	b.kdag("why", "operator.yaml", b.file(crd("late.example.com")), "deployment/operator").hasLine("operator-crd")
+	b.inOrder(b.applied("customresourcedefinitions/widgets.late.example.com"), b.applied("deployments/operator"))
+}
