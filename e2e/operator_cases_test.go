@@ -161,3 +161,21 @@ func TestCaseOperatorStartsBeforeItsCRDs(t *testing.T) {
 	b.kdag("why", "operator.yaml", b.file(crd("late.example.com")), "deployment/operator").hasLine("operator-crd")
 	b.inOrder(b.applied("customresourcedefinitions/widgets.late.example.com"), b.applied("deployments/operator"))
 }
+
+func TestALabelThatAControllerAddsToASelectorStays(t *testing.T) {
+	b := shared(t).in("selector-label")
+	service := func(app string, port int) string {
+		return b.file(fmt.Sprintf("{apiVersion: v1, kind: Service, metadata: {name: active}, spec: {selector: {app: %s}, ports: [{port: %d}]}}", app, port))
+	}
+	pin := func(hash string) {
+		b.kubectl("patch", "service/active", "--field-manager=rollouts-controller", "--type=merge", "-p", `{"spec":{"selector":{"hash":"`+hash+`"}}}`)
+	}
+	b.kdag("apply", "--name", "app", service("web", 80))
+	pin("one")
+	b.kdag("status", "--name", "app", "--exit-code")
+	b.kdag("apply", "--name", "app", service("web", 81))
+	b.wantField("service/active", "{.spec.selector.hash} {.spec.ports[0].port}", "one 81")
+	pin("two")
+	b.kdag("apply", "--name", "app", service("shop", 81))
+	b.wantField("service/active", "{.spec.selector}", `{"app":"shop"}`)
+}

@@ -49,10 +49,10 @@ func TestAHealthySealedSecretLetsTheNextWaveGo(t *testing.T) {
 }
 
 func TestAnUnverifiedObjectReleasesItsWaveAndIsStillWatched(t *testing.T) {
-	b := shared(t).in("late")
-	const group = "late.example.com"
+	b := shared(t).in("turns-late")
+	const group = "turns-late.example.com"
 	b.kdag("apply", b.file(promising(crd(group)), widget(group, "mute"), configMap("next", wave(1)))).
-		hasLine("unverified", "widget/mute").has("warning: kdag cannot tell", "readiness: [{apiVersion: late.example.com/v1, kind: Widget, current: ")
+		hasLine("unverified", "widget/mute").has("warning: kdag cannot tell", "readiness: [{apiVersion: turns-late.example.com/v1, kind: Widget, current: ")
 	b.wantPresent("configmap/next")
 
 	pastTheGrace := b.waits.StatusGrace + 3*time.Second

@@ -57,19 +57,41 @@ func isZero(value any) bool {
 	return value == nil || reflect.ValueOf(value).IsZero()
 }
 
-// isRespelled reports a field of a custom resource that a controller's update holds with the value that a manifest gives it.
+// isRespelled reports a field that a controller's update holds with the value that a manifest gives it.
+//
+// That is a field of a custom resource, or a Service's selector. The server keeps one owner for a whole selector, so a
+// controller that adds a label to it, as Argo Rollouts does, owns the manifest's labels too.
 func isRespelled(current *live.Object, owner metav1.ManagedFieldsEntry, path fieldpath.Path, manifest map[string]any) bool {
-	if current.Content == nil || kinds.BuiltIn(current.ID().GroupKind()) || owner.Operation != metav1.ManagedFieldsOperationUpdate || Manual(owner.Manager) {
+	if !mayBeRespelled(current) || owner.Operation != metav1.ManagedFieldsOperationUpdate || Manual(owner.Manager) {
 		return false
 	}
 	written, given := lookUp(manifest, path)
 	now, _ := lookUp(current.Content.Object, path)
+	if current.ID().GroupKind() == kinds.Service {
+		return given && path.String() == ".spec.selector" && hasLabels(now, written)
+	}
 	return given && respells(now, written)
+}
+
+func mayBeRespelled(current *live.Object) bool {
+	kind := current.ID().GroupKind()
+	return current.Content != nil && (kind == kinds.Service || !kinds.BuiltIn(kind))
+}
+
+func hasLabels(selector, wanted any) bool {
+	all, _ := selector.(map[string]any)
+	some, _ := wanted.(map[string]any)
+	for name, value := range some {
+		if !reflect.DeepEqual(all[name], value) {
+			return false
+		}
+	}
+	return len(some) > 0
 }
 
 // WithLiveSpelling returns a body in which each value that a controller has only respelled is spelled as it is now. So the apply meets no conflict over it.
 func WithLiveSpelling(body map[string]any, current *live.Object) map[string]any {
-	if kinds.BuiltIn(current.ID().GroupKind()) {
+	if !mayBeRespelled(current) {
 		return body
 	}
 	original := body
