@@ -31,9 +31,9 @@ func (s shownStep) allows(r sandbox.Request) bool {
 	return slices.Contains([]string{"apply", "create", "update", "replace"}, s.Action)
 }
 
-// isBookkeeping reports a request about the record or the lock of the set "set", or one that asks who the user is.
+// isBookkeeping reports a request about the record or the lock of the set "set", about Helm's record of a release, or one that asks who the user is.
 func isBookkeeping(r sandbox.Request) bool {
-	return r.Resource == "secrets" && (r.Name == "set" || strings.HasPrefix(r.Name, "set.kdag.")) ||
+	return r.Resource == "secrets" && (r.Name == "set" || strings.HasPrefix(r.Name, "set.kdag.") || strings.HasPrefix(r.Name, "sh.helm.release.")) ||
 		r.Resource == "leases" && r.Name == "kdag-set" || r.Resource == "selfsubjectreviews"
 }
 
@@ -148,11 +148,12 @@ func plannedGrowth(b *bed) {
 func plannedHooks(b *bed) {
 	hooks := []string{
 		job("cleaned", "helm.sh/hook: pre-install,pre-upgrade", "helm.sh/hook-delete-policy: hook-succeeded"),
-		configMap("recreated", "helm.sh/hook: pre-install,pre-upgrade"),
+		configMap("lasting", "helm.sh/hook: pre-install,pre-upgrade"),
 		configMap("farewell", "helm.sh/hook: pre-delete", "helm.sh/hook-delete-policy: hook-succeeded"),
 	}
 	b.applyAsPlanned(append(hooks, configMap("a")), "delete jobs/cleaned")
-	b.applyAsPlanned(append(hooks, configMap("a"), configMap("b")), "delete jobs/cleaned", "delete configmaps/recreated")
+	hooks[1] = configMap("lasting", "helm.sh/hook: pre-install,pre-upgrade", "note: changed")
+	b.applyAsPlanned(append(hooks, configMap("a"), configMap("b")), "delete jobs/cleaned", "patch configmaps/lasting")
 	b.asPlanned("delete", nil, "patch configmaps/farewell", "delete configmaps/farewell")
 }
 

@@ -34,6 +34,7 @@ const (
 	Auto      = object.Auto
 	Files     = object.Files
 	Kustomize = object.Kustomize
+	Flux      = object.Flux
 )
 
 // Load reads, renders and checks inputs.

@@ -26,6 +26,7 @@ const (
 	Files                 // read every manifest in it, as -f does
 	Kustomize             // build it, as -k does
 	Configs               // as Files, and refuse any object that is not a Config, as --config does
+	Flux                  // expand it as the folder of one cluster in a Flux repository, as --flux does
 )
 
 // LoadOptions say how inputs are read and rendered. The zero value works.
@@ -46,6 +47,8 @@ type LoadOptions struct {
 	AllowUnknownFields bool
 	// NoPrograms makes it a fault to need helmfile, sops or a post-renderer.
 	NoPrograms bool
+	// FluxSources gives the folders that stand for sources of a Flux repository, each by its NAME, its NAMESPACE/NAME or a pattern.
+	FluxSources map[string]string
 	// Helm says how charts are rendered.
 	Helm HelmOptions
 }
@@ -55,6 +58,8 @@ type Bundle struct {
 	Objects  []*Object  // in document order, each ID once
 	Releases []*Release // in document order, with those that have no objects
 	Warnings []Fault
+	// Notes say what was left out or has a stand-in, in a Flux repository.
+	Notes []Fault
 	// Selection is set if the input leaves some releases as they are, because of a helmfile's selectors or conditions.
 	Selection *Selection
 	// Uninstalled has the releases that a helmfile lists with installed: false.

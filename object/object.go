@@ -34,6 +34,9 @@ type Object struct {
 	Selection *Selection
 	// Uninstalled is that of its Bundle.
 	Uninstalled []*Release
+	// Flux is the Kustomization or HelmRelease that applies it, in an Input of the mode Flux. AlsoInFlux has any others that do.
+	Flux       *FluxObject
+	AlsoInFlux []*FluxObject
 }
 
 // Lines gives the lines of the text that an object was read from.

@@ -68,6 +68,8 @@ type Release struct {
 
 	// Source is the release's entry in a helmfile or a kustomization, or else its chart.
 	Source Source `json:"-"`
+	// Flux is its HelmRelease, in an Input of the mode Flux.
+	Flux *FluxObject `json:"-"`
 	// Answers has a digest of the cluster's answer to each lookup. A saved plan is stale once one of them has changed.
 	Answers map[Lookup]string `json:"-"`
 	// FormerDigest is set if the release is unchanged, and its stored form lacks Generated and ChartData. It is the Digest stored with that.

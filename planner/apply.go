@@ -35,6 +35,7 @@ var applyRules = []applyRule{
 	{"webhook-service", webhookServiceRule},
 	{"service-workload", serviceWorkloadRule},
 	{"conversion", conversionRule},
+	{"flux", fluxRule},
 }
 
 // lateApplyRules are given what each webhook's backend needs, which is worked out from the edges of applyRules.
@@ -65,6 +66,7 @@ func Apply(objects []*object.Object, options Options) (*Plan, error) {
 	}
 	b := in.applying(options)
 	b.warnOfIdleSelectors(in)
+	b.findings = append(b.findings, fluxFindings(b.index, in.nodes)...)
 	plan, err := b.finishApply() // this needs the most memory, and comes last so that the input's nodes are freed
 	plan.OnFailure = onFailure
 	return plan, cmp.Or(err, hookErr)

@@ -27,6 +27,7 @@ func Check(objects []*object.Object, namespace string, options Options) ([]Findi
 	in := read(objects)
 	b := in.applying(options)
 	b.warnOfIdleSelectors(in)
+	b.findings = append(b.findings, fluxFindings(b.index, in.nodes)...)
 	_, err := b.finishApply()
 	if cycles, ok := errors.AsType[*CycleError](err); ok {
 		for _, loop := range cycles.Loops {
@@ -64,8 +65,7 @@ var remedies = map[string]string{
 // missing reports, once, something that an object needs and the input lacks.
 // If a maker in the input could create it at run time, that is only a warning.
 func (c checker) missing(code string, n *node, id object.ID, what string, makers []*node) {
-	provided := slices.ContainsFunc(c.config.Provided, func(s config.Selector) bool { return s.MatchesID(id) })
-	if c.byID[id] != nil || c.reported[id] || provided {
+	if c.byID[id] != nil || c.reported[id] || c.isProvided(id) {
 		return
 	}
 	c.reported[id] = true
@@ -92,7 +92,7 @@ func checkNamespaces(c checker) {
 		if release := n.release(); release != nil && release.CreateNamespace {
 			made[release.Namespace] = true
 		}
-		if n.Object.Source.FromKfDef() {
+		if n.Object.Source.FromKfDef() || n.Object.InFluxNamespace() {
 			made[n.ID.Namespace] = true
 		}
 	}
@@ -117,9 +117,13 @@ func checkKinds(c checker) {
 	}
 }
 
+func (x *index) isProvided(id object.ID) bool {
+	return slices.ContainsFunc(x.config.Provided, func(s config.Selector) bool { return s.MatchesID(id) })
+}
+
 // providesKind reports whether the config names the object's kind or group, with no object in mind.
-func (c checker) providesKind(n *node) bool {
-	return slices.ContainsFunc(c.config.Provided, func(s config.Selector) bool { return s.Name == "" && s.Namespace == "" && s.MatchesID(n.ID) })
+func (x *index) providesKind(n *node) bool {
+	return slices.ContainsFunc(x.config.Provided, func(s config.Selector) bool { return s.Name == "" && s.Namespace == "" && s.MatchesID(n.ID) })
 }
 
 func checkBackends(c checker) {

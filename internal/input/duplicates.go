@@ -8,6 +8,7 @@ import (
 	"kdag.dev/kdag/internal/model/annotations"
 	"kdag.dev/kdag/internal/model/crdschema"
 	"kdag.dev/kdag/internal/model/kinds"
+	"kdag.dev/kdag/internal/model/payload"
 	"kdag.dev/kdag/object"
 )
 
@@ -25,6 +26,12 @@ func (c *checker) mergeDuplicates(objects []*object.Object) []*object.Object {
 		}
 		first := objects[position]
 		switch {
+		case first.Flux != nil && o.Flux != nil && first.Flux != o.Flux:
+			// Flux lets two apply one object, and each undoes the other's changes.
+			objects[i], first.AlsoInFlux = nil, append(slices.Clip(first.AlsoInFlux), o.Flux)
+			if kind := o.ID.GroupKind(); kind != kinds.Namespace && kind != kinds.CRD && !sameButForMetadata(first, o) {
+				c.Warn(o.Source, fmt.Sprintf("%s and %s both apply %s, and the two differ; kdag takes the one at %s", first.Flux, o.Flux, o.ID.Short(), first.Source))
+			}
 		case reflect.DeepEqual(first.Object, o.Object), o.FromCRDs && !first.FromCRDs && !annotations.IsHook(first):
 			objects[i] = nil
 		case first.FromCRDs && !o.FromCRDs && !annotations.IsHook(o):
@@ -53,6 +60,10 @@ func (c *checker) mergeDuplicates(objects []*object.Object) []*object.Object {
 		}
 	}
 	return slices.DeleteFunc(objects, func(o *object.Object) bool { return o == nil })
+}
+
+func sameButForMetadata(a, b *object.Object) bool {
+	return reflect.DeepEqual(payload.Without(a.Object, "metadata"), payload.Without(b.Object, "metadata"))
 }
 
 // areSameIDHooks tells whether Helm would keep two objects of one ID apart: they are of one release, and never of one phase.

@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"kdag.dev/kdag/internal/input/document"
+	"kdag.dev/kdag/internal/input/flux"
 	"kdag.dev/kdag/internal/model/annotations"
 	"kdag.dev/kdag/internal/model/kinds"
 	"kdag.dev/kdag/internal/model/scope"
@@ -46,6 +47,7 @@ func (c *checker) identify(objects []*object.Object) []*object.Object {
 	scopes := scope.New(named, c.options.Namespace, c.options.Scope)
 	for _, o := range named {
 		o.ID.Namespace, _ = scopes.Namespace(o)
+		flux.Admit(&c.Report, o)
 		o.SetNamespace(o.ID.Namespace)
 	}
 	return named

@@ -8,6 +8,7 @@ import (
 
 	"kdag.dev/kdag/internal/input/chart"
 	"kdag.dev/kdag/internal/input/files"
+	"kdag.dev/kdag/internal/input/flux"
 	"kdag.dev/kdag/internal/input/helmfile"
 	"kdag.dev/kdag/internal/input/kfdef"
 	"kdag.dev/kdag/internal/input/kustomize"
@@ -35,6 +36,7 @@ func (in *Input) addFormats() {
 	charts := chart.NewReader(s)
 	builds := kustomize.NewReader(s, charts)
 	in.readers = []reader.Reader{
+		&flux.Reader{Session: s, Charts: charts, Kustomize: builds},
 		builds,
 		charts,
 		&helmfile.Reader{Session: s, Charts: charts, Manifests: in.read},
@@ -143,7 +145,7 @@ func (in *Input) Check(objects []*object.Object, releases []*object.Release, fau
 	c.validate(objects)
 
 	hidden := slices.Compact(slices.Sorted(slices.Values(slices.Concat(in.session.Hidden, outsideSecrets(in.session.Decrypted, objects)))))
-	bundle := &object.Bundle{Objects: objects, Releases: c.releases, Warnings: c.Warnings, Hidden: hidden, Selection: in.selection()}
+	bundle := &object.Bundle{Objects: objects, Releases: c.releases, Warnings: c.Warnings, Notes: in.session.Notes, Hidden: hidden, Selection: in.selection()}
 	for _, u := range in.Units {
 		if u.Kind == unit.Absent {
 			bundle.Uninstalled = append(bundle.Uninstalled, u.Release)

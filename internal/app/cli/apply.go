@@ -55,6 +55,9 @@ func (a *app) deleteCommand() *cobra.Command {
 }
 
 func (r *runCommand) onCluster(ctx context.Context, args []string) error {
+	if err := r.refuseFlux(); err != nil {
+		return err
+	}
 	return r.app.inHelmfilesContext(r.input, args, func() error { return r.connectAndRun(ctx, args) })
 }
 

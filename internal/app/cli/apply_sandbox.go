@@ -42,6 +42,7 @@ func (r *runCommand) inSandbox(ctx context.Context, args []string, options sandb
 	if err := r.app.checkOutputFile("--report", r.timeline, r.input, bundle, picture.IsPage); err != nil {
 		return err
 	}
+	r.app.warn(warningsOf(&object.Bundle{Notes: bundle.Notes}))
 	r.warnings, r.Commit = bundle.Warnings, r.commit(ctx, r.Name)
 	return r.watch(ctx, lazy.target, func() (*executor.Result, error) { return lazy.cluster.Apply(ctx, bundle.Objects, r.Options) })
 }

@@ -52,7 +52,7 @@ func (a *app) graphCommand() *cobra.Command {
 	outputFlag(command, &o.Format, "dot", "mermaid", "svg", "html", "json")
 	command.Flags().StringVar(&focus, "focus", "", "draw only this object, what it waits for and what waits for it")
 	complete(command, "focus", a.completeObjects(f.input))
-	choose(command, &o.Group, "group", "", "box objects together", "namespace", "source")
+	choose(command, &o.Group, "group", "", "box objects together", "namespace", "source", "flux")
 	command.Flags().BoolVar(&o.AllEdges, "all-edges", false, "draw each object and each edge, folding none")
 	command.RunE = action(func(ctx context.Context, args []string) error {
 		plan, cycle := a.graphOf(ctx, f, args)
@@ -73,6 +73,9 @@ func (a *app) graphCommand() *cobra.Command {
 		}
 		a.warn(plan.Findings)
 		o.Deleting = f.deleting
+		if o.Group == "" && f.hasFlux() {
+			o.Group = "flux"
+		}
 		return errors.Join(picture.Write(ctx, a.stdout, plan, o), cycle)
 	})
 	return command

@@ -18,12 +18,13 @@ import (
 // An input is the flags that say what to read.
 type input struct {
 	// paths keeps -f and -k in the order given, for --order=document.
-	paths      []manifest.Input
-	configs    []string
-	restrictor string
-	validate   bool
-	charts     chartFlags
-	noPrograms bool
+	paths       []manifest.Input
+	configs     []string
+	fluxSources map[string]string
+	restrictor  string
+	validate    bool
+	charts      chartFlags
+	noPrograms  bool
 	// loaded is what was read, with the bare paths too.
 	loaded []manifest.Input
 }
@@ -45,6 +46,8 @@ func inputFlags(command *cobra.Command) *input {
 	in, flags := &input{}, command.Flags()
 	flags.VarP(pathFlag{in, manifest.Files}, "filename", "f", "a file, a folder, a URL, or - for standard input")
 	flags.VarP(pathFlag{in, manifest.Kustomize}, "kustomize", "k", "a folder to build with kustomize")
+	flags.Var(pathFlag{in, manifest.Flux}, "flux", "one cluster's folder in a Flux repository, to expand as Flux would; never for a real cluster")
+	flags.StringToStringVar(&in.fluxSources, "flux-source", nil, "with --flux, a folder to use in place of a source, as NAME=FOLDER")
 	flags.BoolP("recursive", "R", true, "accepted as in kubectl; folders are always read recursively")
 	flags.StringArrayVar(&in.configs, "config", nil, "a Config file, to order manifests without editing them")
 	choose(command, &in.restrictor, "load-restrictor", "", "whether a kustomization may read files outside its folder",
@@ -65,10 +68,25 @@ func (in *input) with(args []string) []manifest.Input {
 	return inputs
 }
 
+func (in *input) hasFlux() bool {
+	return slices.ContainsFunc(in.paths, func(path manifest.Input) bool { return path.Mode == manifest.Flux })
+}
+
+// refuseFlux is for a command that is about to connect to the user's cluster.
+func (in *input) refuseFlux() error {
+	if in.hasFlux() {
+		return usage("--flux is never for a real cluster, where Flux applies these objects: use check, render, graph, why, " +
+			"plan --offline, apply --sandbox or rehearse --from")
+	}
+	return nil
+}
+
 // inputsOf returns what the flags and arguments name, and sets the options for reading it. A named set's delete needs no input.
 func (a *app) inputsOf(in *input, args []string, deleting bool, o *executor.Options) ([]manifest.Input, error) {
 	inputs := in.with(args)
 	switch {
+	case len(in.fluxSources) > 0 && !in.hasFlux():
+		return nil, usage("--flux-source needs --flux")
 	case len(inputs) > 0:
 	case !deleting || o.Name == "":
 		return nil, usage("no input: give a path, -f or -k; a path may be a helmfile or a chart")
@@ -96,7 +114,7 @@ func (a *app) inputsOf(in *input, args []string, deleting bool, o *executor.Opti
 	for _, path := range in.configs {
 		inputs = append(slices.Clip(inputs), manifest.Input{Path: path, Mode: object.Configs})
 	}
-	o.Load = manifest.Options{Namespace: o.Namespace, Stdin: a.stdin, Helm: in.charts.helm,
+	o.Load = manifest.Options{Namespace: o.Namespace, Stdin: a.stdin, Helm: in.charts.helm, FluxSources: in.fluxSources,
 		LoadAnywhere: in.restrictor == "LoadRestrictionsNone", AllowUnknownFields: !in.validate, NoPrograms: in.noPrograms}
 	o.Load.Helm.Namespace = a.overrides.Context.Namespace
 	if o.Load.Helm.BeforeHelmfile == nil {
@@ -119,6 +137,9 @@ func warningsOf(bundle *object.Bundle) []planner.Finding {
 	var findings []planner.Finding
 	for _, w := range bundle.Warnings {
 		findings = append(findings, planner.Finding{Severity: planner.Warning, Code: "input", Source: w.Source, Message: w.Message})
+	}
+	for _, n := range bundle.Notes {
+		findings = append(findings, planner.Finding{Severity: planner.Note, Code: "input", Source: n.Source, Message: n.Message})
 	}
 	return findings
 }

@@ -77,6 +77,8 @@ func (a *app) makePlan(ctx context.Context, f *planFlags, args []string) (*plann
 		return nil, usage("--diff, --exit-code, --out and --name need a cluster, so they cannot go with --offline")
 	case f.deleting && len(f.Only) > 0:
 		return nil, usage("--only is for apply, and cannot go with --delete")
+	case !f.offline && f.hasFlux():
+		return nil, f.refuseFlux()
 	case !f.offline:
 		cluster, t, err := a.connect(ctx)
 		if err == nil {

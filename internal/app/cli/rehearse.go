@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"strings"
 	"sync"
 	"time"
@@ -48,6 +49,8 @@ func (a *app) rehearseCommand() *cobra.Command {
 		rehearse, start := a.rehearseLive, time.Now()
 		if len(f.from) > 0 {
 			rehearse = a.rehearseFrom
+		} else if f.hasFlux() {
+			return f.refuseFlux()
 		} else if f.Name == "" {
 			return usage("give the live set's --name, or the old input with --from")
 		}
@@ -119,7 +122,16 @@ func (a *app) rehearseFrom(ctx context.Context, f *rehearseFlags, args []string)
 	if len(f.fromValues) > 0 {
 		old.charts.chart = manifest.Chart{Release: f.charts.chart.Release, ValuesFiles: f.fromValues}
 	}
-	before, err := a.loadChecked(ctx, &old, f.from, false, &executor.Options{Name: f.Name, Namespace: f.Namespace}, nil)
+	from := f.from
+	if f.hasFlux() {
+		// The old folder is in a checkout of its own.
+		from, old.fluxSources = nil, maps.Clone(f.fluxSources)
+		delete(old.fluxSources, "flux-system")
+		for _, path := range f.from {
+			old.paths = append(old.paths, manifest.Input{Path: path, Mode: manifest.Flux})
+		}
+	}
+	before, err := a.loadChecked(ctx, &old, from, false, &executor.Options{Name: f.Name, Namespace: f.Namespace}, nil)
 	if err != nil {
 		return nil, err
 	}

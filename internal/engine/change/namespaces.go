@@ -19,7 +19,7 @@ func (d *decider) missingNamespaces(objects []*object.Object, inInput func(objec
 		}
 	}
 	for _, o := range objects {
-		if d.CreateNamespace || o.Source.FromKfDef() {
+		if d.CreateNamespace || o.Source.FromKfDef() || o.InFluxNamespace() {
 			add(o.ID.Namespace)
 		}
 		if release := o.Release; release != nil && (release.CreateNamespace || d.CreateNamespace) {

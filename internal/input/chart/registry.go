@@ -74,7 +74,7 @@ func (r Repository) pullOnce(ctx context.Context, name, version string) ([]byte,
 		if err != nil {
 			return nil, err
 		}
-		if version, err = pickVersion(tags, version); err != nil {
+		if version, err = PickVersion(tags, version); err != nil {
 			return nil, err
 		}
 		name += ":" + version

@@ -182,7 +182,7 @@ func (f *Finder) fromIndex(ctx context.Context, r Repository, name, version stri
 	for i, entry := range entries {
 		versions[i] = entry.Version
 	}
-	if version, err = pickVersion(versions, version); err != nil {
+	if version, err = PickVersion(versions, version); err != nil {
 		return nil, err
 	}
 	entry, err := listed.whole(name, entries[slices.Index(versions, version)])
@@ -212,8 +212,8 @@ func (f *Finder) fromIndex(ctx context.Context, r Repository, name, version stri
 	return data, err
 }
 
-// pickVersion gives the version itself, or else the highest in the range.
-func pickVersion(versions []string, wanted string) (string, error) {
+// PickVersion gives the version itself, or else the highest in the range.
+func PickVersion(versions []string, wanted string) (string, error) {
 	parsed := map[string]*semver.Version{}
 	for _, text := range versions {
 		if version, err := semver.NewVersion(text); err == nil {

@@ -69,7 +69,8 @@ func (b *build) applications(ctx context.Context, definition *object.Object, inf
 			b.report.Refuse(at, fmt.Sprintf("KfDef: the repo %s has no folder %s", ref.Name, ref.Path))
 			continue
 		}
-		options := kustomize.Options{LoadAnywhere: true, Lenient: true}
+		options := kustomize.Options{LoadAnywhere: true, Lenient: true,
+			OutsideRoots: "is outside the KfDef's repos; --load-restrictor LoadRestrictionsNone allows that"}
 		for _, repo := range checkouts {
 			if !b.Options.LoadAnywhere {
 				options.Roots = append(options.Roots, repo.Folder)

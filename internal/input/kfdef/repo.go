@@ -48,6 +48,19 @@ func (r Repo) Open(ctx context.Context, base string, fetcher *fetch.Fetcher) (*C
 	return unpack(ctx, path, data)
 }
 
+// unpack writes a .tar.gz into a temporary folder.
+func unpack(ctx context.Context, name string, archive []byte) (*Checkout, error) {
+	folder, err := os.MkdirTemp("", "kdag-repo-")
+	if err != nil {
+		return nil, err
+	}
+	checkout := &Checkout{Folder: folder, Archive: name}
+	if err := fetch.Unpack(ctx, archive, folder); err != nil {
+		return nil, errors.Join(err, checkout.Close())
+	}
+	return checkout, nil
+}
+
 func localPath(uri string) (string, error) {
 	if path, ok := strings.CutPrefix(uri, "file:"); ok {
 		return url.PathUnescape(strings.TrimPrefix(path, "//"))

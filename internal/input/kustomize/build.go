@@ -25,8 +25,10 @@ type Options struct {
 	Fetcher      *fetch.Fetcher
 	LoadAnywhere bool
 	// Roots, unless it is nil, are the only local folders that LoadAnywhere opens.
-	Roots    []string
-	Settings []Setting
+	Roots []string
+	// OutsideRoots is what a fault says of a path in none of them.
+	OutsideRoots string
+	Settings     []Setting
 	// Archives gives, for each folder that an archive was unpacked into, the
 	// name under which to show it.
 	Archives map[string]string

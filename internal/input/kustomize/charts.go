@@ -82,7 +82,7 @@ func (l *layer) placeValuesFiles(k *kustomizationFile, chart *Chart) bool {
 			return false
 		}
 		if !l.mayRead(k.path(*path)) {
-			l.refuse(k.file, chart.Line, *path+outsideRoots)
+			l.refuse(k.file, chart.Line, *path+" "+l.options.OutsideRoots)
 			return false
 		}
 		if shown := l.names.show(k.path(*path)); resolved(shown) == k.path(*path) {

@@ -134,7 +134,7 @@ func (l *layer) readRaw(path string) ([]byte, Origin, error) {
 	}
 	file := Origin{File: l.names.show(path), Base: l.names.show(filepath.Dir(path))}
 	if !l.mayRead(path) {
-		l.refuse(l.root, 0, path+outsideRoots)
+		l.refuse(l.root, 0, l.names.show(path)+" "+l.options.OutsideRoots)
 		return nil, file, errRefused
 	}
 	data, err := l.options.Fetcher.ReadFile(path)
@@ -143,8 +143,6 @@ func (l *layer) readRaw(path string) ([]byte, Origin, error) {
 	}
 	return data, file, err
 }
-
-const outsideRoots = " is outside the KfDef's repos; --load-restrictor LoadRestrictionsNone allows that"
 
 // mayRead reports whether a path is in one of the Roots, or in a clone that kustomize has made of a remote base.
 func (l *layer) mayRead(path string) bool {

@@ -83,8 +83,8 @@ func SourceOf(location string) object.Source {
 
 // A Report collects what is wrong with an input. Its methods are safe for concurrent use.
 type Report struct {
-	mu               sync.Mutex
-	Faults, Warnings []object.Fault
+	mu                      sync.Mutex
+	Faults, Warnings, Notes []object.Fault
 	// Hidden holds values to keep out of output.
 	Hidden []string
 	// Decrypted holds the values of encrypted manifests.
@@ -104,6 +104,15 @@ func (r *Report) Warn(source object.Source, message string) {
 	defer r.mu.Unlock()
 	if warning := (object.Fault{Source: source, Message: message}); !slices.Contains(r.Warnings, warning) {
 		r.Warnings = append(r.Warnings, warning)
+	}
+}
+
+// Note adds a note, unless it has been given.
+func (r *Report) Note(source object.Source, message string) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if note := (object.Fault{Source: source, Message: message}); !slices.Contains(r.Notes, note) {
+		r.Notes = append(r.Notes, note)
 	}
 }
 

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"kdag.dev/kdag/internal/model/field"
+	"kdag.dev/kdag/internal/model/kinds"
 	"kdag.dev/kdag/internal/model/selector"
 	"kdag.dev/kdag/object"
 	"kdag.dev/kdag/readiness"
@@ -69,6 +70,10 @@ var nothing = &Declaration{}
 
 // Read reads one object. The result must not be changed.
 func Read(obj *object.Object) *Declaration {
+	// What such an object makes is in the input in its place.
+	if obj.Flux != nil && kinds.IsFlux(obj.ID.GroupKind()) {
+		return &Declaration{Skip: true}
+	}
 	annotations := field.StringMap(obj.Object, "metadata", "annotations")
 	if annotations == nil && !hasFluxLabel(obj) && !obj.FromCRDs && !obj.CreateOnly {
 		return nothing

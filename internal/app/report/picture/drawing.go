@@ -78,6 +78,12 @@ var groupings = map[string]func(planner.Step) string{
 		return s.ID.Namespace
 	},
 	"source": func(s planner.Step) string { return sourceOf(s).Base },
+	"flux": func(s planner.Step) string {
+		if s.Object == nil || s.Object.Flux == nil {
+			return ""
+		}
+		return s.Object.Flux.String()
+	},
 }
 
 func sourceOf(s planner.Step) object.Source {
@@ -90,7 +96,7 @@ func sourceOf(s planner.Step) object.Source {
 func draw(plan *planner.Plan, o Options) (*drawing, error) {
 	groupOf, known := groupings[o.Group]
 	if !known {
-		return nil, fmt.Errorf("cannot group by %q: use namespace or source", o.Group)
+		return nil, fmt.Errorf("cannot group by %q: use namespace, source or flux", o.Group)
 	}
 	d := &drawing{options: o, title: o.title(), steps: plan.Steps, edges: plan.Edges, inLoop: map[planner.Edge]bool{}}
 	if o.Focus != (object.ID{}) {

@@ -79,6 +79,9 @@ func partNameOf(s planner.Step, grouping string) partName {
 		}
 		grouping = "namespace"
 	}
+	if grouping == "flux" && s.Object != nil && s.Object.Flux != nil {
+		return partName{s.Object.Flux.ID.Kind, s.Object.Flux.ID.Namespace, s.Object.Flux.ID.Name}
+	}
 	if name := groupings[grouping](s); name != "" {
 		return partName{sort: grouping, name: name}
 	}

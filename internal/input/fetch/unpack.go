@@ -1,4 +1,4 @@
-package kfdef
+package fetch
 
 import (
 	"archive/tar"
@@ -8,37 +8,27 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-
-	"kdag.dev/kdag/internal/input/fetch"
 )
 
-// maxArchiveBytes bounds an archive once it is unpacked. docs/input.md states it.
-const maxArchiveBytes = 256 << 20
+// MaxUnpackedBytes bounds an archive once it is unpacked. docs/input.md states it.
+const MaxUnpackedBytes = 256 << 20
 
-// unpack writes a .tar.gz into a temporary folder.
-func unpack(ctx context.Context, name string, archive []byte) (*Checkout, error) {
+// Unpack writes a .tar.gz into a folder.
+func Unpack(ctx context.Context, archive []byte, folder string) error {
 	eachEntry := func(visit func(*tar.Header, io.Reader) error) error {
-		return (&fetch.Allowance{Limit: maxArchiveBytes}).EachEntry(ctx, bytes.NewReader(archive), visit)
+		return (&Allowance{Limit: MaxUnpackedBytes}).EachEntry(ctx, bytes.NewReader(archive), visit)
 	}
 	// A first pass writes nothing, so that a bad archive is refused quickly.
 	if err := eachEntry(nil); err != nil {
-		return nil, err
+		return err
 	}
-	folder, err := os.MkdirTemp("", "kdag-repo-")
-	if err != nil {
-		return nil, err
-	}
-	checkout := &Checkout{Folder: folder, Archive: name}
 	// A Root refuses every write that would leave the folder, through links too.
 	root, err := os.OpenRoot(folder)
-	if err == nil {
-		err = eachEntry(func(header *tar.Header, content io.Reader) error { return extract(root, header, content) })
-		err = errors.Join(err, root.Close())
-	}
 	if err != nil {
-		return nil, errors.Join(err, checkout.Close())
+		return err
 	}
-	return checkout, nil
+	err = eachEntry(func(header *tar.Header, content io.Reader) error { return extract(root, header, content) })
+	return errors.Join(err, root.Close())
 }
 
 func extract(root *os.Root, header *tar.Header, content io.Reader) error {

@@ -1,0 +1,130 @@
+package flux
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	gitignore "github.com/monochromegane/go-gitignore"
+	"sigs.k8s.io/kustomize/api/konfig"
+	"sigs.k8s.io/kustomize/api/types"
+	"sigs.k8s.io/yaml"
+
+	"kdag.dev/kdag/internal/input/document"
+	"kdag.dev/kdag/internal/input/fetch"
+	"kdag.dev/kdag/internal/input/kustomize"
+)
+
+// alwaysIgnored are the files that source-controller leaves out of every artifact, as far as they can be YAML.
+const alwaysIgnored = `.git/
+.github/
+.circleci/
+.travis.yml
+.gitlab-ci.yml
+appveyor.yml
+.drone.yml
+cloudbuild.yaml
+codeship-services.yml
+codeship-steps.yml
+.goreleaser.yml
+.sops.yaml
+.flux.yaml`
+
+// generate returns the kustomization that Flux would write into a folder, by its path: the folder's own with the spec's changes,
+// or one that lists every manifest. It returns no file if the folder's own needs no change, and isEmpty if there is nothing to build.
+func generate(fetcher *fetch.Fetcher, source *checkout, folder string, spec kustomizationSpec) (files map[string][]byte, isEmpty bool, err error) {
+	var k types.Kustomization
+	file := kustomize.FileIn(folder)
+	switch {
+	case file == "":
+		file = filepath.Join(folder, konfig.DefaultKustomizationFileName())
+		k.Resources, err = manifestsIn(source, folder)
+	case len(spec.Patches)+len(spec.Images)+len(spec.Components) == 0 && spec.TargetNamespace+spec.NamePrefix+spec.NameSuffix == "":
+		return nil, false, nil
+	default:
+		k, err = readKustomization(fetcher, file)
+	}
+	if err != nil {
+		return nil, false, err
+	}
+	k.Namespace, k.NamePrefix, k.NameSuffix = cmp.Or(spec.TargetNamespace, k.Namespace), cmp.Or(spec.NamePrefix, k.NamePrefix), cmp.Or(spec.NameSuffix, k.NameSuffix)
+	k.Patches, k.Images = append(k.Patches, spec.Patches...), withImages(k.Images, spec.Images)
+	for _, component := range spec.Components {
+		if !spec.IgnoreMissingComponents || fetch.IsFolder(filepath.Join(folder, component)) {
+			k.Components = append(k.Components, component)
+		}
+	}
+	text, err := yaml.Marshal(k)
+	return map[string][]byte{file: text}, k.CheckEmpty() != nil, err
+}
+
+func readKustomization(fetcher *fetch.Fetcher, file string) (k types.Kustomization, err error) {
+	text, err := fetcher.ReadFile(file)
+	if err == nil {
+		text, err = document.Text(text)
+	}
+	if err == nil {
+		err = k.Unmarshal(text)
+	}
+	if err != nil {
+		return k, fmt.Errorf("%s: %w", file, err)
+	}
+	return k, nil
+}
+
+// withImages adds images. One that is there already is replaced whole.
+func withImages(images, more []types.Image) []types.Image {
+	for _, image := range more {
+		if i := slices.IndexFunc(images, func(other types.Image) bool { return other.Name == image.Name }); i >= 0 {
+			images[i] = image
+		} else {
+			images = append(images, image)
+		}
+	}
+	return images
+}
+
+// manifestsIn lists the YAML files at or below a folder. A folder with a kustomization stands for all that is in it.
+func manifestsIn(source *checkout, folder string) (paths []string, err error) {
+	err = filepath.WalkDir(folder+string(filepath.Separator), func(path string, entry fs.DirEntry, err error) error {
+		relative, _ := filepath.Rel(folder, path) // it is below the folder
+		switch {
+		case err != nil || relative == ".":
+			return err
+		case isIgnored(source, path, entry.IsDir()):
+		case entry.IsDir() && kustomize.FileIn(path) == "":
+			return nil
+		case entry.IsDir() || filepath.Ext(path) == ".yaml" || filepath.Ext(path) == ".yml":
+			paths = append(paths, "./"+filepath.ToSlash(relative))
+		}
+		if entry.IsDir() {
+			return filepath.SkipDir
+		}
+		return nil
+	})
+	return paths, err
+}
+
+// isIgnored applies each .sourceignore from a path's own folder up to the top of its source.
+func isIgnored(source *checkout, path string, isFolder bool) bool {
+	path, top := absolute(path), absolute(source.folder)
+	for folder := filepath.Dir(path); within(top, folder); folder = filepath.Dir(folder) {
+		rules, _ := os.ReadFile(filepath.Join(folder, ".sourceignore")) // most folders have none
+		if folder == top {
+			rules = append([]byte(alwaysIgnored+"\n"), rules...)
+		}
+		rules = bytes.ReplaceAll(rules, []byte("**/"), nil) // this matcher takes a bare name to be at any depth, and knows no **
+		if gitignore.NewGitIgnoreFromReader(folder, strings.NewReader(string(rules))).Match(path, isFolder) {
+			return true
+		}
+		if folder == top {
+			break
+		}
+	}
+	return false
+}
