@@ -2,6 +2,7 @@ package planner
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"strings"
 
@@ -56,11 +57,13 @@ type fluxOrder struct {
 	nodes map[object.ID]*node
 	// makers gives the events after each of which an object exists.
 	makers map[object.ID][]fluxEvent
+	// certain keeps the results of before.
+	certain map[fluxEvent]map[fluxEvent]bool
 }
 
 func newFluxOrder(x *index, nodes []*node) *fluxOrder {
 	o := &fluxOrder{index: x, all: fluxObjectsOf(nodes), byID: map[object.ID]*object.FluxObject{},
-		needs: map[fluxEvent][]fluxNeed{}, nodes: map[object.ID]*node{}, makers: map[object.ID][]fluxEvent{}}
+		needs: map[fluxEvent][]fluxNeed{}, nodes: map[object.ID]*node{}, makers: map[object.ID][]fluxEvent{}, certain: map[fluxEvent]map[fluxEvent]bool{}}
 	if len(o.all) == 0 {
 		return o
 	}
@@ -231,15 +234,31 @@ func (n fluxNeed) metBy(done map[fluxEvent]bool) bool {
 	return slices.ContainsFunc(n.anyOf, func(e fluxEvent) bool { return done[e] })
 }
 
-// before gives an event, and all that is certain to have happened by then.
+// before gives an event, and all that is certain to have happened by then. The result must not be changed.
 func (o *fluxOrder) before(e fluxEvent) map[fluxEvent]bool {
+	if certain := o.certain[e]; certain != nil {
+		return certain // on a loop it is not complete yet, and so claims less
+	}
 	certain := map[fluxEvent]bool{e: true}
+	o.certain[e] = certain
 	for queue := []fluxEvent{e}; len(queue) > 0; queue = queue[1:] {
 		for _, need := range o.needs[queue[0]] {
-			if first := need.anyOf[0]; len(need.anyOf) == 1 && !certain[first] {
-				certain[first], queue = true, append(queue, first)
+			for _, earlier := range o.commonTo(need.anyOf) {
+				if !certain[earlier] {
+					certain[earlier], queue = true, append(queue, earlier)
+				}
 			}
 		}
 	}
 	return certain
+}
+
+// commonTo gives what has happened once any one of some events has.
+func (o *fluxOrder) commonTo(events []fluxEvent) []fluxEvent {
+	if len(events) == 1 {
+		return events
+	}
+	return filter(slices.Collect(maps.Keys(o.before(events[0]))), func(earlier fluxEvent) bool {
+		return !slices.ContainsFunc(events[1:], func(e fluxEvent) bool { return !o.before(e)[earlier] })
+	})
 }

@@ -98,6 +98,9 @@ func TestWhatFluxGetsThroughIsNoFinding(t *testing.T) {
 	for name, r := range map[string]repository{
 		"a CRD beside its instance":          {"cluster/all.yaml": stream(widget("a", "w"), definition("a"))},
 		"a root that lists itself and waits": {"cluster/n.yaml": namespace("a"), "cluster/sync.yaml": kustomization("flux-system", "path: ./cluster", "wait: true")},
+		"a release that both the root and its child apply": {"cluster/k.yaml": kustomization("apps", "path: ./cluster/apps"),
+			"cluster/v.yaml": plain("ConfigMap", "flux-system", "v", "data: {values.yaml: '{}'}"), "charts/web/Chart.yaml": chartFile("web"),
+			"cluster/apps/web.yaml": release("web", "valuesFrom: [{kind: ConfigMap, name: v}]")},
 		"a late Secret with no wait": reversed.with(repository{"cluster/i.yaml": kustomization("infra"),
 			"infra/d.yaml": deployment("web", "login"), "apps/s.yaml": plain("Secret", "flux-system", "login", "")}),
 		"a Namespace in two places": reversed.with(repository{"infra/c.yaml": stream(plain("ConfigMap", "shop", "c", ""), namespace("shop")), "apps/n.yaml": namespace("shop")}),

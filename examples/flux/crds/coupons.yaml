@@ -1,0 +1,14 @@
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: coupons.shop.example.com
+spec:
+  group: shop.example.com
+  scope: Namespaced
+  names: {kind: Coupon, plural: coupons}
+  versions:
+  - name: v1
+    served: true
+    storage: true
+    schema:
+      openAPIV3Schema: {type: object}
