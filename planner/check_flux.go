@@ -175,7 +175,7 @@ func (o *fluxOrder) missingDependencies(done map[fluxEvent]bool) (findings []Fin
 			}
 			reported[maker.of] = true
 			finding := Finding{Severity: Warning, Code: fluxMissingDependency, Object: f.ID,
-				Message: fmt.Sprintf("%s, and nothing makes it wait for that, which %s makes; it fails until Flux tries again", describeWant(f, need), maker.of)}
+				Message: fmt.Sprintf("%s, which %s makes; no dependsOn makes it wait for that, so it fails until Flux tries again", describeWant(f, need), maker.of)}
 			finding.Source, finding.Remedy = o.dependencyRemedy(f, need, maker, certain)
 			findings = append(findings, finding)
 		}
