@@ -1,5 +1,5 @@
 // Package faults_test runs kdag against a sandbox through a proxy that spoils
-// requests, and checks what must hold whatever goes wrong. See docs/faults.md.
+// requests, and checks what must hold whatever goes wrong. See docs/testing.md.
 package faults_test
 
 import (
