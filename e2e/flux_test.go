@@ -25,7 +25,7 @@ func TestAFluxRepositoryNeverReachesARealCluster(t *testing.T) {
 	b := shared(t).in("flux-refused")
 	b.inFluxRepository("wait: true")
 	for _, command := range []string{"apply", "delete --yes", "plan", "rehearse --name app"} {
-		b.refuses(2, append(strings.Fields(command), "--flux", "cluster")...).has("never for a real cluster")
+		b.exits(2, append(strings.Fields(command), "--flux", "cluster")...).has("never for a real cluster")
 	}
 	b.kdag("plan", "--offline", "--flux", "cluster").has("configmap/late")
 	b.kdag("why", "--flux", "cluster", "configmap/late", "configmap/early").has("Kustomization flux-system/apps depends on this")
@@ -48,7 +48,7 @@ func TestLongFluxRepositoriesInstallInASandbox(t *testing.T) {
 	}
 	b.inFluxRepository("dependsOn: [{name: apps}]")
 	b.exits(2, "apply", "--sandbox", "--flux", "cluster").has("never finishes")
-	old := b.tree(map[string]string{".git/HEAD": "", "cluster/c.yaml": "{apiVersion: v1, kind: ConfigMap, metadata: {name: old, namespace: flux-system}}"})
+	old := b.tree(map[string]string{".git/HEAD": "", "cluster/c.yaml": configMap("flux-system/old"), "cluster/d.yaml": configMap("flux-system/early")})
 	b.inFluxRepository("wait: true")
 	b.kdag("rehearse", "--from", old+"/cluster", "--flux", "cluster").has("configmap/old")
 }

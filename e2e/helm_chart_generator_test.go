@@ -105,7 +105,8 @@ func (c randomChart) manifestOf(h randomHook) string {
 	if h.name == c.failing {
 		hints = append(hints, "sandbox.kdag.dev/fail: crash")
 	}
-	const spec = "spec: {restartPolicy: Never, terminationGracePeriodSeconds: 0, containers: [{name: main, image: 'example.com/hook:{{ .Values.global.greeting }}'}]}"
+	const spec = "spec: {restartPolicy: Never, terminationGracePeriodSeconds: 0, containers: [{name: main, image: " +
+		"'example.com/hook:{{ .Values.global.greeting }}'}]}"
 	switch h.kind {
 	case "Job":
 		return object("batch/v1", "Job", h.name, "spec: {backoffLimit: 0, template: {metadata: {annotations: {"+strings.Join(hints, ", ")+"}}, "+spec+"}}", marks)

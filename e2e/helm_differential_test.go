@@ -179,7 +179,8 @@ func (c *comparison) list(side int, resource schema.GroupVersionResource) []unst
 	})
 }
 
-var hookResources = []schema.GroupVersionResource{{Version: "v1", Resource: "configmaps"}, {Version: "v1", Resource: "pods"}, {Group: "batch", Version: "v1", Resource: "jobs"}}
+var hookResources = []schema.GroupVersionResource{{Version: "v1", Resource: "configmaps"}, {Version: "v1", Resource: "pods"},
+	{Group: "batch", Version: "v1", Resource: "jobs"}}
 
 // state gives the content of each object of a side, and Helm's status of the release.
 func (c *comparison) state(side int) map[string]string {
@@ -194,7 +195,8 @@ func (c *comparison) state(side int) map[string]string {
 			case isHelmRecord(name), name == "app", strings.HasPrefix(name, "app."), name == "kube-root-ca.crt":
 			case c.listed["prune-last"] && slices.Contains(c.unsettled, name):
 			default:
-				containers := slices.Concat(field.Maps(o.Object, "spec", "containers"), field.Maps(o.Object, "spec", "template", "spec", "containers"), []map[string]any{nil})
+				containers := slices.Concat(field.Maps(o.Object, "spec", "containers"), field.Maps(o.Object, "spec", "template", "spec", "containers"),
+					[]map[string]any{nil})
 				state[name] = fmt.Sprint(o.Object["data"], o.Object["greeting"], containers[0]["image"], o.GetAnnotations()["meta.helm.sh/release-name"])
 			}
 		}
@@ -217,7 +219,8 @@ func (c *comparison) removeHooks(matches func(randomHook) bool) {
 	for side, b := range c.sides {
 		for _, resource := range hookResources {
 			for _, o := range c.list(side, resource) {
-				if h := (randomHook{name: o.GetName(), kind: o.GetKind(), policy: o.GetAnnotations()["helm.sh/hook-delete-policy"]}); hookName.MatchString(h.name) && matches(h) {
+				if h := (randomHook{name: o.GetName(), kind: o.GetKind(), policy: o.GetAnnotations()["helm.sh/hook-delete-policy"]}); hookName.MatchString(h.name) &&
+					matches(h) {
 					options := metav1.DeleteOptions{PropagationPolicy: new(metav1.DeletePropagationBackground), GracePeriodSeconds: new(int64)}
 					if err := b.api.Resource(resource).Namespace(b.namespace).Delete(c.Context(), h.name, options); !apierrors.IsNotFound(err) {
 						must(c.T, err)

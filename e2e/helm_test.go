@@ -160,7 +160,8 @@ func TestHelmsRecordsFollowTheHistory(t *testing.T) {
 func TestAnApplyAfterHelmUninstallIsAnInstall(t *testing.T) {
 	corpus.Program(t, "helm")
 	b := shared(t).in("after-uninstall")
-	chart := b.chart("1.0.0", randomSecret, databaseWithPassword, hookJob("post-install"), object("v1", "ConfigMap", "mode", "data: {install: '{{ .Release.IsInstall }}'}", nil))
+	chart := b.chart("1.0.0", randomSecret, databaseWithPassword, hookJob("post-install"),
+		object("v1", "ConfigMap", "mode", "data: {install: '{{ .Release.IsInstall }}'}", nil))
 	b.deploy(chart)
 	b.deploy(chart, "--set", "greeting=two")
 	password := b.get("secret/app", "{.data}")

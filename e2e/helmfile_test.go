@@ -147,8 +147,9 @@ func TestHelmfileHooksRunOnlyForAChange(t *testing.T) {
 func TestAPreSyncHookMayCreateTheNamespaceAndTheCRD(t *testing.T) {
 	b := shared(t).in("presync-creates")
 	chart := b.chart("1.0.0", object("presync.example.com/v1", "Note", "first", "", nil))
-	definition := object("apiextensions.k8s.io/v1", "CustomResourceDefinition", "notes.presync.example.com", "spec: {group: presync.example.com, scope: Namespaced, "+
-		"names: {kind: Note, plural: notes}, versions: [{name: v1, served: true, storage: true, schema: {openAPIV3Schema: {type: object}}}]}", nil)
+	definition := object("apiextensions.k8s.io/v1", "CustomResourceDefinition", "notes.presync.example.com",
+		"spec: {group: presync.example.com, scope: Namespaced, "+
+			"names: {kind: Note, plural: notes}, versions: [{name: v1, served: true, storage: true, schema: {openAPIV3Schema: {type: object}}}]}", nil)
 	b.inTree(map[string]string{"crd.yaml": definition, "helmfile.yaml": "releases: [{name: a, namespace: made-by-hook, chart: " + chart +
 		", hooks: [{events: [presync], command: kubectl, args: [create, namespace, made-by-hook]}, {events: [presync], kubectlApply: {filename: crd.yaml}}]}]"})
 	b.kdag("plan", "--name", "app", "helmfile.yaml")
@@ -198,7 +199,8 @@ func TestAHelmfileWithEveryFeatureInstallsWhatHelmfileSyncDoes(t *testing.T) {
 ---
 templates:
   logged: &logged
-    hooks: [{events: [presync, postsync], command: ./log.sh, args: ['{{ .Event.Name }}', '{{ .Release.Name }}', '{{ .Environment.Name }}', '{{ .Values.size }}']}]
+    hooks: [{events: [presync, postsync], command: ./log.sh,
+      args: ['{{ .Event.Name }}', '{{ .Release.Name }}', '{{ .Environment.Name }}', '{{ .Values.size }}']}]
 releases:
 - <<: *logged
   name: db
@@ -222,7 +224,8 @@ releases:
 	b.wantLog(log)
 	const all, content = "configmaps -l app.kubernetes.io/managed-by=Helm", "{range .items[*]}{.metadata.name} {.data}{end}"
 	b.wantField(all, content, b.get(all+" -n every-feature-theirs", content))
-	output{t: t, stdout: log + b.get(all, content)}.has("postsync db prod 3; presync web", "hunter2-hunter2", "from-a-store", "blue", "merged", "added").lacks("skipped")
+	output{t: t, stdout: log + b.get(all, content)}.has("postsync db prod 3; presync web", "hunter2-hunter2", "from-a-store", "blue", "merged",
+		"added").lacks("skipped")
 }
 
 func TestDecryptedValuesStayOutOfOutputAndOffTheDisk(t *testing.T) {
@@ -257,4 +260,46 @@ func TestDecryptedValuesStayOutOfOutputAndOffTheDisk(t *testing.T) {
 		output{t: t, stdout: path + string(text)}.lacks(append(secrets, "kdag-helmfile")...)
 		return err
 	}))
+}
+
+func TestASubHelmfileThatIsSkippedRemovesNothing(t *testing.T) {
+	corpus.Program(t, "helmfile")
+	b := shared(t).in("skipped-file")
+	const environments = "environments: {prod: {}}\n---\n"
+	chart := b.chart("1.0.0", configMap("'{{ .Release.Name }}'"))
+	release := func(name string) string {
+		return environments + "releases: [{name: " + name + ", chart: " + chart + "}]"
+	}
+	b.inTree(map[string]string{"helmfile.yaml": environments + "helmfiles: [helmfile-a.yaml, helmfile-b.yaml]",
+		"helmfile-a.yaml": release("a"), "helmfile-b.yaml": release("b")})
+	b.deploy("-e", "prod", "helmfile.yaml")
+	b.edit("helmfile-b.yaml", "prod", "production")
+	for _, args := range [][]string{{"apply", "helmfile.yaml"}, {"apply", "helmfile-a.yaml"}, {"delete", "helmfile-a.yaml"}} {
+		b.exits(2, append(args, "--name", "app", "--yes", "-e", "prod")...).has("its sub-helmfile helmfile-b.yaml gave no releases")
+	}
+	b.deploy("-e", "prod", "helmfile.yaml", "--max-prune", "1")
+	b.wantGone("configmap/b")
+}
+
+func TestAFailedPostUninstallHookRunsAgain(t *testing.T) {
+	b := shared(t).in("postuninstall")
+	chart := b.chart("1.0.0", configMap("'{{ .Release.Name }}'"))
+	b.inTree(map[string]string{"hook.sh": "#!/bin/sh\nexit 1", "helmfile.yaml": "releases: [{name: a, chart: " + chart + "},\n" +
+		"  {name: b, installed: true, chart: " + chart + ", hooks: [{events: [postuninstall], command: ./hook.sh}]}]"})
+	b.deploy("helmfile.yaml")
+	b.edit("helmfile.yaml", "installed: true", "installed: false")
+	for range 2 {
+		b.exits(1, "apply", "--name", "app", "--yes", "helmfile.yaml").has("b-postuninstall-1")
+	}
+	b.edit("hook.sh", "exit 1", "exit 0")
+	b.deploy("helmfile.yaml").has("b-postuninstall-1")
+	b.deploy("helmfile.yaml").lacks("b-postuninstall-1")
+}
+
+func TestAnErrorOfHelmfileShowsNoPartOfASecret(t *testing.T) {
+	corpus.Program(t, "helmfile")
+	b := shared(t).in("shortened-secret")
+	b.inTree(map[string]string{"s.yaml": "pw: Hunter2SecretXY",
+		"helmfile.yaml.gotmpl": "environments: {default: {secrets: [s.yaml]}}\n---\nreleases: [{name: a, chart: ./a, timeout: {{ .Values.pw }} }]"})
+	b.withEnv([]string{b.encrypt("s.yaml")}, "check", "helmfile.yaml.gotmpl").exits(2).has("cannot unmarshal").lacks("Hunter2")
 }

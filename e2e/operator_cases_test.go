@@ -179,3 +179,22 @@ func TestALabelThatAControllerAddsToASelectorStays(t *testing.T) {
 	b.kdag("apply", "--name", "app", service("shop", 81))
 	b.wantField("service/active", "{.spec.selector}", `{"app":"shop"}`)
 }
+
+func TestAnEmptyMapThatAnOperatorDropsIsNoDrift(t *testing.T) {
+	b := shared(t).in("dropped-map")
+	const group = "dropped-map.example.com"
+	b.kdag("apply", "--name", "app", b.file(definition(group, "Widget"),
+		object(group+"/v1", "Widget", "w", "spec: {size: 1, annotations: {}}", []string{"kdag.dev/ready: applied"})))
+	b.kubectl("patch", "widgets."+group+"/w", "--field-manager=operator", "--type=merge", "-p", `{"spec":{"annotations":null}}`)
+	b.kdag("status", "--name", "app", "--exit-code")
+}
+
+func TestLongASilentOperatorOutsideTheInputFailsItsResource(t *testing.T) {
+	long.Test(t)
+	b := shared(t).in("silent-outside")
+	b.kdag("apply", "--name", "operator", b.operatorWith("leader-after=1h"))
+	resource := b.file(widget(b.namespace+".example.com", "w"))
+	for range 2 {
+		b.exits(1, "apply", "--name", "app", resource).has("no status after", "deployment/operator is ready")
+	}
+}

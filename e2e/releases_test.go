@@ -24,7 +24,8 @@ func TestASelectorTakesItsReleasesAndNothingElse(t *testing.T) {
 	b.kdag("plan", "--name", "app", pending, "-l", "tier=data", "--out", plan).has("upgrade selector/db 1.0.0 (revision 2)").lacks("web")
 	start := time.Now()
 	b.deploy(pending, "-l", "name=web")
-	b.wantNone("requests for the other release", b.audit().since(start).in(b.namespace).writes().where(func(r sandbox.Request) bool { return strings.Contains(r.Name, "db") }))
+	b.wantNone("requests for the other release",
+		b.audit().since(start).in(b.namespace).writes().where(func(r sandbox.Request) bool { return strings.Contains(r.Name, "db") }))
 	b.wantGone("configmap/web-extra")
 	b.wantPresent("configmap/db-extra")
 	b.kdag("apply", "--plan", plan)

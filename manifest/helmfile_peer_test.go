@@ -142,7 +142,8 @@ func randomHelmfile(random *rand.Rand) files {
 	tree := func() string { return fmt.Sprintf("{%s: %s, deep: {%s: [%s]}}", key(), scalar(), key(), scalar()) }
 	made := files{"v/1.yaml": tree(), "v/2.yaml": tree() + "\n---\n" + tree(), "text": scalar()}
 	text := pick("", "commonLabels: {tier: all}\n") + pick("", "apiVersions: [a/v1]\nkubeVersion: 1.30.0\n") + "missingFileHandler: Info\nhelmDefaults: " +
-		pick("{}", "{timeout: 900, atomic: true}", "{createNamespace: false, historyMax: 3}", "{args: [--set z=1, --hide-notes]}", "{cascade: orphan}") + "\nreleases:\n"
+		pick("{}", "{timeout: 900, atomic: true}", "{createNamespace: false, historyMax: 3}", "{args: [--set z=1, --hide-notes]}", "{cascade: orphan}") +
+		"\nreleases:\n"
 	for i := range 1 + random.IntN(3) {
 		text += fmt.Sprintf("- name: r%d\n  chart: %s\n", i, pick("web", "./web"))
 		for _, field := range []string{
@@ -196,7 +197,8 @@ func TestLongElastisysRendersWhatHelmfileDoes(t *testing.T) {
 	t.Setenv("CK8S_CONFIG_PATH", filepath.Join(folder, "cfg"))
 	want := contents(t, byHelmfile(t, "", "--file", "helmfile.d", "--environment", "workload_cluster"))
 	withOnlyHelmfile(t)
-	bundle, err := manifest.Load(t.Context(), []manifest.Input{{Path: "helmfile.d"}}, manifest.Options{Helm: manifest.HelmOptions{Environment: "workload_cluster"}})
+	bundle, err := manifest.Load(t.Context(), []manifest.Input{{Path: "helmfile.d"}},
+		manifest.Options{Helm: manifest.HelmOptions{Environment: "workload_cluster"}})
 	must(t, err)
 	got := slices.Compact(contents(t, bundle))
 	// kdag also renders a ServiceMonitor whose chart asks for the CRD of another release.

@@ -216,7 +216,8 @@ func TestCaseServersThatHelmReads(t *testing.T) {
 
 func TestAnIndexMeansTheSameInAnyLayout(t *testing.T) {
 	for name, index := range map[string]string{
-		"as Helm writes it": "entries:\n  other:\n  - version: 9.0.0\n  web:\n  - dependencies:\n    - name: x\n      version: 7.0.0\n    description: |\n      version: 8.0.0\n" +
+		"as Helm writes it": "entries:\n  other:\n  - version: 9.0.0\n  web:\n  - dependencies:\n    - name: x\n      version: 7.0.0\n    description: " +
+			"|\n      version: 8.0.0\n" +
 			"    urls:\n    - web-1.2.0.tgz\n    version: 1.2.0\n  - version: \"1.0.0\"\n    urls: [web-1.0.0.tgz]\ngenerated: now\n",
 		"indented, with CRLF": "entries:\r\n    web:\r\n        - urls: [web-1.2.0.tgz]\r\n\r\n# a comment\r\n          version: 1.2.0\r\n",
 		"with anchors":        "entries:\n  other:\n  - urls: &u [web-1.2.0.tgz]\n    version: 1.0.0\n  web:\n  - urls: *u\n    version: 1.2.0\n",

@@ -58,6 +58,8 @@ type Release struct {
 	ChartData json.RawMessage `json:"chartData,omitempty"`
 	// Environment is that of its helmfile: "default" if none was chosen, and empty if it has no helmfile.
 	Environment string `json:"environment,omitempty"`
+	// SubHelmfile is the path, from its helmfile's folder, of the sub-helmfile that lists it. It is empty if the helmfile itself does.
+	SubHelmfile string `json:"subHelmfile,omitempty"`
 
 	// Values are the user's, without the chart's defaults. They may hold passwords.
 	Values map[string]any `json:"values,omitempty"`

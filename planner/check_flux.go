@@ -67,7 +67,8 @@ func (o *fluxOrder) deadlocks(done map[fluxEvent]bool) (findings []Finding) {
 				steps = append(steps, step)
 			}
 		}
-		f := Finding{Severity: Error, Code: fluxDeadlock, Object: loop[0].From.of.ID, Message: "Flux never finishes on an empty cluster: " + strings.Join(steps, "; ")}
+		f := Finding{Severity: Error, Code: fluxDeadlock, Object: loop[0].From.of.ID, Message: "Flux never finishes on an empty cluster: " +
+			strings.Join(steps, "; ")}
 		f.Source, f.Remedy = o.deadlockRemedy(loop)
 		findings = append(findings, f)
 	}

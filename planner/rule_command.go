@@ -58,7 +58,13 @@ func (b ruleBuilder) runUninstallCommands(releases []*object.Release, withSyncHo
 	members := byRelease(filter(b.nodes, func(n *node) bool { return !n.idle() }))
 	for _, release := range releases {
 		own := members[release.String()]
-		if b.Hooks == NoHooks || !slices.ContainsFunc(own, func(n *node) bool { return n.Action.Removes() }) {
+		if b.Hooks == NoHooks {
+			continue
+		}
+		if !slices.ContainsFunc(own, func(n *node) bool { return n.Action.Removes() }) {
+			if slices.Contains(b.facts.DueCommands, release.String()) {
+				b.commands(release, after...)
+			}
 			continue
 		}
 		delete(members, release.String())

@@ -42,7 +42,8 @@ func (b builder) backendNeeds() backendNeeds {
 		if len(w.backend) > 0 {
 			// These are guesses. One that itself waits for the backend, as an ingress controller on the host's network may, is a wrong guess.
 			guesses := filter(b.implicitDependencies(w), func(n *node) bool {
-				return n.kind() != kinds.DaemonSet || !slices.ContainsFunc(closure([]*node{n}, b.prerequisites), func(p *node) bool { return slices.Contains(w.backend, p) })
+				return n.kind() != kinds.DaemonSet ||
+					!slices.ContainsFunc(closure([]*node{n}, b.prerequisites), func(p *node) bool { return slices.Contains(w.backend, p) })
 			})
 			needs[w] = closure(slices.Concat(w.backend, guesses), b.prerequisites)
 		}

@@ -99,7 +99,8 @@ func RollbackSummary(w io.Writer, failed *executor.Result, info RunInfo) {
 	if b.Err == nil {
 		p.heading(yellow, fmt.Sprintf("Rolled back %s, because the apply failed:", RollbackTarget(b)))
 	} else {
-		p.heading(red, fmt.Sprintf("The rollback %s failed too (%s). The apply had failed:", strings.Replace(RollbackTarget(b), "release", "of release", 1), plain.Line(b.Err.Error())))
+		p.heading(red, fmt.Sprintf("The rollback %s failed too (%s). The apply had failed:", strings.Replace(RollbackTarget(b), "release", "of release", 1),
+			plain.Line(b.Err.Error())))
 	}
 	shown, hidden := fold(causes, notesShown, info.Verbose)
 	for _, cause := range shown {

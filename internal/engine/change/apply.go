@@ -15,7 +15,7 @@ func (r Request) CheckInput() error {
 		return refuse("the input has no objects")
 	case r.RollbackOnFailure && (!r.Set.Given() || HistoryLimit(r.Options, r.Record) == 0):
 		return refuse("--rollback-on-failure needs a set with a history: give --name, and a --history above 0")
-	case !r.Deleting && len(r.Revision.byID) == 0 && !r.Uninstalls && !(r.Selection.OnlyReleases() && r.Set.Given()):
+	case !r.Deleting && len(r.Revision.byID) == 0 && !r.Uninstalls && (!r.Selection.OnlyReleases() || !r.Set.Given()):
 		return refuse("the input has no objects; to remove a whole set, use delete")
 	}
 	return r.checkEnvironment()
@@ -60,7 +60,7 @@ func (d *decider) decideApply() (err error) {
 	d.warnOfSkippedInstallHooks()
 	d.warnOfUnknownCommands(d.Main, d.removedReleases())
 	if prune := d.Removal.Plan; prune != nil {
-		if err := cmp.Or(d.pruneEarly(prune), d.checkSameSet()); err != nil {
+		if err := cmp.Or(d.pruneEarly(prune), d.checkSameSet(), d.checkSubHelmfiles(d.removedReleases())); err != nil {
 			return err
 		}
 		d.Main.Findings = append(d.Main.Findings, prune.Findings...)

@@ -17,7 +17,8 @@ func (d *decider) commandFacts() (facts rules.Facts) {
 		facts.Unchanged[r.String()] = !r.Changed
 	}
 	hasPreSync := func(release *object.Release) bool {
-		return release != nil && !facts.Unchanged[release.String()] && slices.ContainsFunc(release.Commands, func(c object.Command) bool { return c.Event == object.PreSync })
+		return release != nil && !facts.Unchanged[release.String()] &&
+			slices.ContainsFunc(release.Commands, func(c object.Command) bool { return c.Event == object.PreSync })
 	}
 	facts.LateNamespaces = slices.DeleteFunc(d.missingNamespaces(d.Revision.Objects, d.Revision.Has), func(name string) bool {
 		return name == d.Set.Namespace || slices.ContainsFunc(d.Revision.Objects, func(o *object.Object) bool {
@@ -34,7 +35,8 @@ func hasUninstallCommands(release *object.Release) bool {
 // warnOfUnknownCommands names the releases that are removed without the uninstall hooks which their helmfile had. The record does not store those.
 func (d *decider) warnOfUnknownCommands(plan *planner.Plan, removed []record.Release) {
 	for _, entry := range removed {
-		if entry.HasUninstallCommands && !d.Revision.hasRelease(entry.Header()) && !slices.ContainsFunc(d.Uninstalled, entry.Header().Same) && d.Hooks != planner.NoHooks {
+		if entry.HasUninstallCommands && !d.Revision.hasRelease(entry.Header()) && !slices.ContainsFunc(d.Uninstalled, entry.Header().Same) &&
+			d.Hooks != planner.NoHooks {
 			plan.Findings = append(plan.Findings, planner.Finding{Severity: planner.Warning, Code: "hooks-not-run", Message: fmt.Sprintf(
 				"the uninstall hooks in the helmfile of release %s do not run, because the input does not have that release", entry)})
 		}

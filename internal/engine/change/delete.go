@@ -17,6 +17,10 @@ import (
 )
 
 func (d *decider) decideDelete() (err error) {
+	covered := slices.DeleteFunc(slices.Clone(d.Record.Releases), func(r record.Release) bool { return !d.Selection.Covers(r.Header()) })
+	if err := d.checkSubHelmfiles(covered); err != nil {
+		return err
+	}
 	request := d.removalRequest(d.policy)
 	for _, o := range request.given {
 		if d.lacksSecrets(o.ID) && d.Hooks != planner.NoHooks {

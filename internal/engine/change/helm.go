@@ -149,7 +149,8 @@ func (d *decider) isHelms(current *live.Object, release *object.Release) bool {
 func (d *decider) warnOfHelmsChanges() {
 	for _, release := range d.Uninstalled {
 		if d.Record.Release(release) == nil && !d.Revision.hasRelease(release) && d.Helm[release.String()].Exists() {
-			d.warn("not-uninstalled", object.ID{}, "release %s stays installed, because Helm or another set has it: remove it with helm uninstall, or through that set", release)
+			d.warn("not-uninstalled", object.ID{}, "release %s stays installed, because Helm or another set has it: remove it with helm uninstall, or through that set",
+				release)
 		}
 	}
 	for _, r := range d.Releases {

@@ -105,7 +105,8 @@ func (d *decider) isRunning(objects []*object.Object) (running bool) {
 		current := d.Cluster.Objects[o.ID]
 		switch {
 		case current == nil || current.Terminating() || d.Cluster.Objects[live.NamespaceID(o.ID.Namespace)].Terminating():
-		case isInstallOnlyHook(o) && (isAtWork(current) || current.Holds("Failed") || current.Content != nil && field.String(current.Content.Object, "status", "phase") == "Failed"):
+		case isInstallOnlyHook(o) &&
+			(isAtWork(current) || current.Holds("Failed") || current.Content != nil && field.String(current.Content.Object, "status", "phase") == "Failed"):
 			return false
 		case hasServers:
 			running = running || isServer(o)

@@ -1,6 +1,8 @@
 package change
 
 import (
+	"fmt"
+	"maps"
 	"slices"
 
 	"kdag.dev/kdag/internal/model/kinds"
@@ -18,7 +20,8 @@ func (d *decider) checkNotEmpty() error {
 	lasts := func(s planner.Step) bool { return s.Action == planner.ActionApply && s.Handling.Hook == nil }
 	applies := func(s planner.Step) bool { return s.Action == planner.ActionApply }
 	replacesAll := slices.ContainsFunc(d.Absentees(), func(m record.Member) bool { return !m.Hook })
-	if replacesAll && !d.Uninstalls && !d.Selection.OnlyReleases() && !slices.ContainsFunc(d.Main.Steps, lasts) && (d.MaxPrune == nil || !slices.ContainsFunc(d.Main.Steps, applies)) && !d.NoPrune {
+	isMeant := d.Uninstalls || d.NoPrune || d.Selection.OnlyReleases() || d.MaxPrune != nil && slices.ContainsFunc(d.Main.Steps, applies)
+	if replacesAll && !isMeant && !slices.ContainsFunc(d.Main.Steps, lasts) {
 		return refuse("the input has no objects that an apply would leave in the cluster; to remove a whole set, use delete")
 	}
 	return nil
@@ -65,6 +68,31 @@ func (d *decider) checkSameSet() error {
 	}
 	return refuse("the input has none of the objects of set %s, and would prune %s: check the name and the files, or pass --max-prune %d",
 		d.Set, listOf(d.Removal.Targets()), count)
+}
+
+// checkSubHelmfiles refuses to remove a release whose sub-helmfile gave no release to this input.
+// helmfile skips such a file in silence if it lacks the environment, is missing or renders empty, and then leaves its releases alone.
+func (d *decider) checkSubHelmfiles(removed []record.Release) error {
+	if d.Revision.environment() == "" || d.MaxPrune != nil || d.Rollback != nil || d.Selection.OnlyReleases() {
+		return nil
+	}
+	read := map[string]bool{"": true}
+	for _, release := range slices.Concat(slices.Concat(slices.Collect(maps.Values(d.Revision.releases))...), d.Uninstalled) {
+		read[release.SubHelmfile] = true
+	}
+	for _, entry := range removed {
+		if read[entry.SubHelmfile] || d.Revision.hasRelease(entry.Header()) || slices.ContainsFunc(d.Uninstalled, entry.Header().Same) {
+			continue
+		}
+		remedy := fmt.Sprintf("To remove it, give it installed: false, or pass --max-prune %d", len(d.Removal.Permits))
+		if d.Deleting {
+			remedy = "To delete some releases, select them with -l. To delete the whole set, give no helmfile"
+		}
+		return refuse("this would remove release %s, because its sub-helmfile %s gave no releases: "+
+			"check that the file is listed, exists and has the environment %s. %s",
+			entry, entry.SubHelmfile, d.Revision.environment(), remedy)
+	}
+	return nil
 }
 
 // renamesOnlyMember reports a set of one object whose input is another of its kind, where that kind holds no data.

@@ -5,6 +5,7 @@ import (
 
 	"kdag.dev/kdag/internal/model/annotations"
 	"kdag.dev/kdag/internal/model/live"
+	"kdag.dev/kdag/internal/model/record"
 	"kdag.dev/kdag/object"
 	"kdag.dev/kdag/planner"
 )
@@ -17,7 +18,9 @@ func isPostDeleteHook(o *object.Object) bool {
 func (d *decider) notePostDeleteDue() {
 	d.Next.Releases = slices.Clone(d.Next.Releases)
 	for _, step := range stepsOf(d.Removal.Plan) {
-		switch {
+		switch i := slices.IndexFunc(d.Next.Releases, func(r record.Release) bool { return r.String() == step.Release }); {
+		case step.Command != nil && step.Command.Event == object.PostUninstall && i >= 0 && !d.Deleting:
+			d.Next.Releases[i].PostDeleteDue = true
 		case step.Action != planner.ActionApply || !isPostDeleteHook(step.Object):
 		case d.Deleting:
 			d.Next.PostDeleteDue = true

@@ -105,16 +105,17 @@ func (d *decider) compareRelease(r *ReleaseChange) (installed, changed bool) {
 // running, or Helm's, or members from before the set knew of releases.
 func (d *decider) wasInstalledElsewhere(r *ReleaseChange) bool {
 	members := d.policy.Members
-	return d.isRunning(r.objects) || d.Adopt && d.Helm[r.String()].LastDeployed() != nil && !d.hasVanished(r) || slices.ContainsFunc(r.objects, func(o *object.Object) bool {
-		current := d.Cluster.Objects[o.ID]
-		if current == nil || !goesWithRelease(o) {
-			return false
-		}
-		m, member := members[o.ID]
-		// The names in the output of helm template are inferred, and may change with its labels.
-		unnamed := m.Release.To == nil || m.Release.To.Namespace == "" && !d.Revision.hasRelease(m.Release.To)
-		return member && unnamed && d.Record.Installed || d.Adopt && !member && current.Annotations[annotations.HelmReleaseName] == r.Name
-	})
+	return d.isRunning(r.objects) || d.Adopt && d.Helm[r.String()].LastDeployed() != nil && !d.hasVanished(r) ||
+		slices.ContainsFunc(r.objects, func(o *object.Object) bool {
+			current := d.Cluster.Objects[o.ID]
+			if current == nil || !goesWithRelease(o) {
+				return false
+			}
+			m, member := members[o.ID]
+			// The names in the output of helm template are inferred, and may change with its labels.
+			unnamed := m.Release.To == nil || m.Release.To.Namespace == "" && !d.Revision.hasRelease(m.Release.To)
+			return member && unnamed && d.Record.Installed || d.Adopt && !member && current.Annotations[annotations.HelmReleaseName] == r.Name
+		})
 }
 
 func (r *Revision) hasRelease(release *object.Release) bool {

@@ -25,9 +25,11 @@ func (d *decider) recordReleases() {
 		last := r.Before
 		*entry = record.Release{ReleaseSummary: record.SummaryOf(r.Release, record.Succeeded), Time: last.Time, Installed: r.Installed,
 			Digest: d.Revision.ReleaseDigest(r.Release), Revision: max(r.Revision, last.Revision), RenderDigest: r.Digest, Needs: r.Needs, NoWait: r.NoWait,
-			HistoryMax: r.HistoryMax, Revisions: last.Revisions, Helm: last.Helm, Orphan: r.Orphan, HasUninstallCommands: hasUninstallCommands(r.Release)}
+			HistoryMax: r.HistoryMax, Revisions: last.Revisions, Helm: last.Helm, Orphan: r.Orphan, HasUninstallCommands: hasUninstallCommands(r.Release),
+			SubHelmfile: r.SubHelmfile}
 		if d.Rollback != nil {
 			entry.HistoryMax, entry.Orphan, entry.HasUninstallCommands = last.HistoryMax, last.Orphan, last.HasUninstallCommands
+			entry.SubHelmfile = cmp.Or(last.SubHelmfile, r.SubHelmfile)
 		}
 		entry.Helm.InConfigMaps = entry.Helm.InConfigMaps || d.Helm[r.String()].InConfigMaps()
 		if r.Changed {
@@ -86,7 +88,7 @@ func (d *decider) describeReleases() {
 		}
 		changes = append(changes, c)
 	}
-	d.Main.Releases = append(changes, uninstalls(d.removedReleases())...)
+	d.Main.Releases = slices.Concat(changes, uninstalls(d.removedReleases()))
 	pending := d.Next.Pending()
 	if pending == nil {
 		return

@@ -85,6 +85,11 @@ func (r Request) removalRequest(policy guard.Policy) removalRequest {
 	maps.DeleteFunc(q.updating, func(id object.ID, _ bool) bool { return !r.Revision.Has(id) })
 	q.facts.DeleteHooks = r.leavingHooks()
 	q.facts.DueHooks = r.dueHooks(q.facts.DeleteHooks)
+	for _, release := range q.facts.Uninstalled {
+		if r.Record.Release(release).PostDeleteDue {
+			q.facts.DueCommands = append(q.facts.DueCommands, release.String())
+		}
+	}
 	for _, hook := range q.facts.DeleteHooks {
 		policy.Manifests[hook.ID] = hook
 	}
@@ -112,7 +117,7 @@ func (q removalRequest) decide(cluster *live.Observation) (*Removal, error) {
 	objects = slices.DeleteFunc(objects, func(o *object.Object) bool {
 		return slices.ContainsFunc(q.facts.DeleteHooks, func(hook *object.Object) bool { return hook.ID == o.ID && annotations.Read(hook).Hook != nil })
 	})
-	if q.purpose == guard.Prune && len(objects) == 0 && len(q.facts.DueHooks) == 0 {
+	if q.purpose == guard.Prune && len(objects) == 0 && len(q.facts.DueHooks)+len(q.facts.DueCommands) == 0 {
 		return r, nil
 	}
 	pvcs := pvcsOf(slices.Concat(objects, q.remaining), cluster)

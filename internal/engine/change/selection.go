@@ -84,7 +84,8 @@ func MissingNeeds(missing map[string]*object.Release) error {
 // BlobsToRead returns the part of the latest revision that a run needs if it prunes nothing.
 func BlobsToRead(latest record.Revision, selection *object.Selection) record.Revision {
 	if selection.OnlyReleases() {
-		latest.Blobs = slices.DeleteFunc(slices.Clone(latest.Blobs), func(b record.Blob) bool { return b.Release != "" && !slices.Contains(selection.Only, b.Release) })
+		latest.Blobs = slices.DeleteFunc(slices.Clone(latest.Blobs),
+			func(b record.Blob) bool { return b.Release != "" && !slices.Contains(selection.Only, b.Release) })
 	}
 	return latest
 }

@@ -60,8 +60,10 @@ func (w *wait) withChildren(ctx context.Context, verdict readiness.Verdict) read
 		return diagnose.SeverityOf(busy, pods) == diagnose.Looping
 	})
 	// What an operator has rolled out since the write is its answer, whatever its status says.
-	if verdict.State == readiness.Silent && w.owned.Changed && !w.statusIsDue(ctx) {
-		verdict = readiness.Verdict{State: readiness.Ready}
+	if verdict.State == readiness.Silent && w.owned.Changed {
+		if _, due := w.statusIsDue(ctx); !due {
+			verdict = readiness.Verdict{State: readiness.Ready}
+		}
 	}
 	verdict.Undated = verdict.Undated && !w.owned.Changed
 	if verdict.State == readiness.Ready {

@@ -14,6 +14,7 @@ import (
 	"kdag.dev/kdag/internal/model/kinds"
 	"kdag.dev/kdag/internal/model/rules"
 	"kdag.dev/kdag/internal/model/timing"
+	"kdag.dev/kdag/object"
 	"kdag.dev/kdag/planner"
 	"kdag.dev/kdag/readiness"
 )
@@ -70,12 +71,12 @@ func (w *wait) awaitStatus(ctx context.Context, verdict readiness.Verdict) (*pau
 	if p := w.awaitGrace(timing.Current.StatusGrace, run.ReasonNoStatus, reason); p != nil {
 		return p, nil
 	}
-	if w.statusIsDue(ctx) {
+	if operator, due := w.statusIsDue(ctx); due {
 		if p := w.awaitGrace(timing.Current.SilenceLimit, run.ReasonNoStatus, "has no status yet"); p != nil {
 			return p, nil
 		}
 		return nil, fmt.Errorf("it has no status after %s, though its operator %s is ready: see that operator's log",
-			timing.Current.SilenceLimit, w.readyOperator().ID.Short())
+			timing.Current.SilenceLimit, operator.Short())
 	}
 	if i := slices.IndexFunc(t.Dependants, declared); i >= 0 && expected != readiness.NoStatus {
 		p := &pause{code: run.ReasonNoStatus, reason: reason + ", and " + t.Dependants[i].From.Short() + " is declared to come after it"}
@@ -95,10 +96,18 @@ func (w *wait) awaitStatus(ctx context.Context, verdict readiness.Verdict) (*pau
 	return w.unblockDependants(run.Unverified, reason), nil
 }
 
-// statusIsDue reports a resource with no status, of a kind that is known to get one, whose operator runs.
-func (w *wait) statusIsDue(ctx context.Context) bool {
+// statusIsDue reports a resource with no status, of a kind that is known to get one, whose operator runs. That may be outside the input.
+func (w *wait) statusIsDue(ctx context.Context) (operator object.ID, due bool) {
 	kind := w.task.Current.GroupVersionKind()
-	return len(w.status()) == 0 && w.readyOperator() != nil && readiness.Expected(kind, w.Definitions.Of(ctx, kind.GroupKind())) == readiness.WillReport
+	switch inInput := w.readyOperator(); {
+	case len(w.status()) > 0 || readiness.Expected(kind, w.Definitions.Of(ctx, kind.GroupKind())) != readiness.WillReport:
+		return operator, false
+	case inInput != nil:
+		return inInput.ID, true
+	case len(w.task.Handling.Operators) > 0:
+		return operator, false
+	}
+	return w.Definitions.RunningOperator(ctx, w.task.Current.Manifest())
 }
 
 // readyOperator returns the task of an operator of the resource that has ended with a pod available, or nil.

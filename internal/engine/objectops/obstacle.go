@@ -126,7 +126,8 @@ func (s *Sender) keptFields(ctx context.Context, r *ApplyRequest, reply *live.Ob
 }
 
 // findWholeUpdate returns the mildest update that the server takes, and whose result is good, or nil.
-func (s *Sender) findWholeUpdate(ctx context.Context, r *ApplyRequest, current *live.Object, refusal string, good func(*live.Object) bool) (*wholeUpdate, error) {
+func (s *Sender) findWholeUpdate(ctx context.Context, r *ApplyRequest, current *live.Object, refusal string, good func(*live.Object) bool) (*wholeUpdate,
+	error) {
 	sent, err := s.prepare(ctx, r, current)
 	if err != nil {
 		return nil, err

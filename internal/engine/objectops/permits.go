@@ -41,7 +41,8 @@ func (p *Permits) Narrow(later *live.Observation) error {
 }
 
 // Delete removes an object if it still has a permit, and reports whether it had.
-func (p *Permits) Delete(ctx context.Context, api client.API, id object.ID, propagation metav1.DeletionPropagation) (lingering *live.Object, permitted bool, err error) {
+func (p *Permits) Delete(ctx context.Context, api client.API, id object.ID, propagation metav1.DeletionPropagation) (lingering *live.Object, permitted bool,
+	err error) {
 	for {
 		permit, permitted := p.Current().Permits[id]
 		if !permitted {

@@ -93,7 +93,9 @@ func (e *execution) prune(ctx context.Context, applied error) (err error) {
 	if stage.Plan == nil {
 		return nil
 	}
-	hasWork := slices.ContainsFunc(stage.Steps, func(s planner.Step) bool { return s.Action.Removes() || s.Action == planner.ActionApply })
+	hasWork := slices.ContainsFunc(stage.Steps, func(s planner.Step) bool {
+		return s.Action.Removes() || s.Action == planner.ActionApply || s.Action == planner.ActionRun
+	})
 	if applied == nil && hasWork {
 		err = e.observeAgain(ctx)
 		if err == nil {

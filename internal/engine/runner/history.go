@@ -62,7 +62,8 @@ func ReleasesOf(from *record.Record) (releases []run.Release) {
 
 func historyOf(entry *record.Release) (revisions []run.Revision) {
 	for _, v := range entry.Revisions {
-		release := run.Release{Name: entry.Name, Namespace: entry.Namespace, Chart: v.Chart, Version: v.Version, AppVersion: v.AppVersion, Outcome: run.Ending(v.Outcome)}
+		release := run.Release{Name: entry.Name, Namespace: entry.Namespace, Chart: v.Chart, Version: v.Version, AppVersion: v.AppVersion,
+			Outcome: run.Ending(v.Outcome)}
 		revisions = append(revisions, run.Revision{Number: v.Number, SetRevision: v.SetRevision, Time: v.Time, Outcome: release.Outcome, User: v.User,
 			Message: v.Message, Commit: v.Commit, RollbackTo: v.RollbackTo, Stored: v.Stored(), Releases: []run.Release{release}})
 	}

@@ -74,8 +74,10 @@ func (r *Runner) tryUpgrade(changes *change.ChangeSet) (faults object.Faults, er
 	withCommands.Steps = append(withCommands.Steps, writes.Steps...)
 	for i, step := range writes.Steps {
 		err := refusals[i]
-		denialStands := apierr.Denied(err) && !runsCommands(withCommands) && runsHookPods(changes.Stage(change.Main).Steps) && !mayChangeAdmission(changes, writes.Steps, step.ID)
-		if err != nil && (denialStands || !mayPassInTheRun(err, !kinds.BuiltIn(step.ID.GroupKind()), previewer.Definitions.InInput(step.ID.GroupKind()), withCommands)) {
+		denialStands := apierr.Denied(err) && !runsCommands(withCommands) && runsHookPods(changes.Stage(change.Main).Steps) &&
+			!mayChangeAdmission(changes, writes.Steps, step.ID)
+		if err != nil && (denialStands ||
+			!mayPassInTheRun(err, !kinds.BuiltIn(step.ID.GroupKind()), previewer.Definitions.InInput(step.ID.GroupKind()), withCommands)) {
 			faults = append(faults, object.Fault{Source: step.Object.Source, Message: step.ID.Short() + ": " + r.reporter.Redact(err.Error())})
 		}
 	}

@@ -29,7 +29,8 @@ func (r *Runner) restore(ctx context.Context, from *record.Record, target change
 	if err != nil && len(r.options.Only) > 0 {
 		return err
 	}
-	r.rollback = &change.Rollback{To: target.Number(), From: from.Present(), Partial: target.Set != nil && target.Set.Partial, Releases: target.ReleaseNumbers(from)}
+	r.rollback = &change.Rollback{To: target.Number(), From: from.Present(), Partial: target.Set != nil &&
+		target.Set.Partial, Releases: target.ReleaseNumbers(from)}
 	r.uninstalled = nil
 	r.input, r.objects, r.options.Selection = nil, r.rollback.Restore(objects, latest, r.options.Only), target.Selection
 	if r.rollback.Partial {

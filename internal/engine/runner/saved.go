@@ -29,7 +29,8 @@ func (r *Runner) Save(deleting bool) (*saved.Plan, error) {
 		return nil, err
 	}
 	if runsCommands(changes.Plan) {
-		return nil, &run.RefusedError{Reason: "this would run hooks of a helmfile, and a saved plan holds no commands: apply without a saved plan, or pass --no-helmfile-hooks"}
+		return nil, &run.RefusedError{Reason: "this would run hooks of a helmfile, and a saved plan holds no commands: apply without a saved plan, " +
+			"or pass --no-helmfile-hooks"}
 	}
 	plan, err := r.describe(changes)
 	if err != nil {

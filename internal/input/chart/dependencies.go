@@ -43,7 +43,8 @@ func (f *Finder) addDependencies(ctx context.Context, c *Chart, ref Reference, u
 		}
 		switch {
 		case i >= 0 && !fits(d.Name, present[i].Version):
-			f.Warn(c.path(declaredIn), fmt.Sprintf("the dependency %s asks for %s, and charts/ has %s, which is used as Helm would", d.Name, d.Version, present[i].Version))
+			f.Warn(c.path(declaredIn),
+				fmt.Sprintf("the dependency %s asks for %s, and charts/ has %s, which is used as Helm would", d.Name, d.Version, present[i].Version))
 			fallthrough
 		case i >= 0:
 			used[present[i].folder] = true
@@ -68,7 +69,8 @@ func (f *Finder) addDependencies(ctx context.Context, c *Chart, ref Reference, u
 		present, used[added.folder], replaced[d.Name] = append(present, added), true, true
 	}
 	for _, s := range present {
-		if !used[s.folder] && (replaced[s.Name] || s.isArchive() && slices.ContainsFunc(present, func(p subchart) bool { return p.Name == s.Name && used[p.folder] })) {
+		if !used[s.folder] && (replaced[s.Name] ||
+			s.isArchive() && slices.ContainsFunc(present, func(p subchart) bool { return p.Name == s.Name && used[p.folder] })) {
 			c.remove(s.folder)
 		}
 	}

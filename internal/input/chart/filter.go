@@ -35,7 +35,8 @@ type header struct {
 
 // filter passes rendered texts through a function as one stream. Each document of the result goes back to the template that had one of
 // its kind and name, or else to the template of the other name.
-func filter(ctx context.Context, texts map[string]string, other string, skipsHooks bool, apply func(context.Context, []byte) ([]byte, error)) (map[string]string, error) {
+func filter(ctx context.Context, texts map[string]string, other string, skipsHooks bool,
+	apply func(context.Context, []byte) ([]byte, error)) (map[string]string, error) {
 	result, origins := map[string]string{}, map[string]string{}
 	var stream strings.Builder
 	for _, name := range slices.Sorted(maps.Keys(texts)) {

@@ -41,9 +41,11 @@ func (c *Reader) Read(ctx context.Context, in object.Input) ([]*unit.Unit, bool)
 		return nil, false
 	}
 	o := cmp.Or(in.Chart, &object.Chart{})
-	access := fetch.Access{Username: o.Username, Password: o.Password, CAFile: o.CAFile, CertFile: o.CertFile, KeyFile: o.KeyFile, Insecure: o.InsecureSkipTLSVerify}
+	access := fetch.Access{Username: o.Username, Password: o.Password, CAFile: o.CAFile, CertFile: o.CertFile, KeyFile: o.KeyFile,
+		Insecure: o.InsecureSkipTLSVerify}
 	r := c.NewRelease(o.Release, o.Namespace, object.Source{File: fetch.ShownURL(in.Path)},
-		Reference{Chart: in.Path, Version: o.Version, Repository: Repository{URL: o.Repo, Access: access, PlainHTTP: o.PlainHTTP, PassCredentials: o.PassCredentials}})
+		Reference{Chart: in.Path, Version: o.Version,
+			Repository: Repository{URL: o.Repo, Access: access, PlainHTTP: o.PlainHTTP, PassCredentials: o.PassCredentials}})
 	r.SkipCRDs, r.SkipSchema = o.SkipCRDs, o.SkipSchemaValidation
 	r.AddPostRenderer(PostRenderer{Name: o.PostRenderer, Args: o.PostRendererArgs})
 	for _, path := range o.ValuesFiles {

@@ -47,7 +47,8 @@ func TestEachFindingNamesAnEditThatRemovesIt(t *testing.T) {
 			repository{"apps/c.yaml": "", "cluster/c.yaml": plain("ConfigMap", "flux-system", "c", "")},
 			"flux-deadlock apps/c.yaml:1 move flux-system/configmap/c to Kustomization flux-system/flux-system"},
 		"a release in the namespace that it creates": {
-			operator.with(repository{"cluster/i.yaml": kustomization("infra", "targetNamespace: ops"), "infra/op.yaml": release("op", "install: {createNamespace: true}")}),
+			operator.with(repository{"cluster/i.yaml": kustomization("infra", "targetNamespace: ops"),
+				"infra/op.yaml": release("op", "install: {createNamespace: true}")}),
 			repository{"infra/n.yaml": namespace("ops")},
 			"flux-deadlock infra/op.yaml:1 add a Namespace ops to Kustomization flux-system/infra"},
 		"a cycle of dependsOn": {
@@ -64,11 +65,13 @@ func TestEachFindingNamesAnEditThatRemovesIt(t *testing.T) {
 			repository{"cluster/a.yaml": kustomization("apps")},
 			"flux-deadlock cluster/a.yaml:5 correct the name, or remove this entry"},
 		"a CRD with no dependsOn": {
-			repository{"cluster/a.yaml": kustomization("apps"), "cluster/i.yaml": kustomization("infra"), "infra/crd.yaml": definition("a"), "apps/w.yaml": widget("a", "w")},
+			repository{"cluster/a.yaml": kustomization("apps"), "cluster/i.yaml": kustomization("infra"), "infra/crd.yaml": definition("a"),
+				"apps/w.yaml": widget("a", "w")},
 			repository{"cluster/a.yaml": kustomization("apps", after("infra"))},
 			"flux-missing-dependency cluster/a.yaml:1 add infra to the dependsOn of Kustomization flux-system/apps"},
 		"a chart's CRD behind a dependsOn that does not wait": {
-			operator.with(repository{"cluster/a.yaml": kustomization("apps", after("infra")), "cluster/i.yaml": kustomization("infra"), "apps/w.yaml": widget("a", "w")}),
+			operator.with(repository{"cluster/a.yaml": kustomization("apps", after("infra")), "cluster/i.yaml": kustomization("infra"),
+				"apps/w.yaml": widget("a", "w")}),
 			repository{"cluster/i.yaml": kustomization("infra", checks("helm.toolkit.fluxcd.io/v2", "HelmRelease", "op"))},
 			"flux-missing-dependency cluster/i.yaml:1 list HelmRelease flux-system/op under the healthChecks of Kustomization flux-system/infra"},
 		"a release that needs another's CRD": {
@@ -105,7 +108,8 @@ func TestWhatFluxGetsThroughIsNoFinding(t *testing.T) {
 			"infra/d.yaml": deployment("web", "login"), "apps/s.yaml": plain("Secret", "flux-system", "login", "")}),
 		"a Namespace in two places": reversed.with(repository{"infra/c.yaml": stream(plain("ConfigMap", "shop", "c", ""), namespace("shop")), "apps/n.yaml": namespace("shop")}),
 		"a chart that asks whether a kind is served": reversed.with(repository{"apps/crd.yaml": definition("a"), "infra/web.yaml": release("web"),
-			"charts/web/Chart.yaml": chartFile("web"), "charts/web/templates/w.yaml": `{{ if .Capabilities.APIVersions.Has "a.example.com/v1" }}` + widget("a", "w") + "{{ end }}"}),
+			"charts/web/Chart.yaml": chartFile("web"), "charts/web/templates/w.yaml": `{{ if .Capabilities.APIVersions.Has "a.example.com/v1" }}` + widget("a", "w") +
+				"{{ end }}"}),
 		"a CRD that a Config calls provided": reversed.with(repository{"apps/crd.yaml": definition("a"), "infra/w.yaml": widget("a", "w"),
 			"cluster/config.yaml": "{apiVersion: kdag.dev/v1, kind: Config, provided: [{name: widgets.a.example.com}]}"}),
 	} {

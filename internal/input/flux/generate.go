@@ -52,7 +52,8 @@ func generate(fetcher *fetch.Fetcher, source *checkout, folder string, spec kust
 	if err != nil {
 		return nil, false, err
 	}
-	k.Namespace, k.NamePrefix, k.NameSuffix = cmp.Or(spec.TargetNamespace, k.Namespace), cmp.Or(spec.NamePrefix, k.NamePrefix), cmp.Or(spec.NameSuffix, k.NameSuffix)
+	k.Namespace = cmp.Or(spec.TargetNamespace, k.Namespace)
+	k.NamePrefix, k.NameSuffix = cmp.Or(spec.NamePrefix, k.NamePrefix), cmp.Or(spec.NameSuffix, k.NameSuffix)
 	k.Patches, k.Images = append(k.Patches, spec.Patches...), withImages(k.Images, spec.Images)
 	for _, component := range spec.Components {
 		if !spec.IgnoreMissingComponents || fetch.IsFolder(filepath.Join(folder, component)) {

@@ -40,7 +40,8 @@ func (r repository) write(t testing.TB, folder string) string {
 
 func (r repository) tryLoad(t testing.TB) (*manifest.Bundle, error) {
 	t.Chdir(r.with(repository{".git/HEAD": ""}).write(t, t.TempDir()))
-	return manifest.Load(t.Context(), []manifest.Input{{Path: "cluster", Mode: manifest.Flux}}, manifest.Options{FluxSources: map[string]string{"charts": "charts"}})
+	return manifest.Load(t.Context(), []manifest.Input{{Path: "cluster", Mode: manifest.Flux}},
+		manifest.Options{FluxSources: map[string]string{"charts": "charts"}})
 }
 
 func (r repository) load(t testing.TB) *manifest.Bundle {

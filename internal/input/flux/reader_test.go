@@ -34,10 +34,10 @@ func TestWhatCannotBeExpandedIsAnErrorWithItsLine(t *testing.T) {
 		"apps/a.yaml:1: Kustomization apps includes itself": {"apps/a.yaml": kustomization("apps")},
 		"cluster/a.yaml:5: Kustomization apps: its source, the GitRepository flux-system/other, is not in the repository": {
 			"cluster/a.yaml": kustomization("apps", "sourceRef: {kind: GitRepository, name: other}")},
-		"cluster/a.yaml:5: Kustomization apps: spec.wait cannot be a string":                                   {"cluster/a.yaml": kustomization("apps", "wait: soon")},
-		"apps/c.yaml:1: ConfigMap c has no namespace":                                                          {"apps/c.yaml": "{apiVersion: v1, kind: ConfigMap, metadata: {name: c}}"},
-		"apps/r.yaml:1: ResourceSet r: kdag cannot expand":                                                     {"apps/r.yaml": fluxObject("fluxcd.controlplane.io/v1", "ResourceSet", "r", nil)},
-		"apps/web.yaml:5: HelmRelease web: charts, which --flux-source gives for its source, has no chart web": {"apps/web.yaml": release("web")},
+		"cluster/a.yaml:5: Kustomization apps: spec.wait cannot be a string": {"cluster/a.yaml": kustomization("apps", "wait: soon")},
+		"apps/c.yaml:1: ConfigMap c has no namespace":                        {"apps/c.yaml": "{apiVersion: v1, kind: ConfigMap, metadata: {name: c}}"},
+		"apps/r.yaml:1: ResourceSet r: kdag cannot expand":                   {"apps/r.yaml": fluxObject("fluxcd.controlplane.io/v1", "ResourceSet", "r", nil)},
+		"has no chart web": {"apps/web.yaml": release("web")},
 		"kdag cannot expand one that a chart makes": {
 			"apps/web.yaml": release("web"), "charts/web/Chart.yaml": chartFile("web"), "charts/web/templates/r.yaml": release("inner")},
 		"its url must start with": {"cluster/s.yaml": source("GitRepository", "other", "url: ext::sh"),
@@ -146,7 +146,8 @@ func TestAnOCIArtifactIsFetched(t *testing.T) {
 	}))
 	defer server.Close()
 	t.Setenv("DOCKER_CONFIG", t.TempDir())
-	bundle := repository{"cluster/s.yaml": source("OCIRepository", "other", "url: oci://"+server.Listener.Addr().String()+"/apps", "insecure: true", "ref: {tag: v1}"),
+	bundle := repository{"cluster/s.yaml": source("OCIRepository", "other", "url: oci://"+server.Listener.Addr().String()+"/apps", "insecure: true",
+		"ref: {tag: v1}"),
 		"cluster/a.yaml": kustomization("apps", "sourceRef: {kind: OCIRepository, name: other}")}.load(t)
 	wantData(t, bundle, "default/configmap/c", "map[from:oci]")
 }

@@ -111,11 +111,12 @@ func (c *checkout) show(s object.Source) object.Source {
 // mapping gives the folder that FluxSources has for a source. An exact name comes before a pattern.
 func (x *expansion) mapping(id object.ID) (folder string, found bool) {
 	names := []string{id.Namespace + "/" + id.Name, id.Name}
+	// A pattern is for folders of charts, and must not take the place of a checkout.
+	takesPatterns := id.Kind != "GitRepository" && id.Kind != externalArtifact && !x.isOwn(id)
 	for _, pattern := range slices.Concat(names, slices.Sorted(maps.Keys(x.Options.FluxSources))) {
 		folder, given := x.Options.FluxSources[pattern]
 		matches := func(name string) bool { matched, _ := path.Match(pattern, name); return matched }
-		// A pattern is for folders of charts, and must not take the place of a checkout.
-		if given && (slices.Contains(names, pattern) || id.Kind != "GitRepository" && id.Kind != externalArtifact && !x.isOwn(id) && slices.ContainsFunc(names, matches)) {
+		if given && (slices.Contains(names, pattern) || takesPatterns && slices.ContainsFunc(names, matches)) {
 			x.mapped[pattern] = true
 			return folder, true
 		}

@@ -41,7 +41,8 @@ func (l *loader) applyFlags(r *Release, dir string, args []string) {
 		"set-literal": &r.Settings.Literal, "post-renderer-args": &r.PostRenderer.Args, "api-versions": &r.APIVersions} {
 		option(name, "", func(value string) { *list = append(slices.Clip(*list), value) })
 	}
-	for name, text := range map[string]*string{"version": &r.Chart.Version, "kube-version": &r.KubeVersion, "kube-context": &r.KubeContext, "post-renderer": &r.PostRenderer.Name} {
+	for name, text := range map[string]*string{"version": &r.Chart.Version, "kube-version": &r.KubeVersion, "kube-context": &r.KubeContext,
+		"post-renderer": &r.PostRenderer.Name} {
 		flags.StringVar(text, name, *text, "")
 	}
 	for name, on := range map[string]*bool{"skip-crds": &r.SkipCRDs, "skip-schema-validation": &r.SkipSchema, "no-hooks": &r.NoHooks, "atomic": &r.Atomic,

@@ -149,7 +149,8 @@ func (l *loader) choose() {
 		if !r.Picked {
 			continue
 		}
-		if given := l.helm.Kubeconfig; r.Kubeconfig != "" && given != "" && !slices.ContainsFunc(filepath.SplitList(given), func(file string) bool { return sameFile(file, r.Kubeconfig) }) {
+		if given := l.helm.Kubeconfig; r.Kubeconfig != "" && given != "" &&
+			!slices.ContainsFunc(filepath.SplitList(given), func(file string) bool { return sameFile(file, r.Kubeconfig) }) {
 			l.refuse(r.Place, "the release's kubeconfig is %s, and this run has another: give --kubeconfig %[1]s", r.Kubeconfig)
 		}
 		switch named = cmp.Or(named, r.KubeContext); {

@@ -77,10 +77,25 @@ func (r *Reader) Read(ctx context.Context, in object.Input) (units []*unit.Unit,
 			l.addCommands(entry)
 		}
 		for _, u := range r.readRelease(ctx, l, entry) {
+			u.Release.SubHelmfile = subHelmfile(path, entry.state.file)
 			u.Selected, units = entry.Picked && len(selectors) > 0, append(units, u)
 		}
 	}
 	return units, true
+}
+
+// subHelmfile names a file from the folder of the helmfile that was given, which may be that folder. It is empty for that helmfile itself.
+func subHelmfile(given, file string) string {
+	if sameFile(given, file) {
+		return ""
+	}
+	if !fetch.IsFolder(given) {
+		given = filepath.Dir(given)
+	}
+	given, _ = filepath.Abs(given) // both have just been read
+	file, _ = filepath.Abs(file)
+	relative, _ := filepath.Rel(given, file)
+	return filepath.ToSlash(relative)
 }
 
 // Finish is as in [reader.Finisher].

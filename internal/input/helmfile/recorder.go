@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"runtime"
 	"slices"
 	"strings"
@@ -53,7 +54,8 @@ func newRecorder(s *reader.Session, flags []string) (*recorder, error) {
 		return nil, err
 	}
 	s.Defer(func() { _ = os.RemoveAll(folder) }) // there is nothing else to try
-	r := &recorder{Session: s, folder: folder, flags: flags, calls: map[string]*templateCall{}, charts: map[string]*preparedChart{}, repositories: map[string]string{}}
+	r := &recorder{Session: s, folder: folder, flags: flags, calls: map[string]*templateCall{}, charts: map[string]*preparedChart{},
+		repositories: map[string]string{}}
 	self, err := os.Executable()
 	errs := []error{err}
 	for _, name := range []string{standin.Folder, "tmp", "plugins/secrets"} {
@@ -104,7 +106,7 @@ func (r *recorder) start(ctx context.Context, args ...string) ([]byte, error) {
 		output, log, err = r.Run(ctx, call)
 	}
 	if err != nil {
-		return nil, program.Explain(err, log, 6)
+		return nil, program.Explain(err, quotedValue.ReplaceAll(log, []byte("$1 (hidden)")), 6)
 	}
 	return output, nil
 }
@@ -149,3 +151,6 @@ func (r *recorder) respond(ctx context.Context, dir, link string, args []string)
 	}
 	return string(standin.Success) + text
 }
+
+// quotedValue matches the start of a value in an error of the YAML library. It may be that of a secret, and is too short to be recognised.
+var quotedValue = regexp.MustCompile("(cannot unmarshal !!\\w+) `[^`]*`")

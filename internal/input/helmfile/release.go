@@ -88,10 +88,11 @@ func (s *state) release(written release, environment string) *Release {
 		Chart: chart.Reference{Chart: s.chart(written.Chart), Version: written.Version, Repository: chart.Repository{
 			PlainHTTP: own.PlainHTTP || all.PlainHTTP, Access: fetch.Access{Insecure: own.InsecureSkipTLSVerify || all.InsecureSkipTLSVerify},
 		}},
-		KubeContext:     cmp.Or(s.KubeContext, own.KubeContext, s.Environments[environment].KubeContext, all.KubeContext),
-		KubeVersion:     cmp.Or(written.KubeVersion, s.KubeVersion),
-		APIVersions:     firstList(written.APIVersions, s.APIVersions),
-		PostRenderer:    chart.PostRenderer{Name: cmp.Or(own.PostRenderer, all.PostRenderer), Args: firstList(own.PostRendererArgs, all.PostRendererArgs), Dir: filepath.Dir(s.file)},
+		KubeContext: cmp.Or(s.KubeContext, own.KubeContext, s.Environments[environment].KubeContext, all.KubeContext),
+		KubeVersion: cmp.Or(written.KubeVersion, s.KubeVersion),
+		APIVersions: firstList(written.APIVersions, s.APIVersions),
+		PostRenderer: chart.PostRenderer{Name: cmp.Or(own.PostRenderer, all.PostRenderer), Args: firstList(own.PostRendererArgs, all.PostRendererArgs),
+			Dir: filepath.Dir(s.file)},
 		Timeout:         time.Duration(cmp.Or(own.Timeout, all.Timeout)) * time.Second,
 		CreateNamespace: either(own.CreateNamespace, all.CreateNamespace, true),
 		SkipCRDs:        either(own.SkipCRDs, all.SkipCRDs, false),
@@ -136,7 +137,8 @@ func firstList(own, otherwise []string) []string {
 func (s *state) dependency(d dependency) *helmchart.Dependency {
 	location := s.chart(d.Chart)
 	parent, name := path.Split(filepath.ToSlash(location))
-	out := &helmchart.Dependency{Name: name, Version: d.Version, Alias: d.Alias, Condition: cmp.Or(d.Alias, name) + ".enabled", Repository: strings.TrimSuffix(parent, "/")}
+	out := &helmchart.Dependency{Name: name, Version: d.Version, Alias: d.Alias, Condition: cmp.Or(d.Alias, name) + ".enabled",
+		Repository: strings.TrimSuffix(parent, "/")}
 	if absolute, err := filepath.Abs(location); err == nil && (fetch.IsFolder(location) || fetch.IsFile(location)) {
 		out.Repository = "file://" + absolute
 	} else if !chart.IsOCI(location) {

@@ -123,7 +123,7 @@ func isRemote(location string) bool {
 
 // needsGoGetter reports a chart such as git::https://…, which helmfile fetches itself.
 func needsGoGetter(location string) bool {
-	return isRemote(location) && !chart.IsOCI(location) && !(fetch.IsURL(location) && chart.IsChart(location))
+	return isRemote(location) && !chart.IsOCI(location) && (!fetch.IsURL(location) || !chart.IsChart(location))
 }
 
 // hasManifestTemplates reports a folder of manifests with files that helmfile renders.

@@ -19,7 +19,8 @@ var written = time.Date(2026, 1, 1, 12, 0, 0, 0, time.UTC)
 // workload returns one that was created so long after the owner's last change.
 func workload(t *testing.T, kind, name string, after time.Duration, body string) *live.Object {
 	o := &live.Object{Content: &unstructured.Unstructured{}}
-	text := fmt.Sprintf("{apiVersion: %s, kind: %s, metadata: {generation: 1}, %s}", map[string]string{"Deployment": "apps/v1", "Job": "batch/v1", "Pod": "v1"}[kind], kind, body)
+	text := fmt.Sprintf("{apiVersion: %s, kind: %s, metadata: {generation: 1}, %s}",
+		map[string]string{"Deployment": "apps/v1", "Job": "batch/v1", "Pod": "v1"}[kind], kind, body)
 	if err := yaml.Unmarshal([]byte(text), o.Content); err != nil {
 		t.Fatal(err)
 	}

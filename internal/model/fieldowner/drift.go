@@ -9,6 +9,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
 
+	"kdag.dev/kdag/internal/model/kinds"
 	"kdag.dev/kdag/internal/model/live"
 	"kdag.dev/kdag/internal/model/payload"
 )
@@ -95,22 +96,32 @@ func (in Intent) Overwritten(current *live.Object) (found []Drift) {
 	}
 	content := payload.Without(payload.Without(in.Body, "apiVersion"), "kind")
 	content = payload.Without(payload.Without(content, "metadata", "name"), "metadata", "namespace")
-	for _, path := range unowned(content, owned, "") {
-		found = append(found, Drift{Field{Path: path}, Deleted})
+	for _, part := range unowned(content, owned, "") {
+		switch {
+		case !part.isEmpty:
+			found = append(found, Drift{Field{Path: part.path}, Deleted})
+		case !kinds.BuiltIn(current.ID().GroupKind()): // an operator drops it when it writes the object back
+			found = append(found, Drift{Field{Path: part.path}, HandedOver})
+		}
 	}
 	return found
 }
 
+type unownedPart struct {
+	path    string
+	isEmpty bool
+}
+
 // unowned lists the outermost parts of a value that a set lacks.
-func unowned(value any, set *fieldpath.Set, at string) (paths []string) {
+func unowned(value any, set *fieldpath.Set, at string) (paths []unownedPart) {
 	switch value := value.(type) {
 	case map[string]any:
 		for _, name := range slices.Sorted(maps.Keys(value)) {
 			element := fieldpath.PathElement{FieldName: &name}
 			if inner, ok := set.Children.Get(element); ok {
 				paths = append(paths, unowned(value[name], inner, at+element.String())...)
-			} else if item := value[name]; !set.Members.Has(element) && item != nil && !isEmptyMap(item) && !ifEmpty(item, metav1.ManagedFieldsEntry{}) {
-				paths = append(paths, at+element.String())
+			} else if item := value[name]; !set.Members.Has(element) && item != nil {
+				paths = append(paths, unownedPart{at + element.String(), isEmptyMap(item) || ifEmpty(item, metav1.ManagedFieldsEntry{})})
 			}
 		}
 	case []any:
@@ -125,7 +136,7 @@ func unowned(value any, set *fieldpath.Set, at string) (paths []string) {
 		}
 		for i := range value {
 			if !found[i] {
-				paths = append(paths, fmt.Sprintf("%s[%d]", at, i))
+				paths = append(paths, unownedPart{path: fmt.Sprintf("%s[%d]", at, i)})
 			}
 		}
 	}

@@ -80,8 +80,9 @@ func (c *Content) Release() *object.Release {
 	var chart Chart[ChartName]
 	_ = json.Unmarshal(c.Chart, &chart) // a chart with no name is still worth showing
 	data, _ := json.Marshal(chart)      // it came from JSON
-	return &object.Release{Name: c.Name, Namespace: c.Namespace, Chart: chart.Metadata.Name, Version: chart.Metadata.Version, AppVersion: chart.Metadata.AppVersion,
-		Revision: c.Version, Values: c.Config, Templates: c.Templates(), Notes: c.Info.Notes, ChartData: data}
+	return &object.Release{Name: c.Name, Namespace: c.Namespace, Chart: chart.Metadata.Name, Version: chart.Metadata.Version,
+		AppVersion: chart.Metadata.AppVersion,
+		Revision:   c.Version, Values: c.Config, Templates: c.Templates(), Notes: c.Info.Notes, ChartData: data}
 }
 
 // Decode reads a record, which must have been read whole.

@@ -24,7 +24,8 @@ import (
 func ContentOf(release *object.Release, objects []*object.Object, keep func(object.ID) bool) *Content {
 	c := &Content{Name: release.Name, Namespace: release.Namespace, Chart: release.ChartData, Config: release.Values, Info: Info{Notes: release.Notes}}
 	if c.Chart == nil {
-		c.Chart, _ = json.Marshal(Chart[ChartName]{Metadata: ChartName{"v2", cmp.Or(release.Chart, release.Name), cmp.Or(release.Version, "1.0.0"), release.AppVersion}})
+		c.Chart, _ = json.Marshal(Chart[ChartName]{Metadata: ChartName{"v2", cmp.Or(release.Chart, release.Name), cmp.Or(release.Version, "1.0.0"),
+			release.AppVersion}})
 	}
 	rendered := renderedDocuments(release)
 	var manifest strings.Builder

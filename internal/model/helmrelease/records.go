@@ -27,7 +27,8 @@ func NameOf(release string, revision int) string {
 
 // ReleaseOf returns the release, as NAMESPACE/NAME, of which an object is a record. It is empty for any other object.
 func ReleaseOf(o *live.Object) string {
-	if kind := o.ID().GroupKind(); kind != kinds.Secret && kind != kinds.ConfigMap || o.Labels["owner"] != "helm" || o.Name != NameOf(o.Labels["name"], Number(o)) {
+	if kind := o.ID().GroupKind(); kind != kinds.Secret && kind != kinds.ConfigMap || o.Labels["owner"] != "helm" ||
+		o.Name != NameOf(o.Labels["name"], Number(o)) {
 		return ""
 	}
 	return o.Namespace + "/" + o.Labels["name"]

@@ -124,5 +124,6 @@ func ScaledBy(autoscaler map[string]any) (kind, name string) {
 
 // RunsOnce reports a kind whose objects do their work once, and must be created again to repeat it.
 func RunsOnce(kind schema.GroupKind) bool {
-	return kind == Job || kind == Pod || kind.Group == "argoproj.io" && kind.Kind == "Workflow" || kind.Group == "tekton.dev" && strings.HasSuffix(kind.Kind, "Run")
+	return kind == Job || kind == Pod || kind.Group == "argoproj.io" && kind.Kind == "Workflow" ||
+		kind.Group == "tekton.dev" && strings.HasSuffix(kind.Kind, "Run")
 }

@@ -53,6 +53,7 @@ type Release struct {
 	NoWait       bool     `json:"noWait,omitempty"`
 	HistoryMax   int      `json:"historyMax,omitempty"`
 	Orphan       bool     `json:"orphan,omitempty"`
+	SubHelmfile  string   `json:"subHelmfile,omitempty"`
 	// HasUninstallCommands is set if its helmfile had such hooks.
 	HasUninstallCommands bool `json:"hasUninstallCommands,omitempty"`
 

@@ -36,6 +36,8 @@ type Facts struct {
 	DeleteHooks []*object.Object
 	// DueHooks are delete hooks that an earlier run did not finish. They run even if nothing is left to remove.
 	DueHooks []object.ID
+	// DueCommands names the releases of Uninstalled whose postuninstall commands an earlier run did not finish.
+	DueCommands []string
 	// Keep gives more objects for a delete to leave, each with its reason. One that
 	// is only in the cluster keeps what holds, defines, owns or converts it.
 	Keep map[object.ID]string

@@ -24,8 +24,9 @@ const (
 	Build
 	// Absent is a release that the input names and does not install. Others may still list it in their needs.
 	Absent
-	// Disabled is a release whose condition is false, and Unselected one that no selector picks. A run leaves both as they are.
+	// Disabled is a release whose condition is false. A run leaves it as it is.
 	Disabled
+	// Unselected is a release that no selector picks. A run leaves it as it is.
 	Unselected
 )
 

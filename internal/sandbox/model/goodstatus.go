@@ -87,8 +87,9 @@ func (r *statusRecipe) statusOf(o *unstructured.Unstructured, generation int64) 
 	}
 	for _, kind := range slices.Compact(slices.Sorted(slices.Values(r.Conditions))) {
 		if len(types.Enum) == 0 || slices.ContainsFunc(types.Enum, func(v apiextensionsv1.JSON) bool { return string(v.Raw) == strconv.Quote(kind) }) {
-			conditions = append(conditions, map[string]any{"type": kind, "status": "True", "reason": cmp.Or(r.Reason, "Ready"), "message": "The sandbox stands in for the operator",
-				"lastTransitionTime": time.Now().UTC().Format(time.RFC3339), "observedGeneration": generation})
+			conditions = append(conditions,
+				map[string]any{"type": kind, "status": "True", "reason": cmp.Or(r.Reason, "Ready"), "message": "The sandbox stands in for the operator",
+					"lastTransitionTime": time.Now().UTC().Format(time.RFC3339), "observedGeneration": generation})
 		}
 	}
 	status := map[string]any{"conditions": conditions, "observedGeneration": generation}

@@ -115,7 +115,8 @@ func (o *operators) checkRights(ctx context.Context, deployment *appsv1.Deployme
 }
 
 // mayChange reports whether a ServiceAccount may update or patch one of some subresources, where "" is the resource itself.
-func (c *cluster) mayChange(ctx context.Context, account cache.ObjectName, resource schema.GroupResource, namespace string, subresources ...string) (bool, error) {
+func (c *cluster) mayChange(ctx context.Context, account cache.ObjectName, resource schema.GroupResource, namespace string, subresources ...string) (bool,
+	error) {
 	for _, subresource := range subresources {
 		for _, verb := range []string{"update", "patch"} {
 			review, err := c.typed.AuthorizationV1().SubjectAccessReviews().Create(ctx, &authorizationv1.SubjectAccessReview{

@@ -29,7 +29,8 @@ type traits struct {
 const workloadInterval = 300 * time.Millisecond
 
 func (c *cluster) readTraits(hint string) (t traits) {
-	switches := map[string]*bool{"owns-workload": &t.owns, "stale-status": &t.writesStaleStatus, "reads-crds-at-start": &t.readsCRDsAtStart, "writes-spec": &t.writesSpec}
+	switches := map[string]*bool{"owns-workload": &t.owns, "stale-status": &t.writesStaleStatus, "reads-crds-at-start": &t.readsCRDsAtStart,
+		"writes-spec": &t.writesSpec}
 	for _, word := range splitList(hint) {
 		if after, err := time.ParseDuration(strings.TrimPrefix(word, "leader-after=")); err == nil {
 			t.leaderAfter = after

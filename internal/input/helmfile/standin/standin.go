@@ -16,7 +16,8 @@ import (
 const Folder = "kdag-stand-in"
 
 // The endings of a call's files. A request has the working directory, the program and its arguments, with a NUL between them.
-// An answer has Success or any other byte, and then the text to print. Or it has Forward, and then a program, and names and values of variables, with a NUL between them.
+// An answer has Success or any other byte, and then the text to print.
+// Or it has Forward, and then a program, and names and values of variables, with a NUL between them.
 const (
 	Request = ".request"
 	Answer  = ".answer"
