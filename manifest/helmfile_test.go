@@ -34,6 +34,8 @@ func TestAStaticHelmfile(t *testing.T) {
 	web, empty := bundle.Releases[0], bundle.Releases[1]
 	wantEqual(t, []any{web.Needs, web.NoWait, empty.NoWait, web.Source.String(), bundle.Objects[1].Release.Name},
 		[]any{[]string{"other/raw"}, false, true, "p/helmfile.yaml:4", "raw"})
+	// The need passes through a release with no objects, and keeps the line of web's own entry.
+	wantEqual(t, web.SourceOfNeed("other/raw").String(), "p/helmfile.yaml:10")
 }
 
 func TestValuesMeanWhatTheyDoToHelmfile(t *testing.T) {

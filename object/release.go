@@ -1,6 +1,7 @@
 package object
 
 import (
+	"cmp"
 	"encoding/json"
 	"time"
 )
@@ -70,6 +71,8 @@ type Release struct {
 
 	// Source is the release's entry in a helmfile or a kustomization, or else its chart.
 	Source Source `json:"-"`
+	// NeedSources has the entry of needs that gave each of Needs. A release that was read from a cluster has none.
+	NeedSources map[string]Source `json:"-"`
 	// Flux is its HelmRelease, in an Input of the mode Flux.
 	Flux *FluxObject `json:"-"`
 	// Answers has a digest of the cluster's answer to each lookup. A saved plan is stale once one of them has changed.
@@ -89,6 +92,9 @@ func (r *Release) String() string {
 	}
 	return r.Namespace + "/" + r.Name
 }
+
+// SourceOfNeed gives the place where the release says that it needs another, or else its own Source.
+func (r *Release) SourceOfNeed(needed string) Source { return cmp.Or(r.NeedSources[needed], r.Source) }
 
 // Named reports whether a name is the release's, as NAME or as NAMESPACE/NAME.
 func (r *Release) Named(name string) bool { return name == r.Name || name == r.String() }

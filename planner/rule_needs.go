@@ -29,7 +29,7 @@ func (b ruleBuilder) followNeeds(nodes []*node) {
 			if len(members[needed]) == 0 {
 				continue
 			}
-			e := Edge{Until: Ready, Reason: fmt.Sprintf("the release %s needs %s", name, needed), Source: release.Source}
+			e := Edge{Until: Ready, Reason: fmt.Sprintf("the release %s needs %s", name, needed), Source: release.SourceOfNeed(needed)}
 			if groups[needed] == nil {
 				groups[needed] = b.releaseGroup(needed, members[needed])
 			}
@@ -88,7 +88,7 @@ func (c checker) inferredNeeds() (notes []Finding) {
 		}
 		if p := (pair{from.String(), to.String()}); !noted[p] && slices.Contains(from.Needs, p.to) {
 			noted[p] = true
-			notes = append(notes, Finding{Note, "inferred-need", l.From, from.Source,
+			notes = append(notes, Finding{Note, "inferred-need", l.From, from.SourceOfNeed(p.to),
 				fmt.Sprintf("%s needs %s, and kdag infers that: %s waits for %s (%s)", p.from, p.to, l.From.Short(), l.To.Short(), l.Rule),
 				"unless it is there for another reason, remove it from needs, so that the rest of the release starts sooner"})
 		}

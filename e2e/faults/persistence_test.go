@@ -3,6 +3,7 @@ package faults_test
 import (
 	"errors"
 	"net/http"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -44,6 +45,21 @@ func TestLongLastingServerErrorIsTheCause(t *testing.T) {
 	r := s.mustBlame(s.apply([]*manifest.Object{cursed, held, beside}, executor.Options{}), cursed.ID, proxy.Excuse)
 	if r.outcome(held.ID).Cause != cursed.ID || fetch(t, held.ID) != nil || r.outcome(beside.ID).State != executor.Ready {
 		t.Errorf("want only the dependant held back by %s", r)
+	}
+}
+
+func TestLongAStepNamesEachFailureThatItWaitsFor(t *testing.T) {
+	long.Test(t)
+	t.Parallel()
+	s := newTrial(t, proxy.Options{HTTP2: true}).stage()
+	first, second, held := s.configMap("first"), s.configMap("second"), s.configMap("held")
+	for _, refused := range []*manifest.Object{first, second} {
+		refused.Object["data"] = map[string]any{"not a key": ""}
+	}
+	held.SetAnnotations(map[string]string{"config.kubernetes.io/depends-on": first.ID.String() + "," + second.ID.String()})
+	r := s.apply([]*manifest.Object{first, second, held}, executor.Options{})
+	if causes := r.outcome(held.ID).Causes(); len(causes) != 2 || !slices.Contains(causes, first.ID) || !slices.Contains(causes, second.ID) {
+		t.Errorf("the causes are %v, want both failures of %s", causes, r)
 	}
 }
 

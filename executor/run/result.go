@@ -21,6 +21,8 @@ type Result struct {
 	CriticalPath []Link
 	Started      time.Time
 	Elapsed      time.Duration
+	// Interrupted is set if the run's context was cancelled before every step had ended well.
+	Interrupted bool
 	// Notes has those of the releases that an apply has installed or changed.
 	Notes []Notes
 	// Rollback is set if Options.RollbackOnFailure led to one.
@@ -55,8 +57,21 @@ type Outcome struct {
 	Details []string
 	// Cause is the failed step that held this one back.
 	Cause object.ID
+	// OtherCauses are the other failed steps that it waits for, [MaxOtherCauses] at most. They must be fixed too.
+	OtherCauses []object.ID
 	// These count from the start of the run, and are zero if never reached.
 	Started, Written, Ended time.Duration
+}
+
+// MaxOtherCauses keeps a Result small when thousands of steps wait for thousands that failed.
+const MaxOtherCauses = 20
+
+// Causes lists Cause and then OtherCauses. It is empty for a step that no other held back.
+func (o Outcome) Causes() []object.ID {
+	if o.Cause == (object.ID{}) {
+		return nil
+	}
+	return append([]object.ID{o.Cause}, o.OtherCauses...)
 }
 
 // A Link is one step's share of the critical path.

@@ -27,6 +27,12 @@ func (c *checker) checkReleases() {
 	}
 }
 
+// A need is a release that another needs, with the entry of needs that leads to it.
+type need struct {
+	release *object.Release
+	source  object.Source
+}
+
 // settleNeeds fills in each release's Needs. One on a release with no objects passes to that release's own.
 func (c *checker) settleNeeds(objects []*object.Object) {
 	byName := map[string]*object.Release{}
@@ -35,7 +41,7 @@ func (c *checker) settleNeeds(objects []*object.Object) {
 		byName[release.String()], names = release, append(names, release.String())
 	}
 	var g graph.Graph[*object.Release, unit.Need]
-	needed, leftOut := map[*object.Release][]*object.Release{}, map[string]unit.Kind{}
+	needed, leftOut := map[*object.Release][]need{}, map[string]unit.Kind{}
 	for _, u := range c.input.Units {
 		if u.Kind.LeftOut() {
 			leftOut[u.Release.String()] = max(leftOut[u.Release.String()], u.Kind)
@@ -46,10 +52,10 @@ func (c *checker) settleNeeds(objects []*object.Object) {
 			switch from, to := byName[u.Release.String()], byName[n.Release]; {
 			case to != nil && from != nil:
 				g.AddEdge(from, to, n)
-				needed[from] = append(needed[from], to)
+				needed[from] = append(needed[from], need{to, n.Source})
 			case from == nil, leftOut[n.Release] == unit.Absent, leftOut[n.Release] == unit.Disabled:
 			case leftOut[n.Release] == unit.Unselected:
-				from.Needs = append(from.Needs, n.Release)
+				addNeed(from, n.Release, n.Source)
 			default:
 				c.Refuse(n.Source, fmt.Sprintf("%s needs %s, and there is no such release%s", from.Name, n.Release, suggestRelease(n.Release, names)))
 			}
@@ -72,16 +78,25 @@ func (c *checker) settleNeeds(objects []*object.Object) {
 	for _, release := range c.releases {
 		seen := map[*object.Release]bool{}
 		for queue := slices.Clone(needed[release]); len(queue) > 0; queue = queue[1:] {
-			switch to := queue[0]; {
+			switch to, source := queue[0].release, queue[0].source; {
 			case seen[to]:
 			case hasObjects[to]:
-				release.Needs = append(release.Needs, to.String())
+				addNeed(release, to.String(), source)
 			default:
-				queue = append(queue, needed[to]...)
+				for _, passed := range needed[to] {
+					queue = append(queue, need{passed.release, source})
+				}
 			}
-			seen[queue[0]] = true
+			seen[queue[0].release] = true
 		}
 	}
+}
+
+func addNeed(release *object.Release, needed string, source object.Source) {
+	if release.NeedSources == nil {
+		release.NeedSources = map[string]object.Source{}
+	}
+	release.Needs, release.NeedSources[needed] = append(release.Needs, needed), source
 }
 
 // suggestRelease knows the usual slip: a need in another namespace must name it.

@@ -19,26 +19,32 @@ func causes(result *executor.Result) [][]executor.Outcome {
 const causesShown = 20
 
 func (s summary) failures() {
-	heldBy := map[object.ID][]executor.Outcome{}
-	for _, o := range s.Outcomes {
-		if !o.State.OK() && o.State != executor.Failed {
-			heldBy[o.Cause] = append(heldBy[o.Cause], o)
-		}
-	}
 	shown, hidden := fold(causes(s.Result), causesShown, s.info.Verbose)
 	for _, alike := range shown {
 		s.gap()
 		s.cause(alike)
-		var held []executor.Outcome
-		for _, o := range alike {
-			held = append(held, heldBy[o.ID]...)
-		}
+		held := s.heldBy(alike)
 		s.consequences("Skipped because of it:", filter(held, func(o executor.Outcome) bool { return o.State != executor.Unfinished }))
 		s.consequences("Unfinished because of it:", filter(held, func(o executor.Outcome) bool { return o.State == executor.Unfinished }))
 	}
 	if hidden > 0 {
 		s.heading(red, "… and "+count(hidden, "more cause")+"; --verbose or -o json gives them all.")
 	}
+}
+
+// heldBy lists the steps that wait for any of some failed steps, each once.
+func (s summary) heldBy(failures []executor.Outcome) []executor.Outcome {
+	failed := map[object.ID]bool{}
+	for _, o := range failures {
+		failed[o.ID] = true
+	}
+	return filter(s.Outcomes, func(o executor.Outcome) bool {
+		return !o.State.OK() && o.State != executor.Failed && hasCauseIn(o, failed)
+	})
+}
+
+func hasCauseIn(o executor.Outcome, failed map[object.ID]bool) bool {
+	return slices.ContainsFunc(o.Causes(), func(id object.ID) bool { return failed[id] })
 }
 
 func (s summary) cause(alike []executor.Outcome) {
@@ -83,7 +89,7 @@ func (s summary) leftovers() {
 		failed[o.ID] = true
 	}
 	left := func(state executor.State) []executor.Outcome {
-		return filter(s.inState(state), func(o executor.Outcome) bool { return !failed[o.Cause] })
+		return filter(s.inState(state), func(o executor.Outcome) bool { return !hasCauseIn(o, failed) })
 	}
 	for _, alike := range groupBy(left(executor.Unfinished), func(o executor.Outcome) bool { return o.Action.Removes() }) {
 		title := "Unfinished (applied, and not yet seen ready):"

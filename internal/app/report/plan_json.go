@@ -1,6 +1,7 @@
 package report
 
 import (
+	"kdag.dev/kdag/internal/app/report/reference"
 	"kdag.dev/kdag/object"
 	"kdag.dev/kdag/planner"
 )
@@ -64,10 +65,11 @@ func planDocumentOf(plan *planner.Plan) planDocument {
 		}
 		d.Objects = append(d.Objects, obj)
 	}
+	references := reference.NewIndex(plan.Steps)
 	for _, e := range plan.Edges {
 		d.Edges = append(d.Edges, edgeJSON{
 			From: e.From, To: e.To, Holds: e.Holds, Until: e.Until,
-			Rule: e.Rule, Hard: e.Hard, Reason: e.Reason, Source: position(e.Source),
+			Rule: e.Rule, Hard: e.Hard, Reason: e.Reason, Source: position(references.SourceOf(e)),
 		})
 	}
 	if plan.OnFailure != nil {

@@ -36,15 +36,16 @@ type rollbackJSON struct {
 }
 
 type outcomeJSON struct {
-	ID      object.ID      `json:"id"`
-	Level   int            `json:"level"`
-	Source  string         `json:"source"`
-	Action  planner.Action `json:"action"`
-	State   executor.State `json:"state"`
-	Hook    string         `json:"hook,omitempty"`
-	Message string         `json:"message,omitempty"`
-	Details []string       `json:"details,omitempty"`
-	Cause   string         `json:"cause,omitempty"`
+	ID          object.ID      `json:"id"`
+	Level       int            `json:"level"`
+	Source      string         `json:"source"`
+	Action      planner.Action `json:"action"`
+	State       executor.State `json:"state"`
+	Hook        string         `json:"hook,omitempty"`
+	Message     string         `json:"message,omitempty"`
+	Details     []string       `json:"details,omitempty"`
+	Cause       string         `json:"cause,omitempty"`
+	OtherCauses []object.ID    `json:"otherCauses,omitempty"`
 }
 
 type linkJSON struct {
@@ -84,7 +85,7 @@ func summaryOf(result *executor.Result, info RunInfo) summaryLine {
 		}
 		line.Objects = append(line.Objects, outcomeJSON{
 			ID: o.ID, Level: o.Level, Source: position(o.Source), Action: o.Action, State: o.State,
-			Hook: o.Hook, Message: o.Message, Details: o.Details, Cause: optionalID(o.Cause),
+			Hook: o.Hook, Message: o.Message, Details: o.Details, Cause: optionalID(o.Cause), OtherCauses: o.OtherCauses,
 		})
 	}
 	for _, link := range result.CriticalPath {

@@ -90,3 +90,24 @@ func TestSummary(t *testing.T) {
 		t.Errorf("it points at a cluster that is gone:\n%s", got)
 	}
 }
+
+func TestAStepIsListedUnderEachFailureThatItWaitsFor(t *testing.T) {
+	db, queue := inShop("Pod", "db"), inShop("Pod", "queue")
+	result := &executor.Result{Outcomes: []executor.Outcome{
+		{ID: db, State: executor.Failed, Message: "cannot pull"},
+		{ID: queue, State: executor.Failed, Message: "crashes"},
+		{ID: inShop("Pod", "web"), State: executor.Skipped, Cause: db, OtherCauses: []object.ID{queue}},
+	}}
+	const listed = "Skipped because of it:\n    shop/pod/web\n"
+	if got := summarised(result, applying); strings.Count(got, listed) != 2 {
+		t.Errorf("web should be under both failures:\n%s", got)
+	}
+	got := printed(t, func(w io.Writer) error { return report.JSONSummary(w, result, applying) })
+	if want := `"cause":"` + db.String() + `","otherCauses":["` + queue.String() + `"]`; !strings.Contains(got, want) {
+		t.Errorf("%s is missing from %s", want, got)
+	}
+	result.Outcomes[1].Message = result.Outcomes[0].Message
+	if got := summarised(result, applying); strings.Count(got, "shop/pod/web") != 1 {
+		t.Errorf("web should be listed once under two failures that are shown as one:\n%s", got)
+	}
+}

@@ -7,6 +7,7 @@ import (
 
 	"kdag.dev/kdag/graph"
 	"kdag.dev/kdag/internal/app/plain"
+	"kdag.dev/kdag/internal/app/report/reference"
 	"kdag.dev/kdag/internal/moment"
 	"kdag.dev/kdag/object"
 	"kdag.dev/kdag/planner"
@@ -22,7 +23,7 @@ func Why(w io.Writer, plan *planner.Plan, ids ...object.ID) error {
 		}
 		steps = append(steps, plan.Steps[i])
 	}
-	p := newPage(false)
+	p := explanation{newPage(false), reference.NewIndex(plan.Steps)}
 	switch len(steps) {
 	case 1:
 		p.neighbours(plan, steps[0])
@@ -34,7 +35,13 @@ func Why(w io.Writer, plan *planner.Plan, ids ...object.ID) error {
 	return p.writeTo(w)
 }
 
-func (p *page) neighbours(plan *planner.Plan, s planner.Step) {
+// An explanation is a page that shows edges, each with the line that causes it.
+type explanation struct {
+	*page
+	references reference.Index
+}
+
+func (p explanation) neighbours(plan *planner.Plan, s planner.Step) {
 	title := fmt.Sprintf("%s: level %d", target(s.ID), s.Level)
 	if s.Object != nil && place(s.Object.Source) != "" {
 		title += ", " + place(s.Object.Source)
@@ -102,20 +109,20 @@ func held(e planner.Edge) string {
 	return target(e.From)
 }
 
-func (p *page) edge(title string, e planner.Edge) {
+func (p explanation) edge(title string, e planner.Edge) {
 	strength := "soft"
 	if e.Hard {
 		strength = "hard"
 	}
 	origin := plain.Line(e.Rule) + ", " + strength
-	if at := place(e.Source); at != "" {
+	if at := place(p.references.SourceOf(e)); at != "" {
 		origin += ", " + at
 	}
 	p.printf("  %s\n      %s (%s)", title, plain.Line(e.Reason), origin)
 }
 
 // members looks through a group, to the objects on its far side.
-func (p *page) members(lead string, edges []planner.Edge, farEnd func(planner.Edge) object.ID) {
+func (p explanation) members(lead string, edges []planner.Edge, farEnd func(planner.Edge) object.ID) {
 	shown, hidden := fold(edges, stepsShown, false)
 	if len(shown) > 0 {
 		p.printf("      %s:", lead)
@@ -127,7 +134,7 @@ func (p *page) members(lead string, edges []planner.Edge, farEnd func(planner.Ed
 }
 
 // chains tries both directions, since one object can be applied before another and be ready after it.
-func (p *page) chains(plan *planner.Plan, a, b object.ID) {
+func (p explanation) chains(plan *planner.Plan, a, b object.ID) {
 	g := moment.GraphOf(plan.Steps, plan.Edges)
 	forward, backward := p.chain(g, a, b), p.chain(g, b, a)
 	if !forward && !backward {
@@ -135,7 +142,7 @@ func (p *page) chains(plan *planner.Plan, a, b object.ID) {
 	}
 }
 
-func (p *page) chain(g *moment.Graph, from, to object.ID) (found bool) {
+func (p explanation) chain(g *moment.Graph, from, to object.ID) (found bool) {
 	// The strongest statement that is true is the one to make.
 	for _, ends := range [][2]bool{{false, true}, {false, false}, {true, true}, {true, false}} {
 		path := filter(g.Path(moment.Moment{ID: from, Ended: ends[0]}, moment.Moment{ID: to, Ended: ends[1]}),

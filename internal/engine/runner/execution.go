@@ -89,6 +89,7 @@ func (e *execution) execute() (*run.Result, error) {
 	}
 	err := stages(ctx)
 	e.result.Started, e.result.Elapsed = e.clock.start, time.Since(e.clock.start)
+	e.result.Interrupted = errors.Is(err, context.Canceled)
 	return new(e.reporter.Result(e.result)), err
 }
 
@@ -279,9 +280,10 @@ func (e *execution) settle(o run.Outcome) {
 	e.reporter.Emit(run.Event{Type: run.Settled, ID: o.ID, Action: o.Action, State: o.State})
 }
 
-// skip reports each step of some stages as held back by the first step that has not ended well.
+// skip reports each step of some stages as held back by the first step that has not ended well, and by the others that failed.
 func (e *execution) skip(stages ...change.Stage) {
 	cause := e.result.Outcomes[slices.IndexFunc(e.result.Outcomes, func(o run.Outcome) bool { return !o.State.OK() })].ID
+	others := task.OtherFailures(e.result.Outcomes, cause)
 	for _, stage := range stages {
 		steps := slices.Clone(cmp.Or(stage.Plan, &planner.Plan{}).Steps)
 		for _, side := range stage.Side {
@@ -289,7 +291,7 @@ func (e *execution) skip(stages ...change.Stage) {
 		}
 		for _, step := range steps {
 			if step.Action != planner.ActionGroup {
-				e.settle(run.Outcome{ID: step.ID, Level: step.Level, Action: step.Action, State: run.Skipped, Cause: cause})
+				e.settle(run.Outcome{ID: step.ID, Level: step.Level, Action: step.Action, State: run.Skipped, Cause: cause, OtherCauses: others})
 			}
 		}
 	}

@@ -73,6 +73,30 @@ func (s *Stage) outcome(ctx context.Context, t *Task, start time.Time) run.Outco
 	return o
 }
 
+// addOtherCauses completes the outcomes of a stage that has ended. They are in the order of its tasks.
+func (s *Stage) addOtherCauses(outcomes []run.Outcome) {
+	for i, causes := range s.scheduler.Causes(run.MaxOtherCauses + 1) {
+		var roots []run.Outcome
+		for _, cause := range causes {
+			roots = append(roots, outcomes[cause.Index])
+		}
+		if o := &outcomes[i]; o.Cause != (object.ID{}) {
+			o.OtherCauses = OtherFailures(roots, o.Cause)
+		}
+	}
+}
+
+// OtherFailures lists the failed steps other than cause, as [run.Outcome.OtherCauses] holds them.
+func OtherFailures(outcomes []run.Outcome, cause object.ID) []object.ID {
+	var others []object.ID
+	for _, o := range outcomes {
+		if o.State == run.Failed && o.ID != cause && len(others) < run.MaxOtherCauses {
+			others = append(others, o.ID)
+		}
+	}
+	return others
+}
+
 func (t *Task) failure() string {
 	switch err := t.scheduled.Err; {
 	case !errors.Is(err, context.DeadlineExceeded):

@@ -110,6 +110,7 @@ func (s *Stage) Run(ctx context.Context, start time.Time, work func(context.Cont
 		},
 		GaveUp: s.warnOfGivenUp,
 	})
+	s.addOtherCauses(all)
 	for i, o := range all {
 		if counts(i) {
 			outcomes = append(outcomes, o)

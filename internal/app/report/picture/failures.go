@@ -25,10 +25,12 @@ func (c consequences) Short() bool { return len(c.Names) <= consequencesShown }
 func failures(outcomes []executor.Outcome, rows map[object.ID]timelineRow) []failure {
 	skipped, unfinished := map[object.ID][]string{}, map[object.ID][]string{}
 	for _, o := range outcomes {
-		if o.State == executor.Unfinished {
-			unfinished[o.Cause] = append(unfinished[o.Cause], rows[o.ID].Name)
-		} else if !o.State.OK() && o.State != executor.Failed {
-			skipped[o.Cause] = append(skipped[o.Cause], rows[o.ID].Name)
+		for _, cause := range o.Causes() {
+			if o.State == executor.Unfinished {
+				unfinished[cause] = append(unfinished[cause], rows[o.ID].Name)
+			} else if !o.State.OK() && o.State != executor.Failed {
+				skipped[cause] = append(skipped[cause], rows[o.ID].Name)
+			}
 		}
 	}
 	var all []failure

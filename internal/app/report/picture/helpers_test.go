@@ -17,7 +17,7 @@ import (
 // planOf plans the apply of a file, and returns its cycles too.
 func planOf(t testing.TB, path string) (*planner.Plan, [][]planner.Edge) {
 	t.Helper()
-	bundle, err := manifest.Load(t.Context(), []manifest.Input{{Path: path}}, manifest.Options{})
+	bundle, err := manifest.Load(t.Context(), []manifest.Input{{Path: path}}, manifest.Options{Helm: manifest.HelmOptions{KubeVersion: "1.34.0"}})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -46,7 +46,7 @@ func removalOf(t testing.TB, install *planner.Plan) *planner.Plan {
 	return removal
 }
 
-var kubeflowPlan *planner.Plan
+var kubeflowPlan, platformPlan *planner.Plan
 
 // kubeflow gives a plan that the tests share, and must not change.
 func kubeflow(t testing.TB) *planner.Plan {
@@ -55,6 +55,15 @@ func kubeflow(t testing.TB) *planner.Plan {
 		kubeflowPlan, _ = planOf(t, corpus.Path(t, "kubeflow", "install.yaml"))
 	}
 	return kubeflowPlan
+}
+
+// platform gives the plan of a helmfile of fifteen charts, which the tests share too.
+func platform(t testing.TB) *planner.Plan {
+	t.Helper()
+	if platformPlan == nil {
+		platformPlan, _ = planOf(t, corpus.Path(t, "platform", "helmfile.yaml"))
+	}
+	return platformPlan
 }
 
 // pageOf draws the apply of a file as HTML.

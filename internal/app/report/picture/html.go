@@ -1,14 +1,13 @@
 package picture
 
 import (
-	"cmp"
 	"io"
 
 	"kdag.dev/kdag/planner"
 )
 
 var graphScripts = []string{"dom.js", "model.js", "address.js", "search.js", "viewport.js",
-	"gestures.js", "box.js", "scene.js", "cards.js", "panel.js", "keyboard.js", "graph.js"}
+	"gestures.js", "box.js", "gather.js", "scene.js", "cards.js", "panel.js", "keyboard.js", "graph.js"}
 
 // A graphPage is a figure for each view, and for its script every object and edge, folded or not.
 type graphPage struct {
@@ -20,10 +19,12 @@ type graphPage struct {
 // A pageView says what the boxes and arrows of one figure stand for. The page opens with the first.
 type pageView struct {
 	// Key names the view in the page's address.
-	Key     string    `json:"key"`
-	Name    string    `json:"name"`
-	Caption string    `json:"caption"`
-	Boxes   []pageBox `json:"boxes"`
+	Key     string `json:"key"`
+	Name    string `json:"name"`
+	Caption string `json:"caption"`
+	// Sort is what a part is, such as a release or a namespace. Other views have none.
+	Sort  string    `json:"sort,omitempty"`
+	Boxes []pageBox `json:"boxes"`
 	// Arrows has the edges of each arrow. A folded edge is in none.
 	Arrows [][]int `json:"arrows"`
 }
@@ -35,7 +36,7 @@ type pageBox struct {
 }
 
 func writeHTML(w io.Writer, d *drawing) error {
-	f, err := newFrame(cmp.Or(d.title, "kdag graph"), []string{"page.css", "graph.css", "scene.css", "panel.css"}, graphScripts)
+	f, err := newFrame(d.pageTitle(), []string{"page.css", "graph.css", "scene.css", "panel.css"}, graphScripts)
 	if err != nil {
 		return err
 	}
@@ -45,8 +46,8 @@ func writeHTML(w io.Writer, d *drawing) error {
 		edgeAt[e] = i
 	}
 	page := graphPage{frame: f, Data: newPageData(v, edgeAt)}
-	add := func(shown *drawing, key, name, caption string) {
-		view := pageView{Key: key, Name: name, Caption: caption, Boxes: make([]pageBox, len(shown.boxes)), Arrows: make([][]int, len(shown.arrows))}
+	add := func(shown *drawing, view pageView) {
+		view.Boxes, view.Arrows = make([]pageBox, len(shown.boxes)), make([][]int, len(shown.arrows))
 		for i, b := range shown.boxes {
 			view.Boxes[i].Objects = each(b.members, func(s planner.Step) int { return v.position[s.ID] })
 			if b.whole != nil {
@@ -59,12 +60,13 @@ func writeHTML(w io.Writer, d *drawing) error {
 		page.Figures, page.Data.Views = append(page.Figures, newFigure(shown)), append(page.Data.Views, view)
 	}
 	if len(v.parts) > 0 {
-		add(v.drawOverview(), "overview", "Overview", countObjects(d.steps)+", "+count(len(d.edges), "edge"))
+		overview, caption := v.drawOverview()
+		add(overview, pageView{Key: "overview", Name: "Overview", Caption: caption})
 	}
 	for _, p := range v.parts {
-		add(v.drawPart(p), text(p.key()), text(p.name), p.caption())
+		add(v.drawPart(p), pageView{Key: text(p.key()), Name: text(p.name), Caption: p.caption(), Sort: text(p.sort)})
 	}
-	add(d, "all", "Whole graph", d.summary())
+	add(d, pageView{Key: "all", Name: "Whole graph", Caption: d.summary()})
 	return render(w, "graph.html.tmpl", page)
 }
 

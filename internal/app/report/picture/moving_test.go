@@ -108,3 +108,18 @@ func TestLongTheLegendExplainsWhatIsDrawn(t *testing.T) {
 		tab.wantNoSidewaysScroll()
 	})
 }
+
+func TestLongTheLegendKeepsPanAndZoom(t *testing.T) {
+	long.Test(t)
+	page := pageOf(t, "testdata/webhook-chain.yaml")
+	onEachScreen(t, func(t *testing.T, tab *tab) {
+		tab.open(page)
+		tab.click("#zoom-in")
+		tab.drag(300, 200, 200, 220)
+		before := tab.bounds(widget)
+		tab.click("#legend summary")
+		if after := tab.bounds(widget); after != before {
+			t.Errorf("the legend moved a box from %v to %v", before, after)
+		}
+	})
+}

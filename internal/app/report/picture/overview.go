@@ -10,8 +10,9 @@ import (
 const backwardArrowsShown = 40
 
 // drawOverview draws a box for each part, and an arrow where something in one waits for something in another.
-func (v division) drawOverview() *drawing {
-	d := &drawing{options: v.whole.options, steps: v.whole.steps, edges: v.whole.edges, ofParts: true}
+// The caption counts the arrows that are left out.
+func (v division) drawOverview() (d *drawing, caption string) {
+	d = &drawing{options: v.whole.options, steps: v.whole.steps, edges: v.whole.edges, ofParts: true}
 	var order graph.Graph[*box, *arrow]
 	for _, p := range v.parts {
 		b := &box{likeness: likeness{whole: p}, index: p.index, members: p.steps}
@@ -28,6 +29,13 @@ func (v division) drawOverview() *drawing {
 		b.level = level
 	}
 	drawn := order.Reduced()
+	caption = countObjects(d.steps) + ", " + count(len(d.edges), "edge")
+	if folded := len(between) - len(backwards) - len(drawn); folded > 0 {
+		caption += "; " + count(folded, "implied arrow") + " folded"
+	}
+	if hidden := len(backwards) - backwardArrowsShown; hidden > 0 {
+		caption += "; " + count(hidden, "arrow") + " to the right left out"
+	}
 	// Only the heaviest of these are drawn: tangled parts have them by the thousand, each across many columns.
 	for _, loop := range backwards[:min(len(backwards), backwardArrowsShown)] {
 		drawn = append(drawn, loop[0])
@@ -35,7 +43,7 @@ func (v division) drawOverview() *drawing {
 	for i, e := range drawn {
 		e.Label.index, d.arrows = i, append(d.arrows, e.Label)
 	}
-	return d
+	return d, caption
 }
 
 // arrowsBetween gives one arrow for each pair of parts. It is soft if all of its edges are.

@@ -7,6 +7,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/api/meta"
 
+	"kdag.dev/kdag/internal/app/report/reference"
 	"kdag.dev/kdag/internal/model/selector"
 	"kdag.dev/kdag/object"
 	"kdag.dev/kdag/planner"
@@ -37,6 +38,8 @@ type pageObject struct {
 	Action planner.Action `json:"action"`
 	Reason string         `json:"reason"`
 	Source string         `json:"source"`
+	// Release is the name of the object's release, if it has one.
+	Release string `json:"release,omitempty"`
 }
 
 type pageEdge struct {
@@ -65,14 +68,14 @@ func newPageData(v division, edgeAt map[planner.Edge]int) pageData {
 		return pageObject{
 			ID: text(s.ID.String()), Short: text(s.ID.Short()),
 			Name: text(s.ID.Name), Label: clip(s.ID.Name), Group: text(s.ID.Group), Kind: kind, Space: text(s.ID.Namespace),
-			Level: s.Level, Action: s.Action, Reason: text(s.Reason), Source: place(sourceOf(s)),
+			Level: s.Level, Action: s.Action, Reason: text(s.Reason), Source: place(sourceOf(s)), Release: text(releaseName(s)),
 		}
 	})
-	references := newReferences(d.steps)
+	references := reference.NewIndex(d.steps)
 	data.Edges = each(d.edges, func(e planner.Edge) pageEdge {
 		return pageEdge{
 			From: v.position[e.From], To: v.position[e.To], Holds: e.Holds, Until: e.Until,
-			Rule: text(e.Rule), Hard: e.Hard, Loop: d.inLoop[e], Reason: text(e.Reason), Source: place(references.sourceOf(e)),
+			Rule: text(e.Rule), Hard: e.Hard, Loop: d.inLoop[e], Reason: text(e.Reason), Source: place(references.SourceOf(e)),
 		}
 	})
 	outOfFocus := func(e planner.Edge) bool { _, drawn := edgeAt[e]; return !drawn }
@@ -82,6 +85,13 @@ func newPageData(v division, edgeAt map[planner.Edge]int) pageData {
 		}
 	}
 	return data
+}
+
+func releaseName(s planner.Step) string {
+	if !inRelease(s) {
+		return ""
+	}
+	return s.Object.Release.Name
 }
 
 // shortNames are offered to the selector, which knows the kind of each.

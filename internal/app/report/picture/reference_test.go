@@ -8,6 +8,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/chromedp/chromedp"
+
 	"kdag.dev/kdag/internal/app/report/picture"
 	"kdag.dev/kdag/internal/testing/long"
 	"kdag.dev/kdag/planner"
@@ -86,5 +88,9 @@ func TestLongASourceCanBeSelectedAndCopied(t *testing.T) {
 		tab.click(edge + " button")
 		wantAll(t, evaluate[string](tab, "window.copied"), want)
 		wantAll(t, tab.text(edge+" button"), "Copied")
+		run(tab, chromedp.Evaluate[bool](fmt.Sprintf(`new Promise(done => {
+			const poll = () => document.querySelector(%q).textContent === "Copy" ? done(true) : setTimeout(poll, 50);
+			poll();
+		})`, edge+" button"), chromedp.EvalAwaitPromise))
 	})
 }

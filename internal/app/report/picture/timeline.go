@@ -16,7 +16,9 @@ import (
 
 type timelinePage struct {
 	frame
-	Summary            string
+	Summary string
+	// Interruption says what an interrupted run left undone. It is empty for any other run.
+	Interruption       string
 	States             []stateCount
 	Warnings           []string
 	Ticks              []tick
@@ -47,7 +49,11 @@ type timelineRow struct {
 
 // Timeline writes a run as one self-contained page, with a bar for each object.
 func Timeline(w io.Writer, result *executor.Result, title string) error {
-	f, err := newFrame(cmp.Or(text(title), "kdag run"), []string{"page.css", "timeline.css"}, nil)
+	title = cmp.Or(text(title), "kdag run")
+	if result.Interrupted {
+		title = "Interrupted: " + title
+	}
+	f, err := newFrame(title, []string{"page.css", "timeline.css"}, nil)
 	if err != nil {
 		return err
 	}
@@ -69,6 +75,10 @@ func Timeline(w io.Writer, result *executor.Result, title string) error {
 		row.Critical = critical[o.ID]
 		rows[o.ID], page.Everyone = row, append(page.Everyone, row)
 		counts[o.State]++
+	}
+	if result.Interrupted {
+		page.Interruption = fmt.Sprintf("The run was interrupted after %s, with %s unfinished and %d not touched.",
+			brief(result.Elapsed), count(counts[executor.Unfinished], "object"), counts[executor.Pending]+counts[executor.Skipped])
 	}
 	page.Failures = failures(result.Outcomes, rows)
 	if o, found := slowest(result.Outcomes, axis); found {
@@ -127,11 +137,13 @@ func newRow(o executor.Outcome, axis timeAxis) timelineRow {
 	return row
 }
 
+const causesInRow = 3
+
 // remark is what a row says beside its state.
 func remark(o executor.Outcome) string {
 	switch {
 	case o.Message == "" && o.Cause != (object.ID{}):
-		return "held back by " + text(o.Cause.Short())
+		return "held back by " + text(strings.Join(atMost(causesInRow, each(o.Causes(), object.ID.Short)), ", "))
 	case o.State == executor.Ready && strings.HasSuffix(o.Message, " yet"):
 		// A note such as "is not bound yet" dates from the write, and the run did not look again.
 		return ""

@@ -123,3 +123,34 @@ func TestLongTimelineInABrowser(t *testing.T) {
 	wantHostileNames(t, tab.text("#objects"))
 	tab.wantQuiet()
 }
+
+func TestLongAnObjectIsListedUnderEachFailureThatItWaitsFor(t *testing.T) {
+	long.Test(t)
+	result := failedRun()
+	result.Outcomes[0].OtherCauses = []manifest.ID{configMap("queue")}
+	result.Outcomes = append(result.Outcomes, executor.Outcome{ID: configMap("queue"), State: executor.Failed, Message: "was refused"})
+	onEachScreen(t, func(t *testing.T, tab *tab) {
+		tab.open(timeline(t, result, ""))
+		for _, failure := range []string{".failure:nth-of-type(1)", ".failure:nth-of-type(2)"} {
+			wantAll(t, tab.shown(failure), "Skipped because of it (1)\nshop/configmap/frontend")
+		}
+		wantAll(t, tab.shown("#objects .skipped"), "held back by shop/configmap/web, shop/configmap/queue")
+	})
+}
+
+func TestLongAnInterruptedRunSaysSoFirst(t *testing.T) {
+	long.Test(t)
+	result := &executor.Result{Interrupted: true, Elapsed: 3 * time.Second, Outcomes: []executor.Outcome{
+		{ID: configMap("db"), State: executor.Unfinished, Started: time.Second},
+		{ID: configMap("web"), State: executor.Pending},
+	}}
+	wantNone(t, timeline(t, failedRun(), ""), "nterrupted")
+	onEachScreen(t, func(t *testing.T, tab *tab) {
+		tab.open(timeline(t, result, "kdag apply on staging"))
+		if got := tab.shown("body"); !strings.HasPrefix(got, "Interrupted: kdag apply on staging") {
+			t.Errorf("the page starts with %.60q", got)
+		}
+		wantAll(t, tab.shown("main > :first-child"), "interrupted after 3s, with 1 object unfinished and 1 not touched")
+		tab.wantLegible()
+	})
+}

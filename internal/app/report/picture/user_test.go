@@ -64,6 +64,22 @@ func (b *tab) click(selector string) {
 	b.settle()
 }
 
+func (b *tab) doubleClick(selector string) {
+	b.t.Helper()
+	x, y := b.bounds(selector).middle()
+	for clicks := 1; clicks <= 2; clicks++ {
+		run(b, chromedp.MouseClickXY(x, y, chromedp.ClickCount(clicks)))
+		b.settle()
+	}
+}
+
+// follow goes to a fragment, as a link from elsewhere does.
+func (b *tab) follow(fragment string) {
+	b.t.Helper()
+	evaluate[string](b, "location.hash = %q", fragment)
+	b.settle()
+}
+
 func (b *tab) drag(fromX, fromY, toX, toY float64) {
 	b.t.Helper()
 	run(b, chromedp.MouseEvent(chromedp.MousePressed, fromX, fromY, chromedp.ButtonLeft, chromedp.ClickCount(1)))
@@ -134,6 +150,14 @@ func (b *tab) wantInSight(selector string) {
 	canvas := b.bounds("#canvas")
 	if x, y := b.bounds(selector).middle(); x < canvas.X || x > canvas.X+canvas.Width || y < canvas.Y || y > canvas.Y+canvas.Height {
 		b.t.Errorf("%s is at (%.0f, %.0f), off the canvas at %v", selector, x, y, canvas)
+	}
+}
+
+// wantInPanel checks that all of an element is in the part of the panel that is on the screen.
+func (b *tab) wantInPanel(selector string) {
+	b.t.Helper()
+	if panel, at := b.bounds("#panel"), b.bounds(selector); at.Y < panel.Y-1 || at.Y+at.Height > panel.Y+panel.Height+1 {
+		b.t.Errorf("%s is at %v, outside the panel at %v", selector, at, panel)
 	}
 }
 

@@ -6,7 +6,7 @@ class Address {
     this.model = model;
   }
 
-  // read ignores what the graph does not have, as in a link to an older page.
+  // read gives the place in the address. In a link to an older page, missing is the object or view that the graph does not have.
   read() {
     const { viewByKey, objectById, cycles, views } = this.model;
     const terms = new URLSearchParams(location.hash.slice(1));
@@ -17,6 +17,8 @@ class Address {
       cycle: cycles[terms.get("cycle") - 1] && Number(terms.get("cycle")),
       search: terms.get("search") ?? "",
     };
+    const absent = (term, known) => (known.has(terms.get(term)) ? null : terms.get(term));
+    place.missing = absent("object", objectById) ?? absent("stack", objectById) ?? absent("view", viewByKey);
     if (place.object) place.view = this.viewOf(place.object, place.view);
     return place;
   }

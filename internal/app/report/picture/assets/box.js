@@ -8,7 +8,11 @@ class Box {
     this.usualNames = lines.map((line) => line.textContent);
     const { e: x, f: y } = node.transform.baseVal[0].matrix;
     const face = node.querySelector(".face");
-    this.outline = new DOMRect(x, y, Number(face.getAttribute("width")), Number(face.getAttribute("height")));
+    // home is where the layout put the box, and outline is where it is now.
+    this.home = new DOMRect(x, y, Number(face.getAttribute("width")), Number(face.getAttribute("height")));
+    this.outline = this.home;
+    // named has the objects that the box stands for now: all of them, or those that it was lit for.
+    this.named = objects;
     this.heading = heading.textContent;
     node.role = "button";
     node.tabIndex = -1;
@@ -18,6 +22,7 @@ class Box {
   // light marks the box, and has a stack name the members that matter now.
   light(members) {
     this.node.classList.add("lit");
+    this.named = members;
     if (this.opens || this.objects.length === 1) return;
     const room = this.lines.length;
     const names = members.map((object) => object.label);
@@ -27,7 +32,13 @@ class Box {
 
   reset() {
     this.node.classList.remove("lit", "chosen");
+    this.named = this.objects;
     this.write(this.usualNames);
+  }
+
+  moveTo({ x, y }) {
+    this.outline = new DOMRect(x, y, this.home.width, this.home.height);
+    this.node.setAttribute("transform", `translate(${x} ${y})`);
   }
 
   write(names) {

@@ -9,7 +9,7 @@ function card(href, name, caption, ...details) {
 }
 
 function describeObject(object) {
-  return [object.kind, object.namespace, `level ${object.level}`].filter(Boolean).join(" · ");
+  return [object.kind, object.namespace, object.release && `release ${object.release}`, `level ${object.level}`].filter(Boolean).join(" · ");
 }
 
 function describeEdge(edge, preface) {
@@ -23,4 +23,14 @@ function describeEdge(edge, preface) {
     element("small", "", terms),
     copyable(edge.source),
   );
+}
+
+// describeReasons shows one edge for each distinct reason, and counts the others that have it.
+function describeReasons(edges) {
+  return [...Map.groupBy(edges, (edge) => `${edge.rule} ${edge.reason}`).values()].map(([edge, ...alike]) => {
+    const described = describeEdge(edge);
+    const others = alike.length > 0 ? `, and ${alike.length} more like it` : "";
+    described.firstChild.after(element("small", "", `${edge.from.short} waits for ${edge.to.short}${others}`));
+    return described;
+  });
 }

@@ -9,14 +9,17 @@ class Gestures {
   tap = null;
 
   // onTap gets the element under a press that was neither a drag nor a pinch.
+  // The second click of a double click is ignored, because the first has moved the drawing under the pointer.
   constructor(viewport, onTap) {
     this.viewport = viewport;
     viewport.canvas.addEventListener("wheel", (event) => this.wheel(event), { passive: false });
     viewport.canvas.addEventListener("pointerdown", (event) => this.press(event));
     addEventListener("pointermove", (event) => this.move(event));
     addEventListener("pointercancel", (event) => this.pointers.delete(event.pointerId));
-    addEventListener("pointerup", (event) => {
-      if (this.pointers.delete(event.pointerId) && this.tap) onTap(this.tap.target);
+    addEventListener("pointerup", (event) => this.pointers.delete(event.pointerId));
+    viewport.canvas.addEventListener("click", ({ detail: clicks }) => {
+      if (this.tap && clicks < 2) onTap(this.tap.target);
+      this.tap = null;
     });
   }
 

@@ -22,7 +22,14 @@ class Page {
     addEventListener("focusin", ({ target }) => this.noteFocus(this.scene.boxAt(target)));
     byId("zoom-in").addEventListener("click", () => viewport.zoom(zoomStep));
     byId("zoom-out").addEventListener("click", () => viewport.zoom(1 / zoomStep));
-    byId("zoom-fit").addEventListener("click", () => viewport.fit());
+    byId("zoom-fit").addEventListener("click", () => this.fit());
+  }
+
+  // fit shows the whole view, with every box in its own place.
+  fit() {
+    this.scene.scatter();
+    byId("gathered").hidden = true;
+    this.viewport.fit();
   }
 
   // noteFocus keeps the box that the keyboard is on in sight.
@@ -35,7 +42,7 @@ class Page {
   // go adds a place to the history, unless the reader is there.
   go(place) {
     const href = this.address.of(place);
-    if (href !== this.address.of(this.place)) history.pushState(null, "", href);
+    if (this.place.missing || href !== this.address.of(this.place)) history.pushState(null, "", href);
     this.show();
   }
 
@@ -44,7 +51,7 @@ class Page {
     const { view } = this.place;
     if (!box) this.go({ view });
     else if (box.opens) this.go({ view: this.model.viewByKey.get(box.opens) });
-    else this.go({ view, [box.objects.length > 1 ? "stack" : "object"]: box.objects[0] });
+    else this.go({ view, [box.named.length > 1 ? "stack" : "object"]: box.named[0] });
   }
 
   // stepOut clears the selection, or with none leaves a part.
@@ -64,8 +71,13 @@ class Page {
     this.place = this.address.read();
     if (this.searchField.value !== this.place.search) this.searchField.value = this.place.search;
     const wasInScene = byId("scene").contains(document.activeElement);
+    this.scene?.scatter();
     const entered = this.enter(this.place.view);
     const lit = this.select(this.place);
+    if (this.place.missing) this.panel.notify("This graph does not have ", element("code", "", this.place.missing), ". The link may be to an older graph.");
+    this.linkViews();
+    if (this.place.object) this.scene.gather(this.place.object, this.viewport.legibleRoom);
+    byId("gathered").hidden = !this.scene.gathered;
     const heart = lit[0] ?? this.landmark();
     if (lit.length > 0) this.viewport.reveal(extent(lit), heart.outline);
     else if (entered) this.viewport.reveal(this.viewport.bounds, heart?.outline ?? this.viewport.bounds);
@@ -83,16 +95,24 @@ class Page {
   // enter puts a view on the canvas, and reports whether it was not there.
   enter(view) {
     if (this.scene?.view === view) return false;
-    const { views, whole } = this.model;
+    const { views } = this.model;
     if (!this.scenes.has(view)) this.scenes.set(view, new Scene(view, document.querySelectorAll("template.figure")[views.indexOf(view)]));
     this.scene = this.scenes.get(view);
     byId("scene").replaceChildren(this.scene.root);
     byId("legend").querySelector("ul").replaceChildren(...this.scene.legend);
     byId("caption").textContent = view.caption;
-    const linkTo = (other) => Object.assign(link(this.address.of({ view: other }), other.name), { ariaCurrent: other === view ? "page" : null });
-    if (views.length > 1) byId("views").replaceChildren(...[...new Set([views[0], whole, view])].map(linkTo));
     this.viewport.measure();
     return true;
+  }
+
+  // linkViews fills the header's links. The one to the whole graph keeps the selection.
+  linkViews() {
+    const { views, whole } = this.model;
+    const linkTo = (view) => {
+      const href = this.address.of(view === whole ? { ...this.place, view } : { view });
+      return Object.assign(link(href, view.name), { ariaCurrent: view === this.place.view ? "page" : null });
+    };
+    if (views.length > 1) byId("views").replaceChildren(...[...new Set([views[0], whole, this.place.view])].map(linkTo));
   }
 
   // select fills the panel and lights the scene, and returns the lit boxes.
@@ -112,13 +132,20 @@ class Page {
       panel.showCycle(cycle);
       return scene.highlight(endsOf(edges), edges);
     }
-    if (query.trim()) {
-      const matches = search(model.objects, query);
-      panel.showObjects("Matches", matches);
-      return scene.highlight(matches, []);
-    }
+    if (query.trim()) return this.selectMatches(query);
     panel.showView(view);
     return scene.highlight([], []);
+  }
+
+  // selectMatches searches the whole graph, and says so if this view has none of the matches.
+  selectMatches(query) {
+    const { scene, panel, model } = this;
+    const parts = searchParts(model.parts, query);
+    const matches = [...new Set([...search(model.objects, query), ...parts.flatMap((part) => part.members)])];
+    panel.showMatches(parts, matches);
+    const lit = scene.highlight(matches, []);
+    if (matches.length > 0 && lit.length === 0) panel.notify(`No match is in ${scene.view.name}. Follow one below, or choose ${model.whole.name}.`);
+    return lit;
   }
 }
 

@@ -38,7 +38,7 @@ function boxKey(page, { key, shiftKey, target }) {
   const box = page.scene.boxAt(target);
   if (!box) return false;
   if (key === "Enter" || key === " ") page.open(box);
-  else if (key in directions && !shiftKey) nearest(box, page.scene.boxes, directions[key])?.node.focus({ preventScroll: true });
+  else if (key in directions && !shiftKey) nearest(box, page.scene.shownBoxes, directions[key])?.node.focus({ preventScroll: true });
   else return false;
   return true;
 }
@@ -49,7 +49,7 @@ function pageKey(page, { key, target, defaultPrevented }) {
   else if (key === "/") page.searchField.select();
   else if (key === "+" || key === "=") page.viewport.zoom(zoomStep);
   else if (key === "-") page.viewport.zoom(1 / zoomStep);
-  else if (key === "0") page.viewport.fit();
+  else if (key === "0") page.fit();
   else if (key in directions) page.viewport.pan(...directions[key].map((sign) => -sign * panStep));
   else return false;
   return true;

@@ -8,20 +8,64 @@ class Panel {
     delete: "This is the order of a delete. An arrow points at what must be gone first. The left is deleted first.",
   };
 
+  static howToReadOverview = {
+    apply: "An arrow points at a box that holds something that this one waits for.",
+    delete: "This is the order of a delete. An arrow points at a box that holds something that must be gone first.",
+  };
+
+  static edgeTitles = { apply: ["Waits for", "Waited for by"], delete: ["Deleted after", "Deleted before"] };
+
   // hrefOf gives the address of a place, which is in the present view unless it names another.
   constructor(root, model, hrefOf) {
     Object.assign(this, { root, model, hrefOf });
   }
 
   showView(view) {
-    const { cycles, parts, deleting } = this.model;
+    const { whole, parts } = this.model;
+    if (view === whole) this.showWhole();
+    else if (parts.includes(view)) this.showPart(view);
+    else this.showOverview();
+  }
+
+  get order() {
+    return this.model.deleting ? "delete" : "apply";
+  }
+
+  showWhole() {
+    const { cycles, objects } = this.model;
+    this.show(element("p", "faint", Panel.howToRead[this.order]), ...cycles.map((_, i) => this.cycleSection(i + 1)), this.objectSection("Objects", objects));
+  }
+
+  showOverview() {
     this.show(
-      element("p", "faint", Panel.howToRead[deleting ? "delete" : "apply"]),
-      ...cycles.map((_, i) => this.cycleSection(i + 1)),
-      view.members
-        ? this.objectSection("Objects", view.members)
-        : this.section("Contents", parts, (part) => card(this.hrefOf({ view: part }), part.name, part.caption)),
+      element("p", "faint", Panel.howToReadOverview[this.order], " Two boxes can wait for each other. Open a box to see all that it waits for, and why."),
+      this.partSection("Contents", this.model.parts),
     );
+  }
+
+  // showPart lists every other part that a part has an edge with, whether or not the overview has an arrow for it.
+  showPart(part) {
+    const [earlier, later] = Panel.edgeTitles[this.order];
+    const byOtherPart = (side, end) => {
+      const crossing = part.members.flatMap((object) => object[side]).filter((edge) => edge[end].part !== part);
+      return [...Map.groupBy(crossing, (edge) => edge[end].part)];
+    };
+    const toCard = ([other, edges]) => this.partCard(other, ...describeReasons(edges));
+    const sections = [
+      this.section(earlier, byOtherPart("dependencies", "to"), toCard),
+      this.section(later, byOtherPart("dependants", "from"), toCard),
+      this.objectSection("Objects", part.members),
+    ];
+    this.show(element("h3", "", part.name), this.counts(sections), element("p", "faint", Panel.howToRead[this.order]), ...sections);
+  }
+
+  showMatches(parts, objects) {
+    this.show(parts.length > 0 ? this.partSection("In the overview", parts) : "", this.objectSection("Matches", objects));
+  }
+
+  // notify puts a notice above what the panel shows.
+  notify(...children) {
+    this.root.prepend(Object.assign(element("p", "notice", ...children), { role: "status" }));
   }
 
   showObjects(title, objects) {
@@ -34,16 +78,38 @@ class Panel {
 
   showObject(object) {
     // Even in a delete, a hook is applied.
-    const [earlier, later] = object.action === "delete" ? ["Deleted after", "Deleted before"] : ["Waits for", "Waited for by"];
+    const [earlier, later] = Panel.edgeTitles[object.action === "delete" ? "delete" : "apply"];
+    const sections = [
+      this.neighbourSection(earlier, Map.groupBy(object.dependencies, (edge) => edge.to)),
+      this.neighbourSection(later, Map.groupBy(object.dependants, (edge) => edge.from)),
+    ];
     this.show(
       element("h3", "", object.name),
+      this.counts(sections),
       element("p", "faint", `${describeObject(object)} · ${object.action}`),
       element("p", "", object.reason),
       copyable(object.id),
       copyable(object.source),
-      this.neighbourSection(earlier, Map.groupBy(object.dependencies, (edge) => edge.to)),
-      this.neighbourSection(later, Map.groupBy(object.dependants, (edge) => edge.from)),
+      ...sections,
     );
+  }
+
+  // counts repeats the heading of each section, as a button that scrolls to it.
+  counts(sections) {
+    const buttons = sections.map((section) => {
+      const heading = Object.assign(section.querySelector("h2"), { tabIndex: -1 });
+      const button = element("button", "", heading.textContent);
+      button.addEventListener("click", () => {
+        heading.scrollIntoView();
+        heading.focus({ preventScroll: true });
+      });
+      return button;
+    });
+    return element("div", "counts", ...buttons);
+  }
+
+  partSection(title, parts) {
+    return this.section(title, parts, (part) => this.partCard(part));
   }
 
   objectSection(title, objects) {
@@ -68,6 +134,10 @@ class Panel {
     const rest = items.length - cards.length;
     if (rest > 0) cards.push(element("p", "faint", `and ${rest} more: search to find one`));
     return element("section", "", element("h2", "", title, ` (${items.length})`), ...cards);
+  }
+
+  partCard(part, ...details) {
+    return card(this.hrefOf({ view: part }), part.name, part.caption, ...details);
   }
 
   objectCard(object, ...details) {

@@ -1,7 +1,12 @@
 
 // A Scene is the drawing of one view, which can pick some objects and edges out.
 class Scene {
+  static edgeColours = { apply: "#64748b", readiness: "#2563eb", loop: "#dc2626" };
+
   lit = [];
+  litEdges = [];
+  // gathered is set while the neighbours of one box are moved next to it, and all else is hidden.
+  gathered = false;
 
   constructor(view, template) {
     const figure = document.importNode(template.content, true);
@@ -13,6 +18,14 @@ class Scene {
     this.boxes = layer(".boxes").map((node, i) => new Box(node, view.boxes[i]));
     this.boxOf = new Map(this.boxes.flatMap((box) => box.objects.map((object) => [object, box])));
     this.arrowOf = new Map(layer(".arrows").flatMap((arrow, i) => view.arrows[i].map((edge) => [edge, arrow])));
+    // The edges that are drawn on demand go under the labels and boxes, so that they cross no text.
+    this.unfolded = document.createElementNS(this.root.namespaceURI, "g");
+    this.unfolded.classList.add("unfolded");
+    figure.querySelector(".labels").before(this.unfolded);
+  }
+
+  get shownBoxes() {
+    return this.gathered ? this.lit : this.boxes;
   }
 
   boxAt(node) {
@@ -35,7 +48,7 @@ class Scene {
   }
 
   // highlight dims all but some objects, some edges and their ends, and returns the boxes
-  // that stay lit, those of the chosen objects first. With no objects it dims nothing.
+  // that stay lit, those of the chosen objects first. If none of the objects is drawn, it dims nothing.
   highlight(chosen, edges) {
     for (const box of this.lit) box.reset();
     const drawn = (object) => this.boxOf.has(object);
@@ -43,17 +56,42 @@ class Scene {
     const members = Map.groupBy([...new Set([...chosen, ...endsOf(edges)])].filter(drawn), (object) => this.boxOf.get(object));
     members.forEach((objects, box) => box.light(objects));
     for (const object of chosen) this.boxOf.get(object)?.node.classList.add("chosen");
-    this.lightEdges(edges);
-    this.root.classList.toggle("dimmed", chosen.length > 0);
+    this.litEdges = edges;
+    this.lightEdges();
+    this.root.classList.toggle("dimmed", members.size > 0);
     this.lit = [...members.keys()];
     return this.lit;
   }
 
-  lightEdges(edges) {
+  // gather moves the neighbours of a highlighted object next to it, unless they fit in room where they are.
+  gather(object, room) {
+    const { width, height } = extent(this.lit);
+    if (this.lit.length === 1 || (width <= room.width && height <= room.height)) return;
+    const [centre, ...neighbours] = this.lit;
+    const waitedFor = new Set(object.dependencies.map((edge) => this.boxOf.get(edge.to)));
+    const { earlier = [], later = [] } = Object.groupBy(neighbours, (box) => (waitedFor.has(box) ? "earlier" : "later"));
+    gatherAround(centre, earlier, later, room);
+    this.setGathered(true);
+  }
+
+  // scatter undoes gather.
+  scatter() {
+    if (!this.gathered) return;
+    for (const box of this.lit) box.moveTo(box.home);
+    this.setGathered(false);
+  }
+
+  setGathered(gathered) {
+    this.gathered = gathered;
+    this.root.classList.toggle("gathered", gathered);
+    this.lightEdges();
+  }
+
+  lightEdges() {
     for (const marked of this.root.querySelectorAll(":is(.arrows, .labels) > .lit")) marked.classList.remove("lit");
     const unfolded = new Map();
-    for (const edge of edges) {
-      const arrow = this.arrowOf.get(edge);
+    for (const edge of this.litEdges) {
+      const arrow = !this.gathered && this.arrowOf.get(edge);
       if (arrow) {
         arrow.classList.add("lit");
         arrow.parentNode.append(arrow); // above the dimmed ones on its trunk
@@ -63,23 +101,25 @@ class Scene {
         unfolded.set(path.outerHTML, path); // the members of a stack give the same path
       }
     }
-    this.root.querySelector(".unfolded").replaceChildren(...unfolded.values());
+    this.unfolded.replaceChildren(...unfolded.values());
   }
 
   // unfold draws an edge that has no arrow of its own. Like an arrow, it starts at its head.
   unfold(edge) {
     const head = this.boxOf.get(edge.to).outline;
     const tail = this.boxOf.get(edge.from).outline;
-    const [headX, headBend] = head.x <= tail.x ? [head.right, 120] : [head.x, -120];
-    const [tailX, tailBend] = head.x < tail.x ? [tail.x, -120] : [tail.right, 120];
+    const bend = this.gathered ? gatherGap.across / 2 : 120;
+    const [headX, headBend] = head.x < tail.x ? [head.right, bend] : [head.x, -bend];
+    const [tailX, tailBend] = head.x <= tail.x ? [tail.x, -bend] : [tail.right, bend];
     const headY = head.y + head.height / 2;
     const tailY = tail.y + tail.height / 2;
-    const holdsReadiness = edge.holds === "ready";
+    const look = edge.loop ? "loop" : edge.holds === "ready" ? "readiness" : "apply";
     const path = document.createElementNS(this.root.namespaceURI, "path");
     path.setAttribute("d", `M${headX} ${headY}C${headX + headBend} ${headY} ${tailX + tailBend} ${tailY} ${tailX} ${tailY}`);
-    path.setAttribute("stroke", holdsReadiness ? "#2563eb" : "#64748b");
+    path.setAttribute("fill", "none");
+    path.setAttribute("stroke", Scene.edgeColours[look]);
     path.setAttribute("stroke-dasharray", edge.hard ? "none" : "4 3");
-    path.setAttribute("marker-start", holdsReadiness ? "url(#readiness)" : "url(#apply)");
+    path.setAttribute("marker-start", `url(#${look})`);
     return path;
   }
 }

@@ -10,13 +10,13 @@ class Viewport {
   x = 0;
   y = 0;
   scale = 1;
-  // reframe repeats the last fit or reveal, for a canvas of a new size.
-  reframe = () => {};
+  // reframe repeats the last fit or reveal, for a canvas of a new size. It is null once the reader has panned or zoomed.
+  reframe = null;
 
   constructor(canvas, scene) {
     this.canvas = canvas;
     this.scene = scene;
-    new ResizeObserver(() => this.reframe()).observe(canvas);
+    new ResizeObserver(() => this.reframe?.()).observe(canvas);
   }
 
   get size() {
@@ -29,6 +29,7 @@ class Viewport {
   }
 
   pan(dx, dy) {
+    this.reframe = null;
     this.place(this.x + dx, this.y + dy, this.scale);
   }
 
@@ -36,12 +37,19 @@ class Viewport {
   zoom(factor, x = this.size.width / 2, y = this.size.height / 2) {
     const scale = clamp(this.scale * factor, this.scaleToFit(this.bounds) / 2, Viewport.maxScale);
     const change = scale / this.scale;
+    this.reframe = null;
     this.place(x - (x - this.x) * change, y - (y - this.y) * change, scale);
   }
 
   scaleToFit(area) {
     const room = 2 * Viewport.margin;
     return clamp(Math.min((this.size.width - room) / area.width, (this.size.height - room) / area.height), 0.001, Viewport.maxFitScale);
+  }
+
+  // legibleRoom is the size of the largest area that the canvas shows with legible text.
+  get legibleRoom() {
+    const room = (length) => (this.size[length] - 2 * Viewport.margin) / Viewport.legibleScale;
+    return { width: room("width"), height: room("height") };
   }
 
   // fit shows everything, however small.
@@ -71,7 +79,8 @@ class Viewport {
     const { margin } = Viewport;
     const offset = (start, length) =>
       clamp(this[start], margin - area[start] * this.scale, this.size[length] - margin - (area[start] + area[length]) * this.scale);
-    this.place(offset("x", "width"), offset("y", "height"), this.scale);
+    const [dx, dy] = [offset("x", "width") - this.x, offset("y", "height") - this.y];
+    if (dx || dy) this.pan(dx, dy);
   }
 
   place(x, y, scale) {

@@ -1,4 +1,6 @@
-package picture
+// Package reference finds the line that causes an inferred edge. The planner gives such an edge
+// the first line of its object, because finding the line of a field means parsing the object again.
+package reference
 
 import (
 	"maps"
@@ -13,9 +15,8 @@ import (
 	"kdag.dev/kdag/planner"
 )
 
-// references finds the line that causes an inferred edge. The planner gives such an edge
-// the first line of its object, since to find a field's line is to parse the object again.
-type references map[object.ID]*referrer
+// An Index holds the objects of a plan. It parses an object only when asked about one of its edges.
+type Index map[object.ID]*referrer
 
 // A referrer is an object, with the paths of its fields by their text once they are asked for.
 type referrer struct {
@@ -23,8 +24,9 @@ type referrer struct {
 	paths map[string][][]string
 }
 
-func newReferences(steps []planner.Step) references {
-	all := references{}
+// NewIndex indexes the steps that have an object.
+func NewIndex(steps []planner.Step) Index {
+	all := Index{}
 	for _, s := range steps {
 		if s.Object != nil {
 			all[s.ID] = &referrer{Object: s.Object}
@@ -33,9 +35,9 @@ func newReferences(steps []planner.Step) references {
 	return all
 }
 
-// sourceOf gives the field by which one end of an edge refers to the other, or else the edge's own source.
-func (r references) sourceOf(e planner.Edge) object.Source {
-	from, to := r[e.From], r[e.To]
+// SourceOf gives the field by which one end of an edge refers to the other, or else the edge's own source.
+func (x Index) SourceOf(e planner.Edge) object.Source {
+	from, to := x[e.From], x[e.To]
 	if from == nil || to == nil || e.Source != from.Source || slices.Contains(declaredRules, e.Rule) {
 		return e.Source
 	}
