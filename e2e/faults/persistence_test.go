@@ -51,7 +51,7 @@ func TestLongLastingServerErrorIsTheCause(t *testing.T) {
 func TestLongAStepNamesEachFailureThatItWaitsFor(t *testing.T) {
 	long.Test(t)
 	t.Parallel()
-	s := newTrial(t, proxy.Options{HTTP2: true}).stage()
+	s := newTrial(t, proxy.Options{HTTP2: true, Schedule: func(proxy.Request) proxy.Decision { return proxy.Decision{} }}).stage()
 	first, second, held := s.configMap("first"), s.configMap("second"), s.configMap("held")
 	for _, refused := range []*manifest.Object{first, second} {
 		refused.Object["data"] = map[string]any{"not a key": ""}
