@@ -76,6 +76,27 @@ func TestAReleaseIsRenderedAndHookedOnlyWhenItChanges(t *testing.T) {
 	b.kdag("render", "--name", "set", "--notes").has("Say hi.")
 }
 
+func TestNotesAreShownOnlyWhenTheyAreNewOrChanged(t *testing.T) {
+	b := shared(t).in("notes")
+	chart := b.chart("1.0.0", greeting)
+	b.kdag("apply", "--name", "set", chart).has("Say hello.")
+	b.kdag("apply", "--name", "set", chart, "--set", "extra=true").has("1 created").lacks("Say hello.")
+	b.kdag("apply", "--name", "set", chart, "--set", "extra=true,greeting=hi").has("Say hi.")
+	b.kdag("apply", "--name", "set", chart, "--set", "greeting=hi", "--yes", "--verbose").has("Say hi.")
+}
+
+func TestAPlanCountsAdoptedObjectsApartFromChangedOnes(t *testing.T) {
+	b := shared(t).in("adopt-counts")
+	chart := b.chart("1.0.0", greeting)
+	b.helm("install", "app", chart, "--set", "extra=true")
+	saved := filepath.Join(t.TempDir(), "plan")
+	b.kdag("plan", "--name", "app", "--adopt", chart, "--set", "extra=true,greeting=hi", "--out", saved).
+		has("1 to adopt, 1 to update").hasLine("adopt ", "configmap/app-extra")
+	b.kdag("show", saved).has("1 to adopt, 1 to update")
+	b.kdag("apply", "--plan", saved)
+	b.kdag("plan", "--name", "app", chart, "--set", "extra=true,greeting=hi").has("No changes")
+}
+
 func TestALeavingReleaseRunsItsDeleteHooksAndLeavesItsClaim(t *testing.T) {
 	b := shared(t).in("leaving")
 	chart := b.chart("1.0.0", greeting, claim("'{{ .Release.Name }}'"), hookJob("pre-delete"), hookJob("post-delete"))

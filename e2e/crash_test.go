@@ -115,7 +115,7 @@ func TestARunThatLosesItsLockStops(t *testing.T) {
 	file := b.file(configMap("first"), configMap("never", "kdag.dev/after: secret/absent"))
 	holder := b.start("apply", "--name", "set", file)
 	b.eventually("it is under way", func() bool { return b.exists("configmap/first") })
-	b.exits(1, "apply", "--name", "set", file).hasLine("locked by", fmt.Sprint("pid ", holder.Process.Pid))
+	b.exits(1, "apply", "--name", "set", file).hasLine("locked by sandbox-client (", ") since 2", fmt.Sprint("pid ", holder.Process.Pid))
 	b.kubectl("patch", "lease/kdag-set", "--type=merge", "-p", `{"spec": {"holderIdentity": "another"}}`)
 	holder.exits(1).has("lock was lost")
 	b.wantField("lease/kdag-set", "{.spec.holderIdentity}", "another")

@@ -26,7 +26,7 @@ func admissionDeleteRule(b deleteBuilder) {
 			case b.backendDown(w):
 				b.infer(n, w.node, Edge{Reason: w.webhooks[i].Name + " would intercept its deletion, and has no backend"})
 			case n.kind() != kinds.Namespace && n.kind() != kinds.CRD:
-				b.infer(w.node, n, Edge{Reason: w.webhooks[i].Name + " intercepts the deletion of this"})
+				b.infer(w.node, n, Edge{Reason: w.webhooks[i].Name + " intercepts the deletion of this object"})
 			}
 		}
 	}

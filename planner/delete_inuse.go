@@ -15,7 +15,7 @@ func inUseDeleteRule(b deleteBuilder) {
 	// A parameter that goes before its binding makes the policy refuse everything.
 	for _, binding := range b.all(kinds.ValidatingPolicyBinding, kinds.MutatingPolicyBinding) {
 		for _, n := range b.parametersOf(binding) {
-			b.infer(n, binding, Edge{GiveUp: Never, Reason: "it holds the parameters of this"})
+			b.infer(n, binding, Edge{GiveUp: Never, Reason: "it has the parameters of this binding"})
 		}
 	}
 }

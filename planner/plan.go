@@ -37,6 +37,8 @@ type Step struct {
 	Action Action
 	// Reason explains an action that is not obvious, such as Keep.
 	Reason string
+	// Adopts is set, by a preview, on an update that only makes the object a member of the set.
+	Adopts bool
 	// Diff is what the server would change, where a preview asked for it.
 	Diff     string
 	Handling Handling

@@ -52,8 +52,8 @@ func TestPhasesOrderOnlyTheirOwnRelease(t *testing.T) {
 	plan := planOf(t, planner.Apply, planner.Options{}, load(t, doc("ConfigMap plain")),
 		release(t, object.Release{Name: "a"}, widgets(""), hookJob("a-pre", "pre-install", "helm.sh/hook-weight: '5'"), doc("ConfigMap a")),
 		release(t, object.Release{Name: "b"}, doc("ConfigMap b"), hookJob("b-post", "post-install")))
-	wantEdges(t, plan, "job/a-pre > CRDs of a", "configmap/a > pre-install hooks (weight 5) of a", "job/b-post > objects of b",
-		"!configmap/b >", "!configmap/plain >", "!objects of b > configmap/a")
+	wantEdges(t, plan, "job/a-pre > CRDs of a", "configmap/a > pre-install hooks (weight 5) of a", "job/b-post > main objects of b",
+		"!configmap/b >", "!configmap/plain >", "!main objects of b > configmap/a")
 }
 
 func TestEachReleaseHasItsOwnHooks(t *testing.T) {

@@ -29,7 +29,7 @@ func jobServiceRule(b applyBuilder) {
 				if b.maySetUp(job, b.byID[id]) {
 					break
 				}
-				e := Edge{Until: Serving, GiveUp: OnStall, Reason: "it names " + id.Short() + ", which selects the pods of this"}
+				e := Edge{Until: Serving, GiveUp: OnStall, Reason: "it names " + id.Short() + ", which selects this workload's pods"}
 				b.infer(job, workload, e).quiet = true
 				e.Until, e.Reason = Applied, "it names this Service"
 				b.infer(job, b.byID[id], e).quiet = true

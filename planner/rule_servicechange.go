@@ -16,7 +16,7 @@ func selectorRule(b applyBuilder) {
 			continue
 		}
 		for _, workload := range b.selectedWorkloads(service) {
-			b.infer(service, workload, Edge{Until: Applied, GiveUp: Never, Reason: "its new selector selects the pods of this"})
+			b.infer(service, workload, Edge{Until: Applied, GiveUp: Never, Reason: "its new selector selects this workload's pods"})
 		}
 	}
 }

@@ -8,7 +8,7 @@ func serviceWorkloadRule(b applyBuilder) {
 	for _, caller := range b.all(kinds.MutatingWebhooks, kinds.ValidatingWebhooks, kinds.APIService, kinds.CRD) {
 		for _, id := range servicesOf(caller) {
 			for _, workload := range b.selectedWorkloads(b.byID[id]) {
-				b.infer(b.byID[id], workload, Edge{Holds: Ready, Until: Serving, GiveUp: Never, Reason: "it selects the pods of this"})
+				b.infer(b.byID[id], workload, Edge{Holds: Ready, Until: Serving, GiveUp: Never, Reason: "the Service selects this workload's pods"})
 			}
 		}
 	}

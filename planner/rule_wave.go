@@ -139,7 +139,7 @@ func (p place) name(release, unit string, first *node) string {
 	case release == "":
 		return name
 	case p.phase == inMain && p.wave == 0 && unit == "wave":
-		name = "objects"
+		name = "main objects"
 	case p.phase == inMain:
 	case p.wave == 0 && unit == "wave":
 		name = hook.Phase + " hooks"

@@ -9,7 +9,7 @@ import (
 )
 
 // ErrFailed is the error of a run in which some step failed or timed out. Its Result says which.
-var ErrFailed = errors.New("not every object reached its state")
+var ErrFailed = errors.New("some objects did not become ready, or were not deleted")
 
 // A Result is what a run did. No Secret value is in it.
 type Result struct {
@@ -40,7 +40,11 @@ type Rollback struct {
 }
 
 // Notes are a Helm release's rendered NOTES.txt. Release is NAMESPACE/NAME.
-type Notes struct{ Release, Text string }
+type Notes struct {
+	Release, Text string
+	// Repeated is set if the last apply that changed the release gave the same text.
+	Repeated bool
+}
 
 // An Outcome is how one step went.
 type Outcome struct {

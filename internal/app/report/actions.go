@@ -14,10 +14,14 @@ type wording struct {
 	ink           ink
 }
 
+// actionAdopt stands, in a plan for people, for an update that only makes an object a member of the set.
+const actionAdopt planner.Action = "adopt"
+
 // wordings are in the order in which counts are given.
 var wordings = []wording{
 	{planner.ActionApply, "to apply", "applied", green},
 	{planner.ActionCreate, "to create", "created", green},
+	{actionAdopt, "to adopt", "adopted", green},
 	{planner.ActionUpdate, "to update", "updated", yellow},
 	{planner.ActionReplace, "to replace", "replaced", red},
 	{planner.ActionPrune, "to prune", "pruned", red},

@@ -78,7 +78,7 @@ const (
 )
 
 func outlineOf(plan *planner.Plan, options PlanOptions) outline {
-	o := outline{PlanOptions: options, objects: objectsOf(plan), findings: plan.Findings, releases: plan.Releases, changes: Changes(plan)}
+	o := outline{PlanOptions: options, objects: withAdoptions(objectsOf(plan)), findings: plan.Findings, releases: plan.Releases, changes: Changes(plan)}
 	o.hooks = filter(o.objects, runsAsHook)
 	if plan.OnFailure != nil && (o.Levels || slices.ContainsFunc(o.objects, writes)) {
 		o.onFail = filter(objectsOf(plan.OnFailure), runsAsHook)
@@ -99,6 +99,17 @@ func outlineOf(plan *planner.Plan, options PlanOptions) outline {
 		o.lists = append(o.lists, o.foldList(fmt.Sprintf("Level %d", steps[0].Level), steps))
 	}
 	return o
+}
+
+// withAdoptions returns a copy of the steps in which adoptions have their own action, so that they are counted and folded apart from updates.
+func withAdoptions(steps []planner.Step) []planner.Step {
+	steps = slices.Clone(steps)
+	for i := range steps {
+		if steps[i].Adopts {
+			steps[i].Action = actionAdopt
+		}
+	}
+	return steps
 }
 
 func bySection(steps []planner.Step) [][]planner.Step {

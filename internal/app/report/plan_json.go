@@ -21,6 +21,7 @@ type objectJSON struct {
 	Release string         `json:"release,omitempty"`
 	Action  planner.Action `json:"action"`
 	Reason  string         `json:"reason,omitempty"`
+	Adopts  bool           `json:"adopts,omitempty"`
 	Hook    string         `json:"hook,omitempty"`
 	Diff    string         `json:"diff,omitempty"`
 }
@@ -53,7 +54,7 @@ func planDocumentOf(plan *planner.Plan) planDocument {
 		Releases: plan.Releases,
 	}
 	for _, s := range objectsOf(plan) {
-		obj := objectJSON{ID: s.ID, Level: s.Level, Action: s.Action, Reason: s.Reason, Diff: s.Diff}
+		obj := objectJSON{ID: s.ID, Level: s.Level, Action: s.Action, Reason: s.Reason, Adopts: s.Adopts, Diff: s.Diff}
 		if s.Object != nil {
 			obj.Source = position(s.Object.Source)
 			if release := s.Object.Release; release != nil {

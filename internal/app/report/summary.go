@@ -141,10 +141,12 @@ func (s summary) list(with ink, title string, outcomes []executor.Outcome, limit
 const (
 	linksShown = 20
 	barWidth   = 12
+	// shortRun is the time below which nobody needs to know what made a run slow.
+	shortRun = time.Second
 )
 
 func (s summary) criticalPath() {
-	if len(s.Outcomes) < 2 {
+	if len(s.Outcomes) < 2 || s.Elapsed < shortRun && !s.info.Verbose {
 		return
 	}
 	idle := map[object.ID]bool{}
@@ -172,11 +174,12 @@ func (s summary) criticalPath() {
 const releasesShown = 3
 
 func (s summary) releaseNotes() {
-	if len(s.Notes) > releasesShown && !s.info.Verbose {
-		s.heading(bold, fmt.Sprintf("%d releases have notes, which kdag render --notes prints.", len(s.Notes)))
+	fresh := filter(s.Notes, func(notes run.Notes) bool { return !notes.Repeated || s.info.Verbose })
+	if len(fresh) > releasesShown && !s.info.Verbose {
+		s.heading(bold, fmt.Sprintf("%d releases have notes, which kdag render --notes prints.", len(fresh)))
 		return
 	}
-	for _, notes := range s.Notes {
+	for _, notes := range fresh {
 		s.heading(bold, "Notes of release "+plain.Line(notes.Release)+":")
 		printNotes(s.page, notes.Text)
 	}

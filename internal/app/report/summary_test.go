@@ -61,6 +61,17 @@ func summarised(result *executor.Result, info report.RunInfo) string {
 	return out.String()
 }
 
+func TestAShortRunHasACriticalPathOnlyWhenVerbose(t *testing.T) {
+	result, verbose := success(), applying
+	result.Elapsed, verbose.Verbose = 100*time.Millisecond, true
+	if got := summarised(result, applying); strings.Contains(got, "Critical path") {
+		t.Errorf("a short run has a critical path:\n%s", got)
+	}
+	if got := summarised(result, verbose); !strings.Contains(got, "Critical path") {
+		t.Errorf("-v has no critical path:\n%s", got)
+	}
+}
+
 func TestSummary(t *testing.T) {
 	quiet, interrupted, deleting, sandbox := applying, applying, applying, applying
 	quiet.Quiet, interrupted.Interrupted, deleting.Verb, sandbox.Kubectl = true, true, "delete", ""

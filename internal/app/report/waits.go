@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"kdag.dev/kdag/internal/model/kinds"
 	"kdag.dev/kdag/object"
@@ -33,10 +34,19 @@ func waitsOf(edges []planner.Edge) []wait {
 		for _, e := range alike {
 			w.targets = append(w.targets, e.To)
 		}
+		w.targets = withoutImpliedWrites(w.targets)
 		waits = append(waits, w)
 	}
 	slices.SortStableFunc(waits, func(a, b wait) int { return cmp.Compare(a.dullness(), b.dullness()) })
 	return waits
+}
+
+// withoutImpliedWrites drops the group for the writes of another target. To wait until objects are ready includes waiting for their writes.
+func withoutImpliedWrites(targets []object.ID) []object.ID {
+	return filter(targets, func(id object.ID) bool {
+		written, isWrites := strings.CutPrefix(id.Name, "writes of ")
+		return !isGroup(id) || !isWrites || !slices.ContainsFunc(targets, func(other object.ID) bool { return isGroup(other) && other.Name == written })
+	})
 }
 
 func (w wait) dullness() int {

@@ -26,7 +26,7 @@ func (d *decider) recordReleases() {
 		*entry = record.Release{ReleaseSummary: record.SummaryOf(r.Release, record.Succeeded), Time: last.Time, Installed: r.Installed,
 			Digest: d.Revision.ReleaseDigest(r.Release), Revision: max(r.Revision, last.Revision), RenderDigest: r.Digest, Needs: r.Needs, NoWait: r.NoWait,
 			HistoryMax: r.HistoryMax, Revisions: last.Revisions, Helm: last.Helm, Orphan: r.Orphan, HasUninstallCommands: hasUninstallCommands(r.Release),
-			SubHelmfile: r.SubHelmfile}
+			SubHelmfile: r.SubHelmfile, NotesDigest: last.NotesDigest}
 		if d.Rollback != nil {
 			entry.HistoryMax, entry.Orphan, entry.HasUninstallCommands = last.HistoryMax, last.Orphan, last.HasUninstallCommands
 			entry.SubHelmfile = cmp.Or(last.SubHelmfile, r.SubHelmfile)

@@ -44,6 +44,7 @@ func (p *Previewer) Preview(ctx context.Context, step *planner.Step) error {
 		return nil
 	case change.Relabel:
 		step.Action, step.Reason = planner.ActionUpdate, "gets the set's label, and is otherwise left as it is"
+		step.Adopts = true
 		return nil
 	case change.Create:
 		step.Action = planner.ActionCreate
@@ -135,6 +136,7 @@ func (p *Previewer) previewUpdate(ctx context.Context, r *ApplyRequest) error {
 			r.Step.Action, r.Step.Reason = planner.ActionUnchanged, ""
 			return nil
 		}
+		r.Step.Adopts = err == nil && onlyJoinsSet(current, reply)
 	}
 	if apierr.Allocated(err) && r.Freed {
 		err = nil

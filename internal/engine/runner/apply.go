@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 	"time"
 
 	"kdag.dev/kdag/executor/run"
@@ -53,6 +52,9 @@ func (e *execution) apply(ctx context.Context) error {
 	}
 	return e.commit(err, func(ctx context.Context, outcome string) error {
 		e.recordEnd(applied == nil, err == nil, outcome)
+		if applied == nil {
+			e.set.Edit(e.changes.Commit.RememberNotes)
+		}
 		return e.commitRevision(ctx, store, outcome)
 	})
 }
@@ -60,8 +62,8 @@ func (e *execution) apply(ctx context.Context) error {
 // collectNotes adds the NOTES.txt of each release that has changed to the result.
 func (e *execution) collectNotes() {
 	for _, r := range e.changes.Commit.Releases {
-		if text := strings.TrimSpace(r.Notes); r.Changed && r.Extent == change.Whole && text != "" {
-			e.result.Notes = append(e.result.Notes, run.Notes{Release: r.String(), Text: e.reporter.Hider.Hide(text)})
+		if text := r.NotesToReport(); text != "" {
+			e.result.Notes = append(e.result.Notes, run.Notes{Release: r.String(), Text: e.reporter.Hider.Hide(text), Repeated: r.RepeatsNotes()})
 		}
 	}
 }

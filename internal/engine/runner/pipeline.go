@@ -37,9 +37,6 @@ func (r *Runner) pipeline(deleting bool) (*run.Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	if changes.Next.Pending() != nil {
-		go r.user() // asked while the lock is taken
-	}
 	recordChanged, err := r.lockAndCompare(changes)
 	if err == nil && (recordChanged || time.Since(decided)-dryRuns >= staleAfter) {
 		if recordChanged || changes.Next.Pending() != nil || deleting {

@@ -109,6 +109,8 @@ func (r *Runner) takeLock(ctx context.Context) (err error) {
 	waiting := func(holder string) {
 		r.reporter.Warn(object.ID{}, "waiting for the lock of set %s, held by %s", r.store.Name, holder)
 	}
-	r.lock, err = r.store.Lock(ctx, r.options.LockTimeout, waiting, r.clock.abort)
+	go r.user() // asked while the Lease is read
+	user := func() string { return cmp.Or(r.user(), r.options.User) }
+	r.lock, err = r.store.Lock(ctx, r.options.LockTimeout, user, waiting, r.clock.abort)
 	return err
 }

@@ -78,6 +78,8 @@ type Step struct {
 	Diff   string    `json:"diff,omitempty"`
 	Hook   string    `json:"hook,omitempty"`
 	Source Source    `json:"source,omitzero"`
+	// Adopts is as in [planner.Step].
+	Adopts bool `json:"adopts,omitempty"`
 	// HookChanged is as in [planner.Hook].
 	HookChanged bool `json:"hookChanged,omitempty"`
 	// Side is set on a write that another step needs, to an object that is not in the input.
@@ -159,7 +161,7 @@ func (p *Plan) release(ref record.ReleaseRef) *object.Release {
 func (p *Plan) SetActions(plan *planner.Plan) {
 	p.HasSideSteps, p.ReleaseChanges = true, plan.Releases
 	for _, s := range plan.Steps {
-		step := Step{ID: s.ID, Level: s.Level, Action: string(s.Action), Reason: s.Reason, Diff: s.Diff}
+		step := Step{ID: s.ID, Level: s.Level, Action: string(s.Action), Reason: s.Reason, Diff: s.Diff, Adopts: s.Adopts}
 		step.Side = s.Object == nil && acts(step) && !s.Action.Removes()
 		if s.Object != nil {
 			step.Source, step.Release.To = sourceOf(s.Object.Source), s.Object.Release
@@ -181,7 +183,7 @@ func (p *Plan) SetActions(plan *planner.Plan) {
 func (p *Plan) Actions() *planner.Plan {
 	plan := &planner.Plan{Releases: p.ReleaseChanges}
 	for _, s := range p.Steps {
-		step := planner.Step{ID: s.ID, Level: s.Level, Action: planner.Action(s.Action), Reason: s.Reason, Diff: s.Diff}
+		step := planner.Step{ID: s.ID, Level: s.Level, Action: planner.Action(s.Action), Reason: s.Reason, Diff: s.Diff, Adopts: s.Adopts}
 		if s.Source != (Source{}) || s.Release.To != nil {
 			step.Object = &object.Object{ID: s.ID, Source: s.Source.source()}
 		}

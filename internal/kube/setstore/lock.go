@@ -24,6 +24,8 @@ const (
 	// A holder that cannot renew stops this long before anyone else may start.
 	safetyMargin = 4 * time.Second
 	pollInterval = 500 * time.Millisecond
+	// userAnnotation on a Lease names the user of the run that has it.
+	userAnnotation = "kdag.dev/user"
 )
 
 // ErrLockLost is why a run stops when another may have started.
@@ -31,13 +33,14 @@ var ErrLockLost = errors.New("the set's lock was lost, so the run stopped")
 
 // A HeldError says that another run has the lock.
 type HeldError struct {
-	Name    record.Name
+	Name record.Name
+	// Holder describes the other run: its user, when it took the lock, and its process.
 	Holder  string
 	Expires time.Duration
 }
 
 func (e *HeldError) Error() string {
-	return fmt.Sprintf("set %s is locked by %s; if that run has died the lock expires in %s; --lock-timeout waits for it",
+	return fmt.Sprintf("set %s is locked by %s; if that run has died, the lock expires in %s; use --lock-timeout to wait for it",
 		e.Name, e.Holder, e.Expires.Round(time.Second))
 }
 
@@ -47,6 +50,7 @@ type Lock struct {
 	api    client.API
 	ref    client.Ref
 	holder string
+	user   func() string
 	lease  *coordinationv1.Lease
 	// renewed is when the lease's span began, by our clock.
 	renewed time.Time
@@ -57,12 +61,13 @@ type Lock struct {
 
 // Lock takes the set's Lease, waiting up to patience and calling waiting while
 // another run has it. If the lock is lost later, lost is called with ErrLockLost.
-func (s Store) Lock(ctx context.Context, patience time.Duration, waiting func(holder string), lost func(error)) (*Lock, error) {
+// The Lease names the result of user, which is first called after the Lease has been read, so that it can be looked up meanwhile.
+func (s Store) Lock(ctx context.Context, patience time.Duration, user func() string, waiting func(holder string), lost func(error)) (*Lock, error) {
 	host, _ := os.Hostname() // the random part is what tells holders apart
 	l := &Lock{
 		// Renewals must not queue behind the run's own requests.
 		api: s.Client.Limited(0), ref: client.Leases.At(s.Name.Namespace, "kdag-"+s.Name.Name),
-		holder: fmt.Sprintf("kdag on %s, pid %d, run %s", host, os.Getpid(), rand.Text()[:6]), stopped: make(chan struct{}),
+		holder: fmt.Sprintf("kdag on %s, pid %d, run %s", host, os.Getpid(), rand.Text()[:6]), user: user, stopped: make(chan struct{}),
 	}
 	for deadline := time.Now().Add(patience); ; {
 		err := l.acquire(ctx, s.Name)
@@ -104,6 +109,18 @@ func holderOf(lease *coordinationv1.Lease) string {
 	return *lease.Spec.HolderIdentity
 }
 
+// describeHolder leaves out the user and the time if the Lease lacks them, as that of an older kdag does.
+func describeHolder(lease *coordinationv1.Lease) string {
+	text := holderOf(lease)
+	if user := lease.Annotations[userAnnotation]; user != "" {
+		text = user + " (" + text + ")"
+	}
+	if since := lease.Spec.AcquireTime; since != nil {
+		text += " since " + since.UTC().Format(time.RFC3339)
+	}
+	return text
+}
+
 func (l *Lock) acquire(ctx context.Context, name record.Name) error {
 	lease, err := l.read(ctx)
 	if err != nil {
@@ -111,20 +128,22 @@ func (l *Lock) acquire(ctx context.Context, name record.Name) error {
 	}
 	if holder := holderOf(lease); holder != "" && holder != l.holder && lease.Spec.RenewTime != nil && lease.Spec.LeaseDurationSeconds != nil {
 		if left := lease.Spec.RenewTime.Add(time.Duration(*lease.Spec.LeaseDurationSeconds) * time.Second).Sub(l.api.Now()); left > 0 {
-			return &HeldError{name, holder, left}
+			return &HeldError{name, describeHolder(lease), left}
 		}
 	}
 	if lease == nil {
 		lease = &coordinationv1.Lease{ObjectMeta: metav1.ObjectMeta{Namespace: l.ref.Namespace, Name: l.ref.Name}}
 		lease.SetGroupVersionKind(l.ref.GroupVersionKind)
 	}
+	metav1.SetMetaDataAnnotation(&lease.ObjectMeta, userAnnotation, l.user())
+	lease.Spec.AcquireTime = new(metav1.NewMicroTime(l.api.Now()))
 	return l.write(ctx, lease)
 }
 
 func (l *Lock) write(ctx context.Context, lease *coordinationv1.Lease) error {
 	asked := time.Now()
 	// The server's clock is the one that all holders share.
-	lease.Spec = coordinationv1.LeaseSpec{HolderIdentity: &l.holder, RenewTime: new(metav1.NewMicroTime(l.api.Now())),
+	lease.Spec = coordinationv1.LeaseSpec{HolderIdentity: &l.holder, AcquireTime: lease.Spec.AcquireTime, RenewTime: new(metav1.NewMicroTime(l.api.Now())),
 		LeaseDurationSeconds: new(int32(timing.Current.LeaseSpan / time.Second))}
 	stored, err := put(ctx, l.api, l.ref, lease, lease.ResourceVersion != "")
 	if err == nil {

@@ -58,7 +58,7 @@ func hold(t *testing.T, trouble func(context.Context, int) error) (*Lock, error)
 	}
 	held, lose := context.WithCancelCause(t.Context())
 	defer lose(nil)
-	lock, err := Store{api, record.Name{Namespace: "team", Name: "shop"}}.Lock(t.Context(), 0, func(string) {}, lose)
+	lock, err := Store{api, record.Name{Namespace: "team", Name: "shop"}}.Lock(t.Context(), 0, func() string { return "alice" }, func(string) {}, lose)
 	if err != nil {
 		t.Fatal(err)
 	}

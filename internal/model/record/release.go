@@ -41,6 +41,8 @@ type Release struct {
 	Installed bool `json:"installed,omitempty"`
 	// Digest is of its objects. It is empty if only some of them were applied.
 	Digest string `json:"digest,omitempty"`
+	// NotesDigest is of the NOTES.txt that the last apply to report one gave.
+	NotesDigest string `json:"notesDigest,omitempty"`
 	// PreDeleteDone spares a second try the pre-delete hooks that have run.
 	PreDeleteDone bool `json:"preDeleteDone,omitempty"`
 	// PostDeleteDue has a second try run the post-delete hooks, though the first has left nothing to prune.
