@@ -14,15 +14,15 @@ func (a *app) applyCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:        "apply INPUT",
 		SuggestFor: []string{"sync", "install", "upgrade", "deploy"},
-		Short:      "Apply manifests in parallel, and wait until they are ready",
-		Example:    "  kdag apply manifests/\n  kdag apply --name shop -k overlays/prod\n  helm template shop ./chart | kdag apply -f -",
+		Short:      "Apply manifests, charts or helmfiles, and wait until they are ready",
 	}
 	r := a.newRun(command, "apply")
 	a.applyFlags(command, &r.Options, r.input)
-	command.Flags().BoolVar(&r.FailFast, "fail-fast", false, "end the run at the first failure, crash loop, pull error or passed deadline")
-	command.Flags().BoolVar(&r.RollbackOnFailure, "rollback-on-failure", false, "dry-run first, and if the apply fails, restore the set's last good revision")
-	command.Flags().BoolVar(&r.Diff, "diff", false, "first show what will change, and on a terminal ask")
-	planFile := command.Flags().String("plan", "", "carry out a plan that kdag plan --out saved, and take no input")
+	command.Flags().BoolVar(&r.FailFast, "fail-fast", false, "stop at the first failure, crash loop, image pull error or missed deadline")
+	command.Flags().BoolVar(&r.RollbackOnFailure, "rollback-on-failure", false,
+		"try the writes as dry runs first, and restore the set's last good revision if the apply fails")
+	command.Flags().BoolVar(&r.Diff, "diff", false, "show the changes first, and on a terminal ask before applying them")
+	planFile := command.Flags().String("plan", "", "apply the plan in `FILE`, which kdag plan --out saved, in place of an input")
 	var sandboxed bool
 	var box sandbox.Options
 	command.Flags().BoolVar(&sandboxed, "sandbox", false, "apply to a throwaway cluster, and not to your own")
@@ -47,8 +47,8 @@ func (a *app) deleteCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:        "delete INPUT | --name SET",
 		SuggestFor: []string{"destroy", "uninstall"},
-		Short:      "Delete in reverse order, keeping data",
-		Example:    "  kdag delete manifests/\n  kdag delete --name shop --delete-data --yes",
+		Short:      "Delete objects in the reverse of their order, and keep their data",
+		Args:       inputArguments,
 	}
 	command.RunE = action(a.newRun(command, "delete").onCluster)
 	return command

@@ -14,11 +14,11 @@ import (
 
 func (a *app) checkCommand() *cobra.Command {
 	command := &cobra.Command{
-		Use:     "check INPUT",
-		Short:   "Find what would fail on a fresh cluster, with no cluster",
-		Example: "  kdag check manifests/\n  kdag check --strict -o github -k overlays/prod",
+		Use:        "check INPUT",
+		Short:      "Find what would fail on a new cluster",
+		SuggestFor: []string{"lint", "validate"},
 	}
-	in := inputFlags(command)
+	in := a.inputFlags(command)
 	var options planner.Options
 	var format string
 	var strict bool

@@ -1,21 +1,17 @@
 package cli
 
 import (
-	"context"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 
 	"kdag.dev/kdag/internal/app/plain"
+	"kdag.dev/kdag/internal/input/helmfile"
 	"kdag.dev/kdag/internal/model/kinds"
 	"kdag.dev/kdag/manifest"
 	"kdag.dev/kdag/object"
 )
-
-// completionPatience keeps a slow cluster from freezing the shell.
-const completionPatience = 3 * time.Second
 
 func complete(command *cobra.Command, flag string, f cobra.CompletionFunc) {
 	if err := command.RegisterFlagCompletionFunc(flag, f); err != nil {
@@ -23,19 +19,8 @@ func complete(command *cobra.Command, flag string, f cobra.CompletionFunc) {
 	}
 }
 
-func (a *app) completeSets(command *cobra.Command, _ []string, typed string) ([]cobra.Completion, cobra.ShellCompDirective) {
-	ctx, cancel := context.WithTimeout(command.Context(), completionPatience)
-	defer cancel()
-	sets, _ := a.sets(ctx, false) // with no cluster there is nothing to offer
-	here := a.defaultNamespace() + "/"
-	var names []string
-	for _, set := range sets {
-		names = append(names, strings.TrimPrefix(set.Name, here))
-	}
-	return startingWith(names, typed), cobra.ShellCompDirectiveNoFileComp
-}
-
-func (a *app) completeObjects(in *input) cobra.CompletionFunc {
+// completeFromInput offers the names that some functions find in the input on the command line. It runs no program to read that input.
+func (a *app) completeFromInput(in *input, lists ...func(*object.Bundle) []string) cobra.CompletionFunc {
 	return func(command *cobra.Command, args []string, typed string) ([]cobra.Completion, cobra.ShellCompDirective) {
 		args = slices.DeleteFunc(args, func(arg string) bool { return !isInput(arg) })
 		inputs := in.with(args)
@@ -45,17 +30,52 @@ func (a *app) completeObjects(in *input) cobra.CompletionFunc {
 		in.noPrograms, in.charts.helm.BeforeHelmfile = true, func(string) error { return nil }
 		bundle, _ := a.load(command.Context(), in, args, a.defaultNamespace()) // what did load is still worth offering
 		var names []string
-		for _, obj := range bundle.Objects {
-			if id := obj.ID; id.GroupKind() != kinds.Config {
-				names = append(names, plain.Line(id.Short()), plain.Line(object.ID{Kind: id.Kind, Name: id.Name}.Short()))
-			}
+		for _, list := range lists {
+			names = append(names, list(bundle)...)
 		}
 		return startingWith(names, typed), cobra.ShellCompDirectiveNoFileComp
 	}
 }
 
-func startingWith(names []string, prefix string) []string {
-	names = slices.DeleteFunc(names, func(name string) bool { return !strings.HasPrefix(name, prefix) })
-	slices.Sort(names)
-	return slices.Compact(names)
+func objectNames(bundle *object.Bundle) (names []string) {
+	for _, obj := range bundle.Objects {
+		if id := obj.ID; id.GroupKind() != kinds.Config {
+			names = append(names, id.Short(), object.ID{Kind: id.Kind, Name: id.Name}.Short())
+		}
+	}
+	return names
+}
+
+// releasesAs lists the names of an input's releases, each after a prefix such as "release=".
+func releasesAs(prefix string) func(*object.Bundle) []string {
+	return func(bundle *object.Bundle) (names []string) {
+		for _, release := range bundle.Releases {
+			names = append(names, prefix+release.Name)
+		}
+		return names
+	}
+}
+
+// completeEnvironments offers the environments of the helmfiles on the command line, or else of the one in the working directory.
+func (in *input) completeEnvironments(_ *cobra.Command, args []string, typed string) ([]cobra.Completion, cobra.ShellCompDirective) {
+	inputs := in.with(args)
+	if len(inputs) == 0 {
+		inputs = []manifest.Input{{Path: "."}}
+	}
+	var names []string
+	for _, input := range inputs {
+		names = append(names, helmfile.Environments(input.Path)...)
+	}
+	return startingWith(names, typed), cobra.ShellCompDirectiveNoFileComp
+}
+
+// startingWith returns the names that have a prefix, sorted and safe to print.
+func startingWith(names []string, prefix string) (found []string) {
+	for _, name := range names {
+		if line := plain.Line(name); strings.HasPrefix(line, prefix) {
+			found = append(found, line)
+		}
+	}
+	slices.Sort(found)
+	return slices.Compact(found)
 }

@@ -26,12 +26,15 @@ type connection struct {
 
 func (c *connection) register(root *cobra.Command) {
 	flags := root.PersistentFlags()
-	flags.StringVar(&c.kubeconfig, "kubeconfig", "", "kubeconfig file")
-	flags.StringVar(&c.overrides.CurrentContext, "context", "", "kubeconfig context")
+	defer startGroup(flags, clusterFlags)()
+	flags.StringVar(&c.kubeconfig, "kubeconfig", "", "use the kubeconfig in `FILE` (default: $KUBECONFIG, or else ~/.kube/config)")
+	flags.StringVar(&c.overrides.CurrentContext, "context", "", "use the kubeconfig's context `NAME`")
 	flags.BoolVar(&c.inCluster, "in-cluster", false, "use the ServiceAccount of the pod that kdag runs in")
-	flags.StringVarP(&c.overrides.Context.Namespace, "namespace", "n", "", "namespace for objects that name none")
-	flags.StringVar(&c.overrides.AuthInfo.Impersonate, "as", "", "user to act as")
-	flags.StringArrayVar(&c.overrides.AuthInfo.ImpersonateGroups, "as-group", nil, "group to act as")
+	flags.StringVarP(&c.overrides.Context.Namespace, "namespace", "n", "", "the `NAMESPACE` of the set's record, and of objects that have none")
+	flags.StringVar(&c.overrides.AuthInfo.Impersonate, "as", "", "impersonate `USER`")
+	flags.StringArrayVar(&c.overrides.AuthInfo.ImpersonateGroups, "as-group", nil, "impersonate `GROUP`; can be repeated")
+	complete(root, "context", completeFrom(c.contextNames))
+	complete(root, "namespace", completeFrom(c.namespaceNames))
 	root.MarkFlagsMutuallyExclusive("in-cluster", "kubeconfig")
 	root.MarkFlagsMutuallyExclusive("in-cluster", "context")
 }

@@ -40,7 +40,7 @@ func choose[T ~string](command *cobra.Command, value *T, name, shorthand, usage 
 // outputFlag adds -o. The first format is the default.
 func outputFlag(command *cobra.Command, value *string, formats ...string) {
 	*value = formats[0]
-	choose(command, value, "output", "o", "output format", formats...)
+	choose(command, value, "output", "o", "the output format (default: "+formats[0]+")", formats...)
 }
 
 // A count is a whole number with a floor.
@@ -84,45 +84,53 @@ func (s span) Set(text string) (err error) {
 
 // orderFlags adds the flags that shape any plan.
 func orderFlags(command *cobra.Command, hooks *planner.Hooks, order *planner.Order) {
-	choose(command, hooks, "hooks", "", "which hooks run (default: install, or upgrade for what is installed)", "install", "upgrade", "none")
-	choose(command, order, "order", "", "a fixed order on top of the rules", "document", "applications")
+	defer startGroup(command.Flags(), orderingFlags)()
+	choose(command, hooks, "hooks", "", "which hooks to run (default: install, or upgrade for what is already installed)", "install", "upgrade", "none")
+	choose(command, order, "order", "",
+		"also follow a fixed order: one object at a time as written, or one KfDef application at a time", "document", "applications")
 }
 
 // runFlags adds the flags that apply, delete and plan share.
 func (a *app) runFlags(command *cobra.Command, o *executor.Options) {
 	flags := command.Flags()
-	flags.VarPF(count{1, "32", func(n int) { o.Parallel = n }}, "parallel", "", "most requests in flight").NoOptDefVal = "32"
-	choose(command, &o.Schedule, "schedule", "", "start each object as soon as it can (eager, the default), or level by level", "eager", "levels")
-	flags.Var(span{&o.Timeout}, "timeout", "limit for the whole run (default 10m)")
+	defer startGroup(flags, setFlags)()
 	a.nameFlag(command, &o.Name)
-	flags.Var(span{&o.LockTimeout}, "lock-timeout", "how long to wait for another run of the same set (default 0s)")
-	flags.BoolVar(&o.DeleteData, "delete-data", false, "also remove claims, volumes, their Secrets, and whatever holds or owns them")
-	flags.BoolVar(&o.DeleteForeign, "delete-foreign", false, "also remove Namespaces and CRDs that hold someone else's objects")
-	flags.BoolVar(&o.ChangeEnvironment, "change-environment", false, "allow a helmfile environment other than the one that the set was made from")
+	flags.VarPF(count{1, "32", func(n int) { o.Parallel = n }}, "parallel", "", "send at most `N` requests at a time (default: 32)").NoOptDefVal = "32"
+	choose(command, &o.Schedule, "schedule", "", "start each object as soon as it can start, or one level at a time (default: eager)", "eager", "levels")
+	flags.Var(span{&o.Timeout}, "timeout", "fail if the whole run takes longer than `DURATION` (default: 10m)")
+	flags.Var(span{&o.LockTimeout}, "lock-timeout", "wait up to `DURATION` for another run of the same set to end (default: do not wait)")
+	flags.BoolVar(&o.DeleteData, "delete-data", false,
+		"also delete PersistentVolumeClaims, PersistentVolumes, their Secrets, and the objects that contain or own them")
+	flags.BoolVar(&o.DeleteForeign, "delete-foreign", false, "also delete Namespaces and CRDs that contain someone else's objects")
+	flags.BoolVar(&o.ChangeEnvironment, "change-environment", false, "allow a different helmfile environment from the one that the set was applied with")
 	orderFlags(command, &o.Hooks, &o.Order)
 }
 
 // applyFlags adds those that only an apply, and its plan, have.
 func (a *app) applyFlags(command *cobra.Command, o *executor.Options, in *input) {
 	flags := command.Flags()
-	flags.StringArrayVar(&o.Only, "only", nil, "apply only what this selects, and what that depends on; prune nothing")
-	complete(command, "only", a.completeObjects(in))
-	flags.StringArrayVar(&in.charts.helm.Rerender, "rerender", nil, "generate this release's passwords, certificates and other random values again")
-	flags.BoolVar(&o.ResetValues, "reset-values", false, "with --adopt, drop the values in Helm's record though the input gives none")
+	defer startGroup(flags, selectionFlags)()
+	flags.StringArrayVar(&o.Only, "only", nil, "apply only the objects that match `SELECTOR` and what they depend on, and prune nothing; can be repeated")
+	complete(command, "only", a.completeFromInput(in, objectNames, releasesAs("release=")))
+	flags.StringArrayVar(&in.charts.helm.Rerender, "rerender", nil, "generate new passwords, certificates and other random values for `RELEASE`")
+	complete(command, "rerender", a.completeFromInput(in, releasesAs("")))
+	flags.BoolVar(&o.ResetValues, "reset-values", false, "with --adopt, drop the values that Helm has stored, even if the input gives none")
 	writeFlags(command, o)
 }
 
 // writeFlags adds those that an apply, its plan and a rollback share.
 func writeFlags(command *cobra.Command, o *executor.Options) {
 	flags := command.Flags()
+	defer startGroup(flags, changeFlags)()
 	messageFlag(command, o)
-	flags.BoolVar(&o.NoPrune, "no-prune", false, "leave what has left the set")
-	flags.Var(count{0, "", func(n int) { o.MaxPrune = &n }}, "max-prune", "most objects to prune (default for an apply: 10 or half the set, whichever is more)")
-	flags.BoolVar(&o.SkipDryRun, "skip-dry-run", false, "start an upgrade without first trying its writes as dry runs")
+	flags.BoolVar(&o.NoPrune, "no-prune", false, "do not delete objects that are no longer in the input")
+	flags.Var(count{0, "", func(n int) { o.MaxPrune = &n }}, "max-prune",
+		"refuse to prune more than `N` objects (default for an apply: 10 or half the set, whichever is more)")
+	flags.BoolVar(&o.SkipDryRun, "skip-dry-run", false, "do not try an upgrade's writes as dry runs first")
 	historyFlag(command, o)
 	flags.BoolVar(&o.Adopt, "adopt", false, "take over objects from another set, Helm, kapp, Argo CD or Flux")
-	flags.BoolVar(&o.ForceConflicts, "force-conflicts", false, "take over fields from any other manager")
-	flags.BoolVar(&o.CreateNamespace, "create-namespace", false, "create namespaces that are used and missing")
+	flags.BoolVar(&o.ForceConflicts, "force-conflicts", false, "take over fields that another manager owns")
+	flags.BoolVar(&o.CreateNamespace, "create-namespace", false, "create the namespaces that objects use and that do not exist")
 }
 
 // nameFlag refuses an empty name too, as would come from a shell variable that is not set.
@@ -131,8 +139,8 @@ func (a *app) nameFlag(command *cobra.Command, name *string) {
 		_, err := record.ParseName(text, "default")
 		return err
 	}
-	command.Flags().Var(checkedText{name, "SET", check}, "name", "the named set, as NAME or NAMESPACE/NAME")
-	complete(command, "name", a.completeSets)
+	command.Flags().Var(checkedText{name, "SET", check}, "name", "the name of the `SET`, as NAME or NAMESPACE/NAME")
+	complete(command, "name", completeFrom(a.setNames))
 }
 
 // A checkedText is a flag whose value must pass a check.
@@ -151,14 +159,16 @@ func (t checkedText) Set(text string) error {
 }
 
 func messageFlag(command *cobra.Command, o *executor.Options) {
-	command.Flags().StringVarP(&o.Message, "message", "m", "", "a note for the set's history")
+	command.Flags().StringVarP(&o.Message, "message", "m", "", "store `TEXT` as a note in the set's history")
 }
 
 func historyFlag(command *cobra.Command, o *executor.Options) {
 	limit := count{0, "", func(n int) { o.History = &n }}
-	command.Flags().Var(limit, "history", "most revisions to keep of the set and of each release (default: as last given, or 10); 0 stores no Secret value")
+	command.Flags().Var(limit, "history",
+		"keep at most `N` revisions of the set and of each release; with 0, no Secret value is stored (default: the last N given, or 10)")
 }
 
-func releaseFlag(command *cobra.Command, o *executor.Options) {
-	command.Flags().StringVar(&o.Release, "release", "", "only this release of the set, as NAME or NAMESPACE/NAME")
+func (a *app) releaseFlag(command *cobra.Command, o *executor.Options) {
+	command.Flags().StringVar(&o.Release, "release", "", "use only the release `NAME`, which may be NAMESPACE/NAME")
+	complete(command, "release", completeFrom(a.releaseNames))
 }

@@ -22,11 +22,11 @@ type graphFlags struct {
 	deleting bool
 }
 
-func newGraphFlags(command *cobra.Command) *graphFlags {
-	f := &graphFlags{input: inputFlags(command)}
+func (a *app) newGraphFlags(command *cobra.Command) *graphFlags {
+	f := &graphFlags{input: a.inputFlags(command)}
 	orderFlags(command, &f.Hooks, &f.Order)
 	command.Flags().BoolVar(&f.deleting, "delete", false, "use the order of a delete")
-	command.Flags().BoolVar(&f.DeleteData, "delete-data", false, "with --delete, include claims and what holds them")
+	command.Flags().BoolVar(&f.DeleteData, "delete-data", false, "with --delete, include PersistentVolumeClaims and the objects that contain them")
 	return f
 }
 
@@ -42,18 +42,17 @@ func (a *app) graphOf(ctx context.Context, f *graphFlags, args []string) (*plann
 
 func (a *app) graphCommand() *cobra.Command {
 	command := &cobra.Command{
-		Use:     "graph INPUT",
-		Short:   "Draw the dependency graph",
-		Example: "  kdag graph manifests/ | dot -Tpng > graph.png\n  kdag graph -o html manifests/ > graph.html",
+		Use:   "graph INPUT",
+		Short: "Draw the dependency graph",
 	}
-	f := newGraphFlags(command)
+	f := a.newGraphFlags(command)
 	var o picture.Options
 	var focus string
 	outputFlag(command, &o.Format, "dot", "mermaid", "svg", "html", "json")
-	command.Flags().StringVar(&focus, "focus", "", "draw only this object, what it waits for and what waits for it")
-	complete(command, "focus", a.completeObjects(f.input))
-	choose(command, &o.Group, "group", "", "box objects together", "namespace", "source", "flux")
-	command.Flags().BoolVar(&o.AllEdges, "all-edges", false, "draw each object and each edge, folding none")
+	command.Flags().StringVar(&focus, "focus", "", "draw only `OBJECT`, what it waits for and what waits for it")
+	complete(command, "focus", a.completeFromInput(f.input, objectNames))
+	choose(command, &o.Group, "group", "", "draw a box around each group of objects", "namespace", "source", "flux")
+	command.Flags().BoolVar(&o.AllEdges, "all-edges", false, "draw every object and every edge, even in a large graph")
 	command.RunE = action(func(ctx context.Context, args []string) error {
 		plan, cycle := a.graphOf(ctx, f, args)
 		if plan == nil {
@@ -83,13 +82,12 @@ func (a *app) graphCommand() *cobra.Command {
 
 func (a *app) whyCommand() *cobra.Command {
 	command := &cobra.Command{
-		Use:     "why INPUT OBJECT [OBJECT]",
-		Short:   "Explain what an object waits for, or the chain between two",
-		Example: "  kdag why manifests/ deployment/web\n  kdag why manifests/ deployment/web namespace/shop",
-		Args:    cobra.MinimumNArgs(1),
+		Use:   "why INPUT OBJECT [OBJECT]",
+		Short: "Explain what an object waits for, or how one object depends on another",
+		Args:  cobra.MinimumNArgs(1),
 	}
-	f := newGraphFlags(command)
-	command.ValidArgsFunction = a.completeObjects(f.input)
+	f := a.newGraphFlags(command)
+	command.ValidArgsFunction = a.completeFromInput(f.input, objectNames)
 	command.RunE = action(func(ctx context.Context, args []string) error {
 		// The last argument is an object, and so is the one before unless it is input.
 		split := len(args) - 1

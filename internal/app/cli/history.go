@@ -24,11 +24,11 @@ func (a *app) onSet(ctx context.Context, o *executor.Options, do func(*executor.
 }
 
 func (a *app) historyCommand() *cobra.Command {
-	command := &cobra.Command{Use: "history --name SET", Short: "List the revisions of a named set, or of one of its releases", Args: cobra.NoArgs}
+	command := &cobra.Command{Use: "history --name SET", Short: "List the revisions of a set, or of one of its releases", Args: noArguments}
 	var o executor.Options
 	var format string
 	a.nameFlag(command, &o.Name)
-	releaseFlag(command, &o)
+	a.releaseFlag(command, &o)
 	outputFlag(command, &format, "text", "json")
 	command.RunE = action(func(ctx context.Context, _ []string) error {
 		return a.onSet(ctx, &o, func(cluster *executor.Cluster, _ target) error {
@@ -44,20 +44,20 @@ func (a *app) historyCommand() *cobra.Command {
 
 func (a *app) rollbackCommand() *cobra.Command {
 	command := &cobra.Command{
-		Use:     "rollback --name SET [REVISION]",
-		Short:   "Restore a stored revision, by default the last good one before the present",
-		Example: "  kdag rollback --name shop\n  kdag rollback --name platform --release redis",
-		Args:    cobra.MaximumNArgs(1),
+		Use:   "rollback --name SET [REVISION]",
+		Short: "Restore an earlier revision of a set, or of one of its releases",
+		Args:  revisionArgument,
 	}
 	r, flags := &runCommand{app: a, input: &input{}, info: report.RunInfo{Verb: "rollback"}}, command.Flags()
 	a.runFlags(command, &r.Options)
 	r.outputFlags(command)
 	writeFlags(command, &r.Options)
-	releaseFlag(command, &r.Options)
-	flags.StringArrayVar(&r.Only, "only", nil, "restore only what this selects")
-	flags.BoolVar(&r.FailFast, "fail-fast", false, "end the run at the first failure, crash loop, pull error or passed deadline")
-	flags.BoolVar(&r.Diff, "diff", false, "first show what will change, and on a terminal ask")
-	dryRun := flags.Bool("dry-run", false, "only show what would change")
+	a.releaseFlag(command, &r.Options)
+	flags.StringArrayVar(&r.Only, "only", nil, "restore only the objects that match `SELECTOR`; can be repeated")
+	flags.BoolVar(&r.FailFast, "fail-fast", false, "stop at the first failure, crash loop, image pull error or missed deadline")
+	flags.BoolVar(&r.Diff, "diff", false, "show the changes first, and on a terminal ask before applying them")
+	command.ValidArgsFunction = a.completeRevisions
+	dryRun := flags.Bool("dry-run", false, "show what would change, and change nothing")
 	command.RunE = action(func(ctx context.Context, args []string) error {
 		revision := 0
 		if len(args) > 0 {

@@ -42,18 +42,21 @@ func (f pathFlag) Set(path string) error {
 	return nil
 }
 
-func inputFlags(command *cobra.Command) *input {
+func (a *app) inputFlags(command *cobra.Command) *input {
 	in, flags := &input{}, command.Flags()
-	flags.VarP(pathFlag{in, manifest.Files}, "filename", "f", "a file, a folder, a URL, or - for standard input")
-	flags.VarP(pathFlag{in, manifest.Kustomize}, "kustomize", "k", "a folder to build with kustomize")
-	flags.Var(pathFlag{in, manifest.Flux}, "flux", "one cluster's folder in a Flux repository, to expand as Flux would; never for a real cluster")
-	flags.StringToStringVar(&in.fluxSources, "flux-source", nil, "with --flux, a folder to use in place of a source, as NAME=FOLDER")
-	flags.BoolP("recursive", "R", true, "accepted as in kubectl; folders are always read recursively")
-	flags.StringArrayVar(&in.configs, "config", nil, "a Config file, to order manifests without editing them")
+	defer startGroup(flags, readingFlags)()
+	flags.VarP(pathFlag{in, manifest.Files}, "filename", "f", "read `PATH`: a file, a folder, a URL, or - for standard input; can be repeated")
+	flags.VarP(pathFlag{in, manifest.Kustomize}, "kustomize", "k", "build `FOLDER` with kustomize; can be repeated")
+	flags.Var(pathFlag{in, manifest.Flux}, "flux", "expand one cluster's `FOLDER` of a Flux repository, as Flux would; cannot be applied to a real cluster")
+	flags.StringToStringVar(&in.fluxSources, "flux-source", nil, "with --flux, read a Flux source from a local folder, as `NAME=FOLDER`")
+	flags.BoolP("recursive", "R", true, "has no effect, because folders are always read recursively")
+	flags.StringArrayVar(&in.configs, "config", nil, "read a Config from `FILE`, to order objects without editing them; can be repeated")
 	choose(command, &in.restrictor, "load-restrictor", "", "whether a kustomization may read files outside its folder",
 		"LoadRestrictionsRootOnly", "LoadRestrictionsNone")
-	flags.BoolVar(&in.validate, "validate", true, "refuse unknown fields before any write")
-	in.charts.register(command)
+	flags.BoolVar(&in.validate, "validate", true, "refuse unknown fields before any write; turn it off with --validate=false")
+	in.charts.register(flags)
+	complete(command, "environment", in.completeEnvironments)
+	complete(command, "selector", a.completeFromInput(in, releasesAs("name=")))
 	return in
 }
 

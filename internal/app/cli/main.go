@@ -63,29 +63,6 @@ func Main(args []string) int {
 	return a.exit(ctx, command, err)
 }
 
-func (a *app) root() *cobra.Command {
-	root := &cobra.Command{
-		Use:   "kdag",
-		Short: "Apply Kubernetes manifests as a dependency graph",
-		Long: `kdag works out what each manifest waits for, applies them in parallel, gates each
-step on readiness, and deletes in reverse, keeping your data.
-
-INPUT is any number of -f FILE|FOLDER|URL|-, -k FOLDER, or bare paths.`,
-		Example:       "  kdag plan manifests/\n  kdag apply --sandbox manifests/\n  kdag apply --name shop -k overlays/prod\n  kdag delete --name shop",
-		Version:       version(),
-		Annotations:   map[string]string{cobra.CommandDisplayNameAnnotation: a.name},
-		SilenceErrors: true,
-		SilenceUsage:  true,
-	}
-	root.SetOut(a.stdout)
-	root.SetErr(a.stderr)
-	a.register(root)
-	root.AddCommand(a.planCommand(), a.applyCommand(), a.deleteCommand(), a.graphCommand(), a.whyCommand(), a.checkCommand(),
-		a.rehearseCommand(), a.showCommand(), a.historyCommand(), a.rollbackCommand(), a.renderCommand(),
-		a.statusCommand(), a.listCommand(), a.forgetCommand(), a.sandboxCommand(), a.schemaCommand(), a.versionCommand())
-	return root
-}
-
 // joinParallel lets "--parallel 8" work beside a bare "--parallel", which pflag cannot do.
 func joinParallel(args []string) []string {
 	joined := make([]string, 0, len(args))

@@ -27,21 +27,20 @@ func (a *app) planCommand() *cobra.Command {
 		Use:        "plan INPUT",
 		SuggestFor: []string{"diff"},
 		Short:      "Show what apply or delete would change",
-		Example:    "  kdag plan manifests/\n  kdag plan --name shop --diff manifests/\n  kdag plan --delete --name shop",
 	}
-	f := &planFlags{input: inputFlags(command)}
+	f := &planFlags{input: a.inputFlags(command)}
 	a.runFlags(command, &f.Options)
 	a.applyFlags(command, &f.Options, f.input)
 	outputFlag(command, &f.view.Format, "text", "json", "markdown")
 	flags := command.Flags()
-	flags.BoolVar(&f.offline, "offline", false, "do not look at a cluster")
-	flags.BoolVar(&f.Diff, "diff", false, "show what the server would change in each object")
-	flags.StringVar(&f.out, "out", "", "save the plan to this file, for kdag show and kdag apply --plan")
-	flags.BoolVar(&f.deleting, "delete", false, "plan a delete")
+	flags.BoolVar(&f.offline, "offline", false, "do not connect to a cluster")
+	flags.BoolVar(&f.Diff, "diff", false, "show the changed lines of each object, from a dry run on the server")
+	flags.StringVar(&f.out, "out", "", "save the plan to `FILE`, for kdag show and kdag apply --plan")
+	flags.BoolVar(&f.deleting, "delete", false, "plan a delete, and not an apply")
 	flags.BoolVar(&f.exitCode, "exit-code", false, "exit with 3 if there are changes")
-	flags.BoolVar(&f.view.Expand, "expand", false, "fold no long list")
-	flags.BoolVarP(&f.verbose, "verbose", "v", false, "show every object by level, with what it waits for, and fold nothing")
-	flags.BoolP("yes", "y", false, "accepted as for apply; a plan never asks")
+	flags.BoolVar(&f.view.Expand, "expand", false, "show long lists in full")
+	flags.BoolVarP(&f.verbose, "verbose", "v", false, "show every object in order, with what it waits for")
+	flags.BoolP("yes", "y", false, "has no effect, because a plan never asks")
 	command.RunE = action(func(ctx context.Context, args []string) error {
 		var plan *planner.Plan
 		err := a.inHelmfilesContext(f.input, args, func() (err error) {

@@ -32,19 +32,18 @@ type rehearseFlags struct {
 
 func (a *app) rehearseCommand() *cobra.Command {
 	command := &cobra.Command{
-		Use:     "rehearse --name SET INPUT | --from OLD-INPUT INPUT",
-		Short:   "Try an upgrade in a sandbox, and report what it would refuse, replace, restart and remove",
-		Example: "  kdag rehearse --name shop manifests/\n  kdag rehearse --from v1/ v2/ --kubernetes 1.29",
+		Use:   "rehearse --name SET INPUT | --from OLD-INPUT INPUT",
+		Short: "Try an upgrade in a sandbox, and report what fails, restarts or is deleted",
 	}
-	f, flags := &rehearseFlags{input: inputFlags(command)}, command.Flags()
+	f, flags := &rehearseFlags{input: a.inputFlags(command)}, command.Flags()
 	a.runFlags(command, &f.Options)
 	a.applyFlags(command, &f.Options, f.input)
 	outputFlag(command, &f.view.Format, "text", "json", "markdown")
-	flags.StringArrayVar(&f.from, "from", nil, "install this first, in place of the live set's revision; no cluster is needed")
-	flags.StringSliceVar(&f.fromValues, "from-values", nil, "a values file for the chart of --from (default: the same values as the new one)")
-	kubernetesFlag(command, &f.kubernetes, "the sandbox's version of Kubernetes, such as 1.29 (default: the cluster's, or else the newest)")
-	flags.BoolVarP(&f.view.Expand, "verbose", "v", false, "fold no list")
-	flags.BoolP("yes", "y", false, "accepted as for apply; a rehearsal never asks")
+	flags.StringArrayVar(&f.from, "from", nil, "install `PATH` as the old version, in place of the live set's revision; no cluster is needed")
+	flags.StringSliceVar(&f.fromValues, "from-values", nil, "read the values of the --from chart from `FILE` (default: the same values as the new chart)")
+	kubernetesFlag(command, &f.kubernetes, "the sandbox's `VERSION` of Kubernetes, such as 1.29 (default: the cluster's, or else the newest)")
+	flags.BoolVarP(&f.view.Expand, "verbose", "v", false, "show long lists in full")
+	flags.BoolP("yes", "y", false, "has no effect, because a rehearsal never asks")
 	command.RunE = action(func(ctx context.Context, args []string) error {
 		rehearse, start := a.rehearseLive, time.Now()
 		if len(f.from) > 0 {

@@ -17,14 +17,19 @@ import (
 
 func (a *app) renderCommand() *cobra.Command {
 	command := &cobra.Command{
-		Use:   "render INPUT | --name SET",
-		Short: "Print the objects as kdag reads them, or as a set has stored them, Secrets included",
+		Use:        "render INPUT | --name SET",
+		Short:      "Print the objects of an input, or of a stored revision, as YAML",
+		Args:       inputArguments,
+		SuggestFor: []string{"template"},
 	}
-	in := inputFlags(command)
+	in := a.inputFlags(command)
 	var o executor.Options
 	var revision int
 	a.nameFlag(command, &o.Name)
-	command.Flags().Var(count{1, "", func(n int) { revision = n }}, "revision", "the revision of the set, or with --release of that release (default: the latest)")
+	command.Flags().Var(count{1, "", func(n int) { revision = n }}, "revision",
+		"print revision `N` of the set, or with --release of that release (default: the latest)")
+	complete(command, "revision", a.completeRevisions)
+	complete(command, "release", completeFrom(a.releaseNames))
 	notes := command.Flags().Bool("notes", false, "print each release's NOTES.txt, and no objects")
 	command.RunE = action(func(ctx context.Context, args []string) (err error) {
 		bundle := &object.Bundle{}

@@ -37,19 +37,26 @@ type runCommand struct {
 }
 
 func (a *app) newRun(command *cobra.Command, verb string) *runCommand {
-	r := &runCommand{app: a, input: inputFlags(command), info: report.RunInfo{Verb: verb}}
+	r := &runCommand{app: a, input: a.inputFlags(command), info: report.RunInfo{Verb: verb}}
 	a.runFlags(command, &r.Options)
 	r.outputFlags(command)
+	r.charts.helm.BeforeHelmfile = func(file string) error {
+		if r.info.Quiet {
+			return nil
+		}
+		return a.announceHelmfile(file)
+	}
 	return r
 }
 
 func (r *runCommand) outputFlags(command *cobra.Command) {
-	outputFlag(command, &r.format, "text", "json")
 	flags := command.Flags()
-	flags.BoolVarP(&r.yes, "yes", "y", false, "remove objects without asking")
+	defer startGroup(flags, progressFlags)()
+	outputFlag(command, &r.format, "text", "json")
+	flags.BoolVarP(&r.yes, "yes", "y", false, "do not ask before deleting objects")
 	flags.BoolVarP(&r.info.Quiet, "quiet", "q", false, "print only warnings and failures")
-	flags.BoolVarP(&r.info.Verbose, "verbose", "v", false, "print every wait, and fold nothing")
-	flags.StringVar(&r.timeline, "report", "", "write the run as a timeline, to this HTML file")
+	flags.BoolVarP(&r.info.Verbose, "verbose", "v", false, "print every wait, and show long lists in full")
+	flags.StringVar(&r.timeline, "report", "", "write the run's timeline to `FILE`, as HTML")
 	command.MarkFlagsMutuallyExclusive("quiet", "verbose")
 }
 

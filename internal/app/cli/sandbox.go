@@ -22,10 +22,11 @@ const commandGrace = 15 * time.Second
 
 func sandboxFlags(command *cobra.Command, o *sandbox.Options) {
 	flags := command.Flags()
-	kubernetesFlag(command, &o.Kubernetes, "in the sandbox, the version of Kubernetes, such as 1.29 (default: the newest)")
-	flags.Var(span{&o.Latency}, "latency", "in the sandbox, a round trip added to each request")
-	flags.Var(span{&o.PodStart}, "pod-start", "in the sandbox, how long a pod takes to start (default 1s)")
-	flags.BoolVar(&o.Strict, "strict", false, "in the sandbox, never assume a missing Secret or ConfigMap")
+	defer startGroup(flags, simulationFlags)()
+	kubernetesFlag(command, &o.Kubernetes, "run this `VERSION` of Kubernetes, such as 1.29 (default: the newest)")
+	flags.Var(span{&o.Latency}, "latency", "add `DURATION` to the round trip of each request")
+	flags.Var(span{&o.PodStart}, "pod-start", "let each pod take `DURATION` to start (default: 1s)")
+	flags.BoolVar(&o.Strict, "strict", false, "do not start a pod whose Secret or ConfigMap is missing")
 }
 
 func kubernetesFlag(command *cobra.Command, value *string, usage string) {
@@ -35,9 +36,8 @@ func kubernetesFlag(command *cobra.Command, value *string, usage string) {
 
 func (a *app) sandboxCommand() *cobra.Command {
 	command := &cobra.Command{
-		Use:     "sandbox [-- COMMAND...]",
-		Short:   "Run a throwaway cluster, until Ctrl-C or for one command",
-		Example: "  kdag sandbox\n  kdag sandbox -- sh -c 'kdag apply manifests/ && kubectl get pods -A'",
+		Use:   "sandbox [-- COMMAND...]",
+		Short: "Run a throwaway cluster, until Ctrl-C or for one command",
 	}
 	o := sandbox.Options{Notify: func(message string) { fmt.Fprintln(a.stderr, "warning:", plain.Line(message)) }}
 	sandboxFlags(command, &o)

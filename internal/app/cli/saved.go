@@ -50,8 +50,8 @@ func (a *app) showCommand() *cobra.Command {
 	command := &cobra.Command{Use: "show FILE", Short: "Show a saved plan, with Secret values hidden", Args: cobra.ExactArgs(1)}
 	var view report.PlanOptions
 	outputFlag(command, &view.Format, "text", "json", "markdown")
-	command.Flags().BoolVar(&view.Expand, "expand", false, "fold no long list")
-	verbose := command.Flags().BoolP("verbose", "v", false, "show every object by level, with what it waits for, and fold nothing")
+	command.Flags().BoolVar(&view.Expand, "expand", false, "show long lists in full")
+	verbose := command.Flags().BoolP("verbose", "v", false, "show every object in order, with what it waits for")
 	command.RunE = action(func(_ context.Context, args []string) error {
 		saved, err := a.readPlan(args[0])
 		if err != nil {

@@ -12,13 +12,13 @@ import (
 )
 
 func (a *app) statusCommand() *cobra.Command {
-	command := &cobra.Command{Use: "status --name SET", Short: "Show how each object of a named set is doing", Args: cobra.NoArgs}
+	command := &cobra.Command{Use: "status --name SET", Short: "Show the state of each release and object of a set", Args: noArguments}
 	var o executor.Options
 	var format string
 	a.nameFlag(command, &o.Name)
-	releaseFlag(command, &o)
+	a.releaseFlag(command, &o)
 	withCode := command.Flags().Bool("exit-code", false,
-		"exit with 1 if an object has failed, or is missing, taken or unreadable, and else with 3 if one has drifted")
+		"exit with 1 if an object has failed, is missing, has another owner or cannot be read; otherwise exit with 3 if one has drifted")
 	outputFlag(command, &format, "text", "json")
 	command.RunE = action(func(ctx context.Context, _ []string) error {
 		return a.onSet(ctx, &o, func(cluster *executor.Cluster, _ target) error {
@@ -49,11 +49,11 @@ func statusCode(members []executor.Member) error {
 }
 
 func (a *app) forgetCommand() *cobra.Command {
-	command := &cobra.Command{Use: "forget --name SET", Short: "End a named set, and leave its objects in the cluster", Args: cobra.NoArgs}
+	command := &cobra.Command{Use: "forget --name SET", Short: "Stop managing a set, and leave its objects in the cluster", Args: noArguments}
 	var o executor.Options
 	a.nameFlag(command, &o.Name)
-	command.Flags().Var(span{&o.LockTimeout}, "lock-timeout", "how long to wait for another run of the same set (default 0s)")
-	command.Flags().BoolP("yes", "y", false, "accepted as for delete; forget never asks")
+	command.Flags().Var(span{&o.LockTimeout}, "lock-timeout", "wait up to `DURATION` for another run of the same set to end (default: do not wait)")
+	command.Flags().BoolP("yes", "y", false, "has no effect, because forget never asks")
 	command.RunE = action(func(ctx context.Context, _ []string) error {
 		return a.onSet(ctx, &o, func(cluster *executor.Cluster, _ target) error {
 			members, err := cluster.Forget(ctx, o)
@@ -67,11 +67,11 @@ func (a *app) forgetCommand() *cobra.Command {
 }
 
 func (a *app) listCommand() *cobra.Command {
-	command := &cobra.Command{Use: "list", Short: "List the named sets in the cluster", Args: cobra.NoArgs}
+	command := &cobra.Command{Use: "list", Short: "List the sets in the cluster", Args: cobra.NoArgs}
 	var format string
 	outputFlag(command, &format, "text", "json")
 	releases := command.Flags().Bool("releases", false, "list the Helm releases of every set")
-	command.Flags().BoolP("all-namespaces", "A", true, "accepted as in Helm; all namespaces are always listed")
+	command.Flags().BoolP("all-namespaces", "A", true, "has no effect, because all namespaces are always listed")
 	command.RunE = action(func(ctx context.Context, _ []string) error {
 		sets, err := a.sets(ctx, *releases)
 		if err != nil {
