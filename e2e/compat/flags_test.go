@@ -2,44 +2,46 @@ package compat_test
 
 import (
 	"cmp"
-	"regexp"
 	"strings"
 	"testing"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"kdag.dev/kdag/internal/app/cli"
 )
 
-var (
-	commandList = regexp.MustCompile(`(?s)Available Commands:\n(.*?)\n\n`)
-	// The groups are the shorthand, the name, the type, and the value of the bare flag.
-	flagInHelp = regexp.MustCompile(`(?m)^ +(?:(-\w), )?(--[a-z-]+)(?: ([^ \[]+))?(\[=\S+\])?  `)
-)
-
+// The help does not show a flag's type, so these facts come from the source and not from the binary. Record them in a checkout of the release.
 func TestCommandsAndFlags(t *testing.T) {
 	seen := facts{}
-	for queue := []string{""}; len(queue) > 0; queue = queue[1:] {
-		command := "kdag" + queue[0]
-		help, code := shell{t: t}.run(queue[0] + " --help")
-		if code != 0 {
-			t.Fatalf("%s has no help", command)
+	seen.addCommand(cli.Commands())
+	seen.include(t, "testdata/flags.txt")
+}
+
+func (f facts) addCommand(command *cobra.Command) {
+	path := command.CommandPath()
+	f.add(path)
+	command.InitDefaultHelpFlag()
+	command.InitDefaultVersionFlag()
+	addFlag := func(flag *pflag.Flag) {
+		name := "--" + flag.Name
+		kind, _ := pflag.UnquoteUsage(&pflag.Flag{Value: flag.Value})
+		// Each choice is a fact of its own, so that more can be added.
+		for choice := range strings.SplitSeq(cmp.Or(kind, "bool"), "|") {
+			f.add(path, name, "takes", choice)
 		}
-		seen.add(command)
-		for _, match := range flagInHelp.FindAllStringSubmatch(string(help), -1) {
-			shorthand, name, kind, bare := match[1], match[2], match[3], match[4]
-			// Each choice is a fact of its own, so that more can be added.
-			for choice := range strings.SplitSeq(cmp.Or(kind, "bool"), "|") {
-				seen.add(command, name, "takes", choice)
-			}
-			if shorthand != "" {
-				seen.add(command, name, "is", shorthand)
-			}
-			if bare != "" {
-				seen.add(command, name, "needs no value")
-			}
+		if flag.Shorthand != "" {
+			f.add(path, name, "is", "-"+flag.Shorthand)
 		}
-		if list := commandList.FindSubmatch(help); list != nil {
-			for line := range strings.Lines(string(list[1])) {
-				queue = append(queue, queue[0]+" "+strings.Fields(line)[0])
-			}
+		if kind != "" && flag.NoOptDefVal != "" {
+			f.add(path, name, "needs no value")
 		}
 	}
-	seen.include(t, "testdata/flags.txt")
+	command.LocalFlags().VisitAll(addFlag)
+	command.InheritedFlags().VisitAll(addFlag)
+	for _, sub := range command.Commands() {
+		if !sub.Hidden {
+			f.addCommand(sub)
+		}
+	}
 }

@@ -10,6 +10,9 @@ import (
 	"kdag.dev/kdag/executor"
 )
 
+// Commands returns kdag's commands and flags, to be inspected. To run one, use [Main].
+func Commands() *cobra.Command { return (&app{name: "kdag"}).root() }
+
 func (a *app) root() *cobra.Command {
 	root := &cobra.Command{
 		Use:           "kdag",
