@@ -126,7 +126,9 @@ type ReleaseChange struct {
 	Release string        `json:"release"`
 	Action  ReleaseAction `json:"action"`
 	// Revision is the release's new one. It is zero for an uninstall, and for a run with no name.
-	Revision int    `json:"revision,omitempty"`
+	Revision int `json:"revision,omitempty"`
+	// Restores is the release's revision that a rollback restores, if that is known.
+	Restores int    `json:"restores,omitempty"`
 	Chart    string `json:"chart,omitempty"`
 	// From and To are the chart's versions before and after. Each is empty where there is none, or it is not known.
 	From string `json:"from,omitempty"`

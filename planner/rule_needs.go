@@ -90,7 +90,7 @@ func (c checker) inferredNeeds() (notes []Finding) {
 			noted[p] = true
 			notes = append(notes, Finding{Note, "inferred-need", l.From, from.SourceOfNeed(p.to),
 				fmt.Sprintf("%s needs %s, and kdag infers that: %s waits for %s (%s)", p.from, p.to, l.From.Short(), l.To.Short(), l.Rule),
-				"unless it is there for another reason, remove it from needs, so that the rest of the release starts sooner"})
+				"keep it if the pods need that release to be running; otherwise remove it from needs, so that the release starts sooner"})
 		}
 	}
 	return notes

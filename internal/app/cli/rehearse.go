@@ -46,11 +46,12 @@ func (a *app) rehearseCommand() *cobra.Command {
 	flags.BoolP("yes", "y", false, "has no effect, because a rehearsal never asks")
 	command.RunE = action(func(ctx context.Context, args []string) error {
 		rehearse, start := a.rehearseLive, time.Now()
-		if len(f.from) > 0 {
+		switch {
+		case len(f.from) > 0:
 			rehearse = a.rehearseFrom
-		} else if f.hasFlux() {
+		case f.hasFlux():
 			return f.refuseFlux()
-		} else if f.Name == "" {
+		case f.Name == "":
 			return usage("give the live set's --name, or the old input with --from")
 		}
 		f.charts.helm.NoHelmfileHooks = true

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"fmt"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -56,9 +57,13 @@ func (a *app) forgetCommand() *cobra.Command {
 	command.Flags().BoolP("yes", "y", false, "has no effect, because forget never asks")
 	command.RunE = action(func(ctx context.Context, _ []string) error {
 		return a.onSet(ctx, &o, func(cluster *executor.Cluster, _ target) error {
+			revisions, _ := cluster.History(ctx, o) // Forget reports what is wrong
 			members, err := cluster.Forget(ctx, o)
 			if err != nil {
 				return err
+			}
+			if len(revisions) > 0 && len(revisions[len(revisions)-1].Releases) > 0 {
+				fmt.Fprintln(a.stderr, "note: kdag kept the passwords that charts generate, and Helm does not. Put them into the values before you run helm upgrade")
 			}
 			return report.Forgotten(a.stdout, o.Name, members)
 		})

@@ -46,7 +46,10 @@ func describeChange(c object.ReleaseChange) string {
 		version = c.From + " → " + c.To
 	}
 	text := strings.TrimSpace(fmt.Sprintf("%s %s %s", c.Action, c.Release, version))
-	if c.Revision > 0 {
+	switch {
+	case c.Restores > 0:
+		text += fmt.Sprintf(" (restores its revision %d, as revision %d)", c.Restores, c.Revision)
+	case c.Revision > 0:
 		text += fmt.Sprintf(" (revision %d)", c.Revision)
 	}
 	return text

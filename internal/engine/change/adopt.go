@@ -99,5 +99,5 @@ func afterAdoption(current *live.Object) string {
 	if fieldowner.Applied(current) && !fieldowner.InstallerOf(current).Wrote {
 		return "whose input must not have these objects any more"
 	}
-	return "whose own record still names these objects: to uninstall it may delete them"
+	return "whose own record still names these objects. Do not uninstall with that tool, because it would delete them"
 }

@@ -84,9 +84,9 @@ func (d *decider) checkSubHelmfiles(removed []record.Release) error {
 		if read[entry.SubHelmfile] || d.Revision.hasRelease(entry.Header()) || slices.ContainsFunc(d.Uninstalled, entry.Header().Same) {
 			continue
 		}
-		remedy := fmt.Sprintf("To remove it, give it installed: false, or pass --max-prune %d", len(d.Removal.Permits))
-		if d.Deleting {
-			remedy = "To delete some releases, select them with -l. To delete the whole set, give no helmfile"
+		remedy := "To delete some releases, select them with -l. To delete the whole set, give no helmfile"
+		if !d.Deleting {
+			remedy = fmt.Sprintf("To remove it, give it installed: false, or pass --max-prune %d", len(d.Removal.Permits))
 		}
 		return refuse("this would remove release %s, because its sub-helmfile %s gave no releases: "+
 			"check that the file is listed, exists and has the environment %s. %s",

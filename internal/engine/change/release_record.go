@@ -84,7 +84,7 @@ func (d *decider) describeReleases() {
 			c.Action, c.From = object.Upgrade, r.Before.Version
 		}
 		if r.Installed && d.Rollback != nil {
-			c.Action = object.Rollback
+			c.Action, c.Restores = object.Rollback, d.Rollback.Releases[r.String()]
 		}
 		changes = append(changes, c)
 	}
