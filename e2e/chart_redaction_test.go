@@ -58,11 +58,11 @@ func TestNoCommandShowsAChartsSecrets(t *testing.T) {
 	outputs = append(outputs,
 		l.exits(0, with("plan", "--name", "set", "--set", "host=b", "--out", saved)...),
 		l.exits(0, "show", saved).has("settings"),
-		l.exits(0, "apply", "--plan", saved).has("Use (hidden)"),
+		l.exits(0, "apply", "-v", "--plan", saved).has("Use (hidden)"),
 		l.exits(2, with("apply", "--name", "set", "--set", "broken=true")...).has("bad (hidden)"),
 		l.run(1, with("apply", "--set", "crash=true")...).has("Once that is fixed", "--password '(hidden)'"),
 		l.exits(0, "status", "--name", "set").has("job/crash"),
-		l.run(0, "rollback", "1", "--diff").has("Use (hidden)"),
+		l.run(0, "rollback", "1", "-v", "--diff").has("Use (hidden)"),
 		l.exits(0, "history", "--name", "set", "-o", "json"))
 	for _, out := range outputs {
 		out.lacks(drawn)

@@ -94,6 +94,10 @@ func (c *comparison) do(a action) (byKdag bool) {
 			continue
 		default:
 			commands[i] = b.program("helm", a.helm(i)...)
+			// kdag still owns the fields of what its delete has kept.
+			if i == 1 && a.name == "install" {
+				commands[i].Args = append(commands[i].Args, "--force-conflicts")
+			}
 		}
 		commands[i].Stdout, commands[i].Stderr = &outputs[i], &outputs[i]
 		must(c.T, commands[i].Start())

@@ -20,7 +20,7 @@ func (a *app) applyCommand() *cobra.Command {
 	a.applyFlags(command, &r.Options, r.input)
 	command.Flags().BoolVar(&r.FailFast, "fail-fast", false, "stop at the first failure, crash loop, image pull error or missed deadline")
 	command.Flags().BoolVar(&r.RollbackOnFailure, "rollback-on-failure", false,
-		"try the writes as dry runs first, and restore the set's last good revision if the apply fails")
+		"restore the set's last good revision if the apply fails")
 	command.Flags().BoolVar(&r.Diff, "diff", false, "show the changes first, and on a terminal ask before applying them")
 	planFile := command.Flags().String("plan", "", "apply the plan in `FILE`, which kdag plan --out saved, in place of an input")
 	var sandboxed bool

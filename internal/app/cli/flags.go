@@ -85,7 +85,7 @@ func (s span) Set(text string) (err error) {
 // orderFlags adds the flags that shape any plan.
 func orderFlags(command *cobra.Command, hooks *planner.Hooks, order *planner.Order) {
 	defer startGroup(command.Flags(), orderingFlags)()
-	choose(command, hooks, "hooks", "", "which hooks to run (default: install, or upgrade for what is already installed)", "install", "upgrade", "none")
+	choose(command, hooks, "hooks", "", "which hooks to run (default: upgrade if it is already installed, otherwise install)", "install", "upgrade", "none")
 	choose(command, order, "order", "",
 		"also follow a fixed order: one object at a time as written, or one KfDef application at a time", "document", "applications")
 }
@@ -114,7 +114,7 @@ func (a *app) applyFlags(command *cobra.Command, o *executor.Options, in *input)
 	complete(command, "only", a.completeFromInput(in, objectNames, releasesAs("release=")))
 	flags.StringArrayVar(&in.charts.helm.Rerender, "rerender", nil, "generate new passwords, certificates and other random values for `RELEASE`")
 	complete(command, "rerender", a.completeFromInput(in, releasesAs("")))
-	flags.BoolVar(&o.ResetValues, "reset-values", false, "with --adopt, drop the values that Helm has stored, even if the input gives none")
+	flags.BoolVar(&o.ResetValues, "reset-values", false, "with --adopt, allow an input with no values, and drop the values that Helm has stored")
 	writeFlags(command, o)
 }
 
