@@ -20,7 +20,7 @@ func TestCompletionAsksTheCluster(t *testing.T) {
 	chart := b.chart("1.0.0", greeting)
 	b.kdag("apply", "--name", "completed", b.helmfile(chart, "web", "worker"))
 	b.kdag("apply", "--name", "completed", b.helmfile(chart, "web, values: [{greeting: hi}]", "worker"))
-	b.wantOffers([]string{"status", "-n", "completi"}, "completion")
+	b.wantOffers([]string{"status", "-n", "comp"}, "completion")
 	b.wantOffers([]string{"status", "--name", "complete"}, "completed")
 	b.wantOffers([]string{"history", "--name", "completed", "--release", "w"}, "web", "worker")
 	b.wantOffers([]string{"rollback", "--name", "completed", ""}, "2", "1")

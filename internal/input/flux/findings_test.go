@@ -108,7 +108,8 @@ func TestWhatFluxGetsThroughIsNoFinding(t *testing.T) {
 			"infra/d.yaml": deployment("web", "login"), "apps/s.yaml": plain("Secret", "flux-system", "login", "")}),
 		"a Namespace in two places": reversed.with(repository{"infra/c.yaml": stream(plain("ConfigMap", "shop", "c", ""), namespace("shop")), "apps/n.yaml": namespace("shop")}),
 		"a chart that asks whether a kind is served": reversed.with(repository{"apps/crd.yaml": definition("a"), "infra/web.yaml": release("web"),
-			"charts/web/Chart.yaml": chartFile("web"), "charts/web/templates/w.yaml": `{{ if .Capabilities.APIVersions.Has "a.example.com/v1" }}` + widget("a", "w") +
+			"charts/web/Chart.yaml": chartFile("web"),
+			"charts/web/templates/w.yaml": `{{ if .Capabilities.APIVersions.Has "a.example.com/v1" }}` + widget("a", "w") +
 				"{{ end }}"}),
 		"a CRD that a Config calls provided": reversed.with(repository{"apps/crd.yaml": definition("a"), "infra/w.yaml": widget("a", "w"),
 			"cluster/config.yaml": "{apiVersion: kdag.dev/v1, kind: Config, provided: [{name: widgets.a.example.com}]}"}),
