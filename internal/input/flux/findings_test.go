@@ -106,7 +106,8 @@ func TestWhatFluxGetsThroughIsNoFinding(t *testing.T) {
 			"cluster/apps/web.yaml": release("web", "valuesFrom: [{kind: ConfigMap, name: v}]")},
 		"a late Secret with no wait": reversed.with(repository{"cluster/i.yaml": kustomization("infra"),
 			"infra/d.yaml": deployment("web", "login"), "apps/s.yaml": plain("Secret", "flux-system", "login", "")}),
-		"a Namespace in two places": reversed.with(repository{"infra/c.yaml": stream(plain("ConfigMap", "shop", "c", ""), namespace("shop")), "apps/n.yaml": namespace("shop")}),
+		"a Namespace in two places": reversed.with(repository{"infra/c.yaml": stream(plain("ConfigMap", "shop", "c", ""), namespace("shop")),
+			"apps/n.yaml": namespace("shop")}),
 		"a chart that asks whether a kind is served": reversed.with(repository{"apps/crd.yaml": definition("a"), "infra/web.yaml": release("web"),
 			"charts/web/Chart.yaml": chartFile("web"),
 			"charts/web/templates/w.yaml": `{{ if .Capabilities.APIVersions.Has "a.example.com/v1" }}` + widget("a", "w") +
