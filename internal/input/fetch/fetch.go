@@ -11,6 +11,7 @@ import (
 	"io/fs"
 	"net/url"
 	"os"
+	"path/filepath"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -149,4 +150,16 @@ func WithoutPath(err error) error {
 		return about.Err
 	}
 	return err
+}
+
+// RealPath returns an absolute path. If the file exists, it also follows links, so that each file has one name.
+func RealPath(path string) string {
+	absolute, err := filepath.Abs(path)
+	if err != nil {
+		return path
+	}
+	if target, err := filepath.EvalSymlinks(absolute); err == nil {
+		return target
+	}
+	return absolute
 }

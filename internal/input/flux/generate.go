@@ -113,7 +113,7 @@ func manifestsIn(source *checkout, folder string) (paths []string, err error) {
 
 // isIgnored applies each .sourceignore from a path's own folder up to the top of its source.
 func isIgnored(source *checkout, path string, isFolder bool) bool {
-	path, top := absolute(path), absolute(source.folder)
+	path, top := fetch.RealPath(path), fetch.RealPath(source.folder)
 	for folder := filepath.Dir(path); within(top, folder); folder = filepath.Dir(folder) {
 		rules, _ := os.ReadFile(filepath.Join(folder, ".sourceignore")) // most folders have none
 		if folder == top {

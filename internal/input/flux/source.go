@@ -46,27 +46,18 @@ func (x *expansion) findOwnCheckout(folder string) error {
 	x.mapped[bootstrapName] = true
 	if !given {
 		top = "."
-		for above := folder; absolute(above) != filepath.Dir(absolute(above)); above = filepath.Join(above, "..") {
+		for above := folder; fetch.RealPath(above) != filepath.Dir(fetch.RealPath(above)); above = filepath.Join(above, "..") {
 			if _, err := os.Lstat(filepath.Join(above, ".git")); err == nil {
 				top = above
 				break
 			}
 		}
 	}
-	if !within(absolute(top), absolute(folder)) {
+	if !within(fetch.RealPath(top), fetch.RealPath(folder)) {
 		return errors.New("it is in no git checkout; give the top of its repository with --flux-source flux-system=FOLDER")
 	}
-	x.own = &checkout{folder: top, name: "the checkout " + absolute(top)}
+	x.own = &checkout{folder: top, name: "the checkout " + fetch.RealPath(top)}
 	return nil
-}
-
-// absolute also follows links, as far as a path exists.
-func absolute(path string) string {
-	path, _ = filepath.Abs(path) // with no working directory, nothing can be read
-	if target, err := filepath.EvalSymlinks(path); err == nil {
-		return target
-	}
-	return path
 }
 
 func within(folder, path string) bool {
@@ -74,12 +65,12 @@ func within(folder, path string) bool {
 	return err == nil && (relative == "." || filepath.IsLocal(relative))
 }
 
-func sameFolder(a, b string) bool { return absolute(a) == absolute(b) }
+func sameFolder(a, b string) bool { return fetch.RealPath(a) == fetch.RealPath(b) }
 
 // path gives the place on disk of a path in the source. One that starts with a slash starts at the source's top.
 func (c *checkout) path(inSource string) (string, error) {
 	joined := filepath.Join(c.folder, inSource)
-	if !within(absolute(c.folder), absolute(joined)) {
+	if !within(fetch.RealPath(c.folder), fetch.RealPath(joined)) {
 		return "", fmt.Errorf("the path %s is outside %s", inSource, c.name)
 	}
 	if !filepath.IsAbs(joined) && !strings.HasPrefix(joined, ".") {
@@ -188,7 +179,7 @@ func (x *expansion) open(ctx context.Context, id object.ID) (*checkout, error) {
 func (x *expansion) makeFolder(c *checkout) error {
 	folder, err := os.MkdirTemp("", "kdag-flux-")
 	if err == nil {
-		c.folder = absolute(folder)
+		c.folder = fetch.RealPath(folder)
 		x.Defer(func() { _ = os.RemoveAll(folder) }) // it holds only copies
 	}
 	return err

@@ -63,7 +63,7 @@ func (l *layer) inflateCharts(k *kustomizationFile) {
 
 // namespaceOf gives a kustomization's namespace, or else that of the nearest overlay above it.
 func (l *layer) namespaceOf(k *kustomizationFile) string {
-	return cmp.Or(k.Namespace, l.inherited[resolved(k.folder)])
+	return cmp.Or(k.Namespace, l.inherited[fetch.RealPath(k.folder)])
 }
 
 // placeValuesFiles holds the files to the load restriction, as kustomize does.
@@ -77,7 +77,7 @@ func (l *layer) placeValuesFiles(k *kustomizationFile, chart *Chart) bool {
 		if *path == "" || fetch.IsURL(*path) {
 			continue
 		}
-		if _, inside := within(resolved(k.folder), k.path(*path)); !inside && !l.options.LoadAnywhere {
+		if _, inside := within(fetch.RealPath(k.folder), k.path(*path)); !inside && !l.options.LoadAnywhere {
 			l.refuse(k.file, chart.Line, *path+" is outside the kustomization's folder; --load-restrictor LoadRestrictionsNone allows that")
 			return false
 		}
@@ -85,7 +85,7 @@ func (l *layer) placeValuesFiles(k *kustomizationFile, chart *Chart) bool {
 			l.refuse(k.file, chart.Line, *path+" "+l.options.OutsideRoots)
 			return false
 		}
-		if shown := l.names.show(k.path(*path)); resolved(shown) == k.path(*path) {
+		if shown := l.names.show(k.path(*path)); fetch.RealPath(shown) == k.path(*path) {
 			*path = shown
 		} else { // it is in a clone
 			*path = k.path(*path)

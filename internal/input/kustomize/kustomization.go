@@ -30,9 +30,9 @@ func (k *kustomizationFile) lineOf(field string, index int) int {
 
 func (k *kustomizationFile) path(entry string) string {
 	if filepath.IsAbs(entry) {
-		return resolved(entry)
+		return fetch.RealPath(entry)
 	}
-	return resolved(filepath.Join(k.folder, entry))
+	return fetch.RealPath(filepath.Join(k.folder, entry))
 }
 
 // kustomization notes what a kustomization's files are for, and adjusts it.

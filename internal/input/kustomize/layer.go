@@ -91,7 +91,7 @@ func (l *layer) ReadFile(path string) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	key := resolved(path)
+	key := fetch.RealPath(path)
 	isKustomization := slices.Contains(konfig.RecognizedKustomizationFileNames(), filepath.Base(path))
 	listers := l.listedBy[key]
 	if len(listers) == 0 && !isKustomization && !l.patches[key] && (l.data[key] || !document.HasExtension(path)) {
@@ -124,7 +124,7 @@ func (l *layer) readRaw(path string) ([]byte, Origin, error) {
 		return d.data, Origin{File: d.shown}, nil
 	}
 	for given, data := range l.options.Files {
-		if filepath.Base(given) == filepath.Base(path) && resolved(filepath.Dir(given)) == resolved(filepath.Dir(path)) {
+		if filepath.Base(given) == filepath.Base(path) && fetch.RealPath(filepath.Dir(given)) == fetch.RealPath(filepath.Dir(path)) {
 			return data, Origin{File: l.names.show(path), Base: l.names.show(filepath.Dir(path))}, nil
 		}
 	}
@@ -146,9 +146,9 @@ func (l *layer) readRaw(path string) ([]byte, Origin, error) {
 
 // mayRead reports whether a path is in one of the Roots, or in a clone that kustomize has made of a remote base.
 func (l *layer) mayRead(path string) bool {
-	inTemp, isTemporary := within(resolved(os.TempDir()), resolved(path))
+	inTemp, isTemporary := within(fetch.RealPath(os.TempDir()), fetch.RealPath(path))
 	return l.options.Roots == nil || isTemporary && strings.HasPrefix(inTemp, "kustomize-") || slices.ContainsFunc(l.options.Roots, func(root string) bool {
-		_, inside := within(resolved(root), resolved(path))
+		_, inside := within(fetch.RealPath(root), fetch.RealPath(path))
 		return inside
 	})
 }
@@ -156,16 +156,4 @@ func (l *layer) mayRead(path string) bool {
 func (l *layer) refuse(file Origin, line int, message string) {
 	file.Line = line
 	l.result.Faults = append(l.result.Faults, Fault{Origin: file, Message: message})
-}
-
-// resolved gives one name to a file that links give many.
-func resolved(path string) string {
-	absolute, err := filepath.Abs(path)
-	if err != nil {
-		return path
-	}
-	if target, err := filepath.EvalSymlinks(absolute); err == nil {
-		return target
-	}
-	return absolute
 }

@@ -26,13 +26,13 @@ type names struct {
 func newNames(target string, archives map[string]string) names {
 	n := names{
 		target:      target,
-		root:        resolved(target),
-		workDir:     resolved("."),
+		root:        fetch.RealPath(target),
+		workDir:     fetch.RealPath("."),
 		temporary:   map[string]string{},
-		cloneFolder: regexp.MustCompile(`^` + regexp.QuoteMeta(filepath.Join(resolved(os.TempDir()), "kustomize-")) + `\d+`),
+		cloneFolder: regexp.MustCompile(`^` + regexp.QuoteMeta(filepath.Join(fetch.RealPath(os.TempDir()), "kustomize-")) + `\d+`),
 	}
 	for folder, name := range archives {
-		n.temporary[resolved(folder)] = name
+		n.temporary[fetch.RealPath(folder)] = name
 	}
 	return n
 }
