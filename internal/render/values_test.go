@@ -1,8 +1,10 @@
 package render_test
 
 import (
+	"crypto/sha256"
 	"crypto/tls"
 	"encoding/pem"
+	"fmt"
 	"net/http/httptest"
 	"strings"
 	"testing"
@@ -293,4 +295,22 @@ func TestARollbackRestoresTheCertificateOfItsNames(t *testing.T) {
 	if _, leaf := w.wantChain(); leaf != first {
 		t.Errorf("the certificate is for %v", parse(t, leaf).DNSNames)
 	}
+}
+
+func TestTwoValuesThatAreEqualByChanceKeepTheirOwnHashes(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		age := func(name string) string {
+			return `{{ $v := ago (toDate "2006-01-02" "1999-01-01") }}` + secretOf(name, `stringData: {v: {{ quote $v }}, sum: {{ sha256sum $v | quote }}}`)
+		}
+		w := newWorld(t, "templates/a.yaml", age("a"))
+		w.apply()
+		time.Sleep(time.Hour)
+		w.write("templates/a.yaml", age("a")+age("b"))
+		w.apply()
+		time.Sleep(time.Hour)
+		w.apply()
+		for _, name := range []string{"a", "b"} {
+			w.want("the hash in "+name, w.secret(name, "sum"), fmt.Sprintf("%x", sha256.Sum256([]byte(w.secret(name, "v")))))
+		}
+	})
 }

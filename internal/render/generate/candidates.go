@@ -166,10 +166,14 @@ func (s *solver) proposeByOrder() {
 }
 
 // shareWithEqualCalls gives a hash's earlier result to each call that hashes the same generated value.
+// The arguments must agree in both renders, since two values can be equal by chance in one.
 func (s *solver) shareWithEqualCalls() {
+	equalIn := func(t *tape, a, b key) bool {
+		return t.byKey[a] != nil && t.byKey[b] != nil && t.byKey[a].args == t.byKey[b].args
+	}
 	for _, c := range s.first.a.calls {
 		for k, earlier := range s.candidates {
-			if k.function == c.function && classes[c.function] == derived && s.first.a.byKey[k].args == c.args &&
+			if k.function == c.function && classes[c.function] == derived && equalIn(s.first.a, k, c.key) && equalIn(s.first.b, k, c.key) &&
 				(s.candidates[c.key] == nil || s.candidates[c.key].ranks[0] < earlier.ranks[0]) {
 				s.candidates[c.key] = earlier
 			}
