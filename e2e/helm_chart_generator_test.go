@@ -25,7 +25,7 @@ type randomChart struct {
 	objects            []string
 	hooks              []randomHook
 	workload, withCRDs bool
-	// failing names a hook that fails, and slow one that lasts long enough to be interrupted.
+	// failing names a hook that fails, and slow one that runs until the test deletes it.
 	failing, slow string
 }
 
@@ -101,7 +101,7 @@ func (c randomChart) manifestOf(h randomHook) string {
 	if h.policy != "" {
 		marks = append(marks, "helm.sh/hook-delete-policy: "+h.policy)
 	}
-	hints := []string{"sandbox.kdag.dev/start: " + map[bool]string{false: "0s", true: "3s"}[h.name == c.slow]}
+	hints := []string{"sandbox.kdag.dev/start: " + map[bool]string{false: "0s", true: "1h"}[h.name == c.slow]}
 	if h.name == c.failing {
 		hints = append(hints, "sandbox.kdag.dev/fail: crash")
 	}

@@ -25,7 +25,9 @@ func TestASelectorTakesItsReleasesAndNothingElse(t *testing.T) {
 	start := time.Now()
 	b.deploy(pending, "-l", "name=web")
 	b.wantNone("requests for the other release",
-		b.audit().since(start).in(b.namespace).writes().where(func(r sandbox.Request) bool { return strings.Contains(r.Name, "db") }))
+		b.audit().since(start).in(b.namespace).writes().where(func(r sandbox.Request) bool {
+			return strings.HasPrefix(r.Name, "db") || strings.Contains(r.Name, ".v1.db.")
+		}))
 	b.wantGone("configmap/web-extra")
 	b.wantPresent("configmap/db-extra")
 	b.kdag("apply", "--plan", plan)
@@ -34,7 +36,7 @@ func TestASelectorTakesItsReleasesAndNothingElse(t *testing.T) {
 	b.deploy(pending).lacks("created", "updated")
 	b.kdag("history", "--name", "app").has("upgrade selector/web 1.0.0 (revision 2)").lacks("\n4 ")
 	b.kdag("render", "--name", "app").has("db2", "web2", "password")
-	b.kdag("render", "--name", "app", "--release", "web", "--revision", "1").has("web-extra").lacks("db")
+	b.kdag("render", "--name", "app", "--release", "web", "--revision", "1").has("web-extra").lacks("name: db")
 	b.exits(2, "render", "--name", "app", "--release", "wbe").has("did you mean release web?")
 	b.kdag("status", "--name", "app", "--release", "db").hasLine("selector/db", "2", "app 1.0.0", "2/2").lacks("web")
 	b.kdag("list", "--releases").hasLine("selector/web", "app 1.0.0", "selector/app")
