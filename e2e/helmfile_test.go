@@ -208,6 +208,7 @@ releases:
   labels: {tier: data}
   values: [values.yaml.gotmpl, {token: 'ref+file://token'}]
   secrets: [secrets.yaml]
+  set: [{name: fromSet, value: 'ref+file://token'}]
   dependencies: [{chart: ./sub, version: 1.0.0}]
   strategicMergePatches: [{apiVersion: v1, kind: ConfigMap, metadata: {name: db-app}, data: {merged: 'yes'}}]
   jsonPatches: [{target: {kind: ConfigMap, name: db-sub}, patch: [{op: add, path: /data/added, value: 'yes'}]}]
@@ -279,6 +280,11 @@ func TestASubHelmfileThatIsSkippedRemovesNothing(t *testing.T) {
 	}
 	b.deploy("-e", "prod", "helmfile.yaml", "--max-prune", "1")
 	b.wantGone("configmap/b")
+
+	b.edit("helmfile-a.yaml", "}]", "}, {name: c, chart: "+chart+"}]")
+	b.deploy("-e", "prod", "helmfile.yaml")
+	b.edit("helmfile.yaml", "helmfile-a.yaml", "{path: helmfile-a.yaml, selectors: [name=a]}")
+	b.refuses(2, "-e", "prod", "helmfile.yaml").has("skipped-file/c", "check the selectors")
 }
 
 func TestAFailedPostUninstallHookRunsAgain(t *testing.T) {

@@ -218,3 +218,37 @@ func TestATemplateThatRunsHelmGetsTheUsersOwn(t *testing.T) {
 - {name: web, chart: ./web, values: [{{ exec "helm" (list "show" "chart" "web") | fromYaml | toJson }}]}`}).enter(t)
 	wantEqual(t, shown(t, loadPaths(t, "helmfile.yaml.gotmpl"), "web"), `"web"`)
 }
+
+// A prepare hook keeps the stand-in's link in the private folder, and puts a script in its place that logs the arguments of each call.
+func TestASecretSettingCrossesNoCommandLine(t *testing.T) {
+	const spy = `#!/bin/sh
+folder=${PATH%%:*}
+[ -L "$folder/kdag-helm" ] || exit 0
+mv "$folder/kdag-helm" "$folder/kdag-helm.exe"
+printf '#!/bin/sh\necho "$@" >>%s/calls\nexec %s "$@"\n' "$PWD" "$folder/kdag-helm.exe" >"$folder/kdag-helm"
+chmod +x "$folder/kdag-helm"`
+	chart("sub/web", "templates/a.yaml", showing("list .Values .Release.Namespace")).and(files{"sub/token": "from,a-store", "sub/spy.sh": spy,
+		"sub/values.yaml.gotmpl": "size: {{ .Values.size }}\ndebug: no\nwhere: {{ .Environment.Name }}-{{ .Release.Name }}",
+		"helmfile.yaml":          "helmfiles: [{path: sub/apps.yaml.gotmpl, selectors: [name!=other], values: [{size: 3}]}]",
+		"sub/apps.yaml.gotmpl": `releases:
+- name: web
+  namespace: shop
+  chart: ./web
+  hooks: [{events: [prepare], command: sh, args: [spy.sh]}]
+  values: [values.yaml.gotmpl, {plain: no, count: 1}]
+  valuesTemplate: [{own: '{{"{{ .Release.Name }}"}}'}]
+  set: [{name: a, value: 'ref+file://token'}, {name: count, value: 2}, {name: list, values: [x, 'ref+echo://in-a-list']}, {name: f, file: token}]
+  strategicMergePatches: [{apiVersion: v1, kind: ConfigMap, metadata: {name: web}, data: {merged: 'yes'}}]
+- name: second
+  chart: ./web
+  set: [{name: c, value: 'ref+echo://of-the-second'}]
+  setString: [{name: password, value: '{{ add 12345670 8 }}'}, {name: b, value: 'ref+echo://77'}]
+- {name: other, chart: ./web}`}).enter(t)
+	want := contents(t, byHelmfile(t, ""))
+	wantEqual(t, contents(t, loadPaths(t, "helmfile.yaml")), want)
+	calls, err := os.ReadFile("sub/calls")
+	must(t, err)
+	if text := string(calls); !strings.Contains(text, "template web") || strings.Contains(text, "--set") {
+		t.Errorf("helmfile called Helm with:\n%s", text)
+	}
+}

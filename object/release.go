@@ -61,6 +61,8 @@ type Release struct {
 	Environment string `json:"environment,omitempty"`
 	// SubHelmfile is the path, from its helmfile's folder, of the sub-helmfile that lists it. It is empty if the helmfile itself does.
 	SubHelmfile string `json:"subHelmfile,omitempty"`
+	// Filtered is set if its helmfile has selectors for a sub-helmfile, so that a release which is not in the input may still be in the files.
+	Filtered bool `json:"-"`
 
 	// Values are the user's, without the chart's defaults. They may hold passwords.
 	Values map[string]any `json:"values,omitempty"`

@@ -70,23 +70,27 @@ func (d *decider) checkSameSet() error {
 		d.Set, listOf(d.Removal.Targets()), count)
 }
 
-// checkSubHelmfiles refuses to remove a release whose sub-helmfile gave no release to this input.
-// helmfile skips such a file in silence if it lacks the environment, is missing or renders empty, and then leaves its releases alone.
+// checkSubHelmfiles refuses to remove a release that may still be in its sub-helmfile. helmfile leaves such a release alone.
+// It skips a file in silence if that lacks the environment, is missing or renders empty, and it hides the releases that a selector leaves out.
 func (d *decider) checkSubHelmfiles(removed []record.Release) error {
 	if d.Revision.environment() == "" || d.MaxPrune != nil || d.Rollback != nil || d.Selection.OnlyReleases() {
 		return nil
 	}
-	read := map[string]bool{"": true}
+	read, filtered := map[string]bool{}, false
 	for _, release := range slices.Concat(slices.Concat(slices.Collect(maps.Values(d.Revision.releases))...), d.Uninstalled) {
-		read[release.SubHelmfile] = true
+		read[release.SubHelmfile], filtered = true, filtered || release.Filtered
 	}
 	for _, entry := range removed {
-		if read[entry.SubHelmfile] || d.Revision.hasRelease(entry.Header()) || slices.ContainsFunc(d.Uninstalled, entry.Header().Same) {
+		if entry.SubHelmfile == "" || read[entry.SubHelmfile] && !filtered ||
+			d.Revision.hasRelease(entry.Header()) || slices.ContainsFunc(d.Uninstalled, entry.Header().Same) {
 			continue
 		}
 		remedy := "To delete some releases, select them with -l. To delete the whole set, give no helmfile"
 		if !d.Deleting {
 			remedy = fmt.Sprintf("To remove it, give it installed: false, or pass --max-prune %d", len(d.Removal.Permits))
+		}
+		if read[entry.SubHelmfile] {
+			return refuse("this would remove release %s, which may still be in %s: check the selectors under helmfiles. %s", entry, entry.SubHelmfile, remedy)
 		}
 		return refuse("this would remove release %s, because its sub-helmfile %s gave no releases: "+
 			"check that the file is listed, exists and has the environment %s. %s",

@@ -14,6 +14,7 @@ import (
 	"kdag.dev/kdag/internal/model/guard"
 	"kdag.dev/kdag/internal/model/kinds"
 	"kdag.dev/kdag/internal/model/live"
+	"kdag.dev/kdag/internal/model/pods"
 	"kdag.dev/kdag/internal/model/record"
 	"kdag.dev/kdag/internal/model/rules"
 	"kdag.dev/kdag/object"
@@ -99,9 +100,18 @@ func (r Request) removalRequest(policy guard.Policy) removalRequest {
 			q.keep[m.ID] = "left by --no-prune"
 		} else if r.Rollback != nil && m.ID.GroupKind() == kinds.CRD {
 			q.keep[m.ID] = "a rollback never deletes a CRD"
+		} else if r.mayHaveMoved(m) {
+			q.keep[m.ID] = "may have moved to a release that -l leaves out; an apply without -l, or --delete-data, removes it"
 		}
 	}
 	return q
+}
+
+// mayHaveMoved reports a Secret that has left a release which stays, in a run that does not read the other releases.
+// If one of them now has it, a prune would lose its generated values.
+func (r Request) mayHaveMoved(m record.Member) bool {
+	return m.ID.GroupKind() == kinds.Secret && !m.Hook && pods.WithoutHash(m.ID) == m.ID && m.Release.To != nil && r.Revision.hasRelease(m.Release.To) &&
+		r.Selection.OnlyReleases() && len(r.Selection.Unselected) > 0 && r.Rollback == nil && !r.DeleteData
 }
 
 // decide repeats planning and guard.Decide until no more objects are kept. The planner

@@ -102,7 +102,7 @@ func writeStub(folder, name, text string) error {
 func (r *recorder) listRepositories(ctx context.Context) (string, error) {
 	known, err := chart.ConfiguredRepositories()
 	if err == nil {
-		_, err = r.start(ctx, "repos")
+		_, err = r.start(ctx, r.given, "repos")
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()

@@ -91,7 +91,9 @@ type loader struct {
 	known []chart.Repository
 	// decrypted has the values of all encrypted files that helmfile has asked for.
 	decrypted []string
-	failed    bool
+	// filtered is set if a file takes only some releases of a sub-helmfile.
+	filtered bool
+	failed   bool
 }
 
 var (

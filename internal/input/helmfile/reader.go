@@ -77,7 +77,7 @@ func (r *Reader) Read(ctx context.Context, in object.Input) (units []*unit.Unit,
 			l.addCommands(entry)
 		}
 		for _, u := range r.readRelease(ctx, l, entry) {
-			u.Release.SubHelmfile = subHelmfile(path, entry.state.file)
+			u.Release.SubHelmfile, u.Release.Filtered = subHelmfile(path, entry.state.file), l.filtered
 			u.Selected, units = entry.Picked && len(selectors) > 0, append(units, u)
 		}
 	}

@@ -27,7 +27,9 @@ type recorder struct {
 	*reader.Session
 	// folder is private, and has every file that helmfile writes for Helm.
 	folder string
-	flags  []string
+	// flags are for every run of helmfile, and given is the user's own helmfile.
+	flags []string
+	given helmfileInput
 
 	// mu guards the rest, since helmfile makes calls side by side.
 	mu sync.Mutex
@@ -45,17 +47,24 @@ type recorder struct {
 	failure error
 }
 
+// A helmfileInput tells helmfile what to read. text is its standard input, and dir its working directory. Both may be empty.
+type helmfileInput struct {
+	flags []string
+	dir   string
+	text  []byte
+}
+
 // standInPrefix starts the names of the links that helmfile is given by its flags.
 const standInPrefix = "kdag-"
 
-func newRecorder(s *reader.Session, flags []string) (*recorder, error) {
+func newRecorder(s *reader.Session, given helmfileInput) (*recorder, error) {
 	folder, err := os.MkdirTemp("", "kdag-helmfile-")
 	if err != nil {
 		return nil, err
 	}
 	s.Defer(func() { _ = os.RemoveAll(folder) }) // there is nothing else to try
-	r := &recorder{Session: s, folder: folder, flags: flags, calls: map[string]*templateCall{}, charts: map[string]*preparedChart{},
-		repositories: map[string]string{}}
+	r := &recorder{Session: s, folder: folder, given: given, calls: map[string]*templateCall{}, charts: map[string]*preparedChart{},
+		repositories: map[string]string{}, flags: []string{"--quiet", "--no-color", "--strip-args-values-on-exit-error"}}
 	self, err := os.Executable()
 	errs := []error{err}
 	for _, name := range []string{standin.Folder, "tmp", "plugins/secrets"} {
@@ -76,14 +85,19 @@ func newRecorder(s *reader.Session, flags []string) (*recorder, error) {
 	return r, errors.Join(errs...)
 }
 
+// callFor returns what helmfile has handed to Helm for a release, or nil.
+func (r *recorder) callFor(release *Release) *templateCall {
+	return r.calls[release.Namespace+"/"+release.Name]
+}
+
 func (r *recorder) path(name string) string { return filepath.Join(r.folder, name) }
 
 // run runs one command of helmfile, and answers its calls until it ends.
-func (r *recorder) run(ctx context.Context, args ...string) ([]byte, error) {
+func (r *recorder) run(ctx context.Context, from helmfileInput, args ...string) ([]byte, error) {
 	serving, stop := context.WithCancel(ctx)
 	var answers sync.WaitGroup
 	answers.Go(func() { r.serve(serving, &answers) })
-	output, err := r.start(ctx, args...)
+	output, err := r.start(ctx, from, args...)
 	stop()
 	answers.Wait()
 	r.isBuilt = true
@@ -94,11 +108,15 @@ func (r *recorder) run(ctx context.Context, args ...string) ([]byte, error) {
 	return output, nil
 }
 
-func (r *recorder) start(ctx context.Context, args ...string) ([]byte, error) {
-	call := program.Call{Args: slices.Concat([]string{"helmfile"}, r.flags, args, []string{"--sequential-helmfiles"}), Env: []string{
+func (r *recorder) start(ctx context.Context, from helmfileInput, args ...string) ([]byte, error) {
+	call := program.Call{Args: slices.Concat([]string{"helmfile"}, from.flags, r.flags, args, []string{"--sequential-helmfiles"}), Env: []string{
 		"HELMFILE_UPGRADE_NOTICE_DISABLED=true", "HELMFILE_INTERACTIVE=false", "HELM_X_HELM3=true", "HELM_PLUGINS=" + r.path("plugins"),
 		"HELMFILE_CACHE_HOME=" + r.path("cache"), "TMPDIR=" + r.path("tmp"), "TMP=" + r.path("tmp"), "HELMFILE_TEMPDIR=",
 		"PATH=" + r.path(standin.Folder) + string(os.PathListSeparator) + os.Getenv("PATH"), "CHARTIFY_TEMPDIR="}}
+	if from.text != nil {
+		// The text has its namespace already, and is no template.
+		call.Dir, call.Stdin, call.Env = from.dir, from.text, append(call.Env, "HELMFILE_NAMESPACE=", "HELMFILE_RENDER_YAML=")
+	}
 	output, log, err := r.Run(ctx, call)
 	// Before version 1.2, helmfile always took its files in turn.
 	if err != nil && bytes.Contains(log, []byte("unknown flag: --sequential-helmfiles")) {

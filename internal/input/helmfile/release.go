@@ -26,7 +26,7 @@ func (l *loader) add(s *state) {
 	if s.Namespace != "" && l.helm.Namespace != "" && s.Namespace != l.helm.Namespace {
 		l.refuse(s.placeOf("namespace"), "the helmfile's namespace is %s, and -n gives %s: leave one of them out", s.Namespace, l.helm.Namespace)
 	}
-	s.Namespace = cmp.Or(s.Namespace, l.helm.Namespace)
+	s.Namespace, l.filtered = cmp.Or(s.Namespace, l.helm.Namespace), l.filtered || s.hasSelectors()
 	l.judge(s, s.Others, reflect.TypeFor[state]())
 	l.judge(s, s.Defaults.Others, reflect.TypeFor[defaults](), "helmDefaults")
 	for i, written := range s.Repositories {
@@ -39,6 +39,7 @@ func (l *loader) add(s *state) {
 	}
 	for i, written := range s.Releases {
 		written.path, written.Chart = []string{"releases", strconv.Itoa(i)}, cmp.Or(s.Chart, written.Chart, written.Directory)
+		written.index = i
 		r := s.release(written, l.helm.Environment)
 		r.Absent, r.Disabled = written.Installed != nil && !*written.Installed, !l.holds(s, written.Condition, r.Place)
 		r.Chart.Known = l.known

@@ -26,12 +26,12 @@ func (l *loader) runHelmfile(ctx context.Context, path, reason string) {
 		l.refuse(at, "%s, and %v", reason, err)
 		return
 	}
-	rec, err := newRecorder(l.Session, l.globalFlags(path))
+	rec, err := newRecorder(l.Session, helmfileInput{flags: l.globalFlags(path)})
 	if err != nil {
 		l.refuse(at, "%v", err)
 		return
 	}
-	output, err := rec.run(ctx, "build")
+	output, err := rec.run(ctx, rec.given, "build")
 	l.decrypted = rec.decrypted
 	if err != nil {
 		l.refuse(at, "helmfile build failed: %v", err)
@@ -39,29 +39,39 @@ func (l *loader) runHelmfile(ctx context.Context, path, reason string) {
 	}
 	l.addBuilt(path, output)
 	l.choose()
-	args := []string{"template", "--skip-deps", "--allow-no-matching-release"}
 	wanted := slices.DeleteFunc(slices.Clone(l.releases), func(r *Release) bool { return !r.isWanted() })
 	if l.failed || len(wanted) == 0 {
 		return
 	}
-	for _, r := range wanted {
-		if len(l.helm.Selectors) > 0 {
-			args = append(args, "--selector", strings.TrimSuffix("name="+r.Name+",namespace="+r.Namespace, ",namespace="))
-		}
+	if l.hasSecretSetting() {
+		err = l.templateWithoutSettings(ctx, rec, wanted)
+	} else {
+		_, err = rec.run(ctx, rec.given, slices.Concat(templateArgs, l.selectorFlags(wanted))...)
 	}
-	_, err = rec.run(ctx, args...)
 	l.decrypted = rec.decrypted
 	if err != nil {
 		l.refuse(at, "helmfile template failed: %v", err)
 		return
 	}
 	for _, r := range wanted {
-		l.completeRecorded(r, rec.calls[r.Namespace+"/"+r.Name])
+		l.completeRecorded(r, rec.callFor(r))
 	}
 }
 
+var templateArgs = []string{"template", "--skip-deps", "--allow-no-matching-release"}
+
+// selectorFlags names the releases of a run with -l.
+func (l *loader) selectorFlags(wanted []*Release) (flags []string) {
+	for _, r := range wanted {
+		if len(l.helm.Selectors) > 0 {
+			flags = append(flags, "--selector", strings.TrimSuffix("name="+r.Name+",namespace="+r.Namespace, ",namespace="))
+		}
+	}
+	return flags
+}
+
 func (l *loader) globalFlags(path string) []string {
-	flags := []string{"--file", path, "--environment", l.helm.Environment, "--quiet", "--no-color", "--strip-args-values-on-exit-error"}
+	flags := []string{"--file", path, "--environment", l.helm.Environment}
 	if l.helm.Namespace != "" {
 		flags = append(flags, "--namespace", l.helm.Namespace)
 	}

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strconv"
 
 	yaml "go.yaml.in/yaml/v3"
@@ -97,8 +98,9 @@ type release struct {
 	Hooks              []hook            `yaml:"hooks"`
 	Others             others            `yaml:",inline"`
 
-	// path leads to it in its file.
-	path []string
+	// path leads to it in its file, and index is its place among the file's releases.
+	path  []string
+	index int
 }
 
 type dependency struct {
@@ -158,6 +160,14 @@ func parse(file string, d *document.Document, budget *document.Budget) (*state, 
 		}
 	}
 	return nil, problem
+}
+
+// hasSelectors reports whether the file takes only some releases of a sub-helmfile.
+func (s *state) hasSelectors() bool {
+	return slices.ContainsFunc(s.Others["helmfiles"].Content, func(entry *yaml.Node) bool {
+		var sub struct{ Selectors []string }
+		return entry.Decode(&sub) == nil && len(sub.Selectors) > 0
+	})
 }
 
 func (s *state) at(line int) Place {
