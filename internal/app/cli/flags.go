@@ -85,7 +85,7 @@ func (s span) Set(text string) (err error) {
 // orderFlags adds the flags that shape any plan.
 func orderFlags(command *cobra.Command, hooks *planner.Hooks, order *planner.Order) {
 	defer startGroup(command.Flags(), orderingFlags)()
-	choose(command, hooks, "hooks", "", "which hooks to run (default: upgrade if it is already installed, otherwise install)", "install", "upgrade", "none")
+	choose(command, hooks, "hooks", "", "which hooks to run (default: upgrade hooks if the set or release is already installed, otherwise install hooks)", "install", "upgrade", "none")
 	choose(command, order, "order", "",
 		"also follow a fixed order: one object at a time as written, or one KfDef application at a time", "document", "applications")
 }
@@ -165,7 +165,7 @@ func messageFlag(command *cobra.Command, o *executor.Options) {
 func historyFlag(command *cobra.Command, o *executor.Options) {
 	limit := count{0, "", func(n int) { o.History = &n }}
 	command.Flags().Var(limit, "history",
-		"keep at most `N` revisions of the set and of each release; with 0, no Secret value is stored (default: the last N given, or 10)")
+		"keep at most `N` revisions of the set and of each release; with 0, no Secret value is stored (default: the N that was last given for this set, or else 10)")
 }
 
 func (a *app) releaseFlag(command *cobra.Command, o *executor.Options) {

@@ -27,7 +27,7 @@ func (a *app) renderCommand() *cobra.Command {
 	var revision int
 	a.nameFlag(command, &o.Name)
 	command.Flags().Var(count{1, "", func(n int) { revision = n }}, "revision",
-		"print revision `N` of the set, or with --release of that release (default: the latest)")
+		"print revision `N` of the set; with --release, print revision N of that release (default: the latest)")
 	complete(command, "revision", a.completeRevisions)
 	complete(command, "release", completeFrom(a.releaseNames))
 	notes := command.Flags().Bool("notes", false, "print each release's NOTES.txt, and no objects")
