@@ -60,6 +60,8 @@ type comparison struct {
 	failed bool
 	// kdagHasIt is set once kdag has applied the release, and until Helm installs it anew.
 	kdagHasIt bool
+	// kdagHadIt is set once a release that kdag applied has been deleted.
+	kdagHadIt bool
 	// unsettled are the ordinary objects that a failed upgrade added or dropped.
 	unsettled []string
 }
@@ -94,8 +96,7 @@ func (c *comparison) do(a action) (byKdag bool) {
 			continue
 		default:
 			commands[i] = b.program("helm", a.helm(i)...)
-			// kdag still owns the fields of what its delete has kept.
-			if i == 1 && a.name == "install" {
+			if i == 1 && c.listed["kept-fields"] && c.kdagHadIt && !c.kdagHasIt && a.name != "delete" {
 				commands[i].Args = append(commands[i].Args, "--force-conflicts")
 			}
 		}
@@ -309,7 +310,7 @@ func (c *comparison) rollBack() {
 
 func (c *comparison) uninstall() {
 	c.do(action{name: "delete", kdag: []string{"delete"}, helm: func(int) []string { return []string{"uninstall", "app"} }})
-	c.good, c.kdagHasIt = nil, false
+	c.good, c.kdagHadIt, c.kdagHasIt = nil, c.kdagHadIt || c.kdagHasIt, false
 }
 
 func (c *comparison) step() {
