@@ -30,6 +30,9 @@ var races = []race{
 	{"platform", (*bench).racePlatform},
 	{"kubeflow", (*bench).raceLifecycle},
 	{"plain", (*bench).racePlain},
+	{"render", (*bench).raceRender},
+	{"index", (*bench).raceIndex},
+	{"hook", (*bench).raceHook},
 	{"plan", (*bench).racePlan},
 	{"waves", (*bench).raceWaves},
 	{"growth", (*bench).raceGrowth},
@@ -41,7 +44,7 @@ type bench struct {
 	races, toolNames        []string
 	runs                    int
 	input, chains, platform string
-	baseline                string
+	elastisys, baseline     string
 	timeout                 time.Duration
 	installOnly             bool
 
@@ -99,13 +102,14 @@ func parseFlags() (*bench, error) {
 	for _, r := range races {
 		raceNames = append(raceNames, r.name)
 	}
-	b := &bench{races: raceNames, toolNames: []string{kdag, kubectl, kapp, helmfile}}
+	b := &bench{races: raceNames, toolNames: []string{kdag, kubectl, kapp, helmfile, bare}}
 	listFlag(&b.races, "race", "races to run")
-	listFlag(&b.toolNames, "tools", "tools in the kubeflow and platform races")
+	listFlag(&b.toolNames, "tools", "tools in the kubeflow, platform and render races")
 	flag.IntVar(&b.runs, "runs", 3, "runs of each race")
 	flag.BoolVar(&b.installOnly, "install-only", false, "leave the second apply and the delete out of the kubeflow race")
 	flag.StringVar(&b.input, "input", "../shared/corpus/kubeflow/install.yaml", "manifest file of the kubeflow race")
 	flag.StringVar(&b.platform, "platform", "../shared/corpus/platform/helmfile.yaml", "helmfile of the platform race")
+	flag.StringVar(&b.elastisys, "elastisys", "../shared/corpus/elastisys", "folder of the render race")
 	flag.StringVar(&b.chains, "chains", "../shared/cases/uneven-chains.yaml", "manifest file of the chains race")
 	flag.StringVar(&b.baseline, "baseline", "", "another kdag binary, to run in every race beside the one that is built")
 	flag.DurationVar(&b.timeout, "timeout", 10*time.Minute, "limit for each step")
@@ -116,7 +120,7 @@ func parseFlags() (*bench, error) {
 	if _, err := exec.LookPath(b.baseline); err != nil && b.baseline != "" {
 		return nil, fmt.Errorf("-baseline: %w", err)
 	}
-	for name, path := range map[string]string{"kubeflow": b.input, "chains": b.chains, "platform": b.platform} {
+	for name, path := range map[string]string{"kubeflow": b.input, "chains": b.chains, "platform": b.platform, "render": b.elastisys} {
 		if _, err := os.Stat(path); err != nil && slices.Contains(b.races, name) {
 			return nil, fmt.Errorf("the %s race has no input: %w", name, err)
 		}

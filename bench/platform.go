@@ -16,52 +16,76 @@ const (
 	platformInstall = "Platform: install"
 	platformSync    = "Platform: second sync"
 	platformApply   = "Platform: second apply"
+	platformRelease = "Platform: one release, no new pod"
+	platformDiff    = "Platform: diff of one value"
 	platformChange  = "Platform: one value"
 	platformDelete  = "Platform: delete"
 )
 
-// The one value that changes is of the release redis.
-const valueBefore, valueAfter = "replicaCount: 1", "replicaCount: 2"
+// The values that change are of the release redis. The first change is to a Service, and the second adds a pod.
+const (
+	valuesBefore  = "replicaCount: 1"
+	valuesNoPod   = "replicaCount: 1, service: {annotations: {bench: changed}}"
+	valuesWithPod = "replicaCount: 2, service: {annotations: {bench: changed}}"
+)
 
 // racePlatform times each leg to the tool's exit. Both tools wait for readiness.
 func (b *bench) racePlatform(ctx context.Context) {
-	changed, err := b.changedPlatform()
-	if err != nil {
+	noPod, noPodErr := b.platformWith(valuesNoPod)
+	withPod, err := b.platformWith(valuesWithPod)
+	if err := errors.Join(noPodErr, err); err != nil {
 		b.fail(entry{platformInstall, kdag}, err)
 		return
 	}
-	apply := func(file string) []string { return []string{"apply", "--name", "bench", file} }
+	named := func(work, command string, args ...string) leg {
+		return leg{work: work, args: append([]string{command, "--name", "bench"}, args...)}
+	}
 	if slices.Contains(b.toolNames, kdag) {
-		b.runLegs(ctx, b.platform, b.kdags()[0], []leg{
-			{work: platformInstall, args: apply(b.platform)},
-			{work: platformApply, args: apply(b.platform)},
-			{work: platformChange, args: apply(changed)},
-			{work: platformDelete, args: []string{"delete", "--name", "bench", "--yes"}},
-		})
+		for _, with := range b.kdags() {
+			b.runLegs(ctx, b.platform, with, []leg{
+				named(platformInstall, "apply", b.platform),
+				named(platformApply, "apply", b.platform),
+				named(platformRelease, "apply", noPod, "-l", "name=redis"),
+				named(platformDiff, "plan", withPod, "--diff"),
+				named(platformChange, "apply", withPod),
+				named(platformDelete, "delete", "--yes"),
+			})
+		}
 	}
-	if !slices.Contains(b.toolNames, helmfile) || !b.onPath(helmfile) {
-		return
+	if slices.Contains(b.toolNames, bare) {
+		b.measureBounds(ctx, b.platform, platformInstall, platformDelete, false)
 	}
+	if slices.Contains(b.toolNames, helmfile) && b.onPath(helmfile) {
+		b.runLegs(ctx, b.platform, tool{name: helmfile, path: helmfile}, b.helmfileLegs(ctx, withPod))
+	}
+}
+
+func (b *bench) helmfileLegs(ctx context.Context, withPod string) []leg {
 	with := func(work, file string, args ...string) leg {
 		return leg{work: work, args: slices.Concat([]string{"-f", file}, args, []string{"--skip-deps"})}
 	}
+	upgrade := leg{work: platformRelease, instead: &tool{name: helm, path: helm}, args: []string{"upgrade", "redis",
+		filepath.Join(filepath.Dir(b.platform), "charts", "redis"), "--namespace", "shop", "--wait",
+		"--set", "replica.replicaCount=1,replica.service.annotations.bench=changed"}}
 	legs := []leg{with(platformInstall, b.platform, "sync"), with(platformSync, b.platform, "sync")}
-	if exec.CommandContext(ctx, "helm", "diff", "version").Run() == nil {
-		legs = append(legs, with(platformApply, b.platform, "apply", "--suppress-diff"), with(platformChange, changed, "apply", "--suppress-diff"))
+	if exec.CommandContext(ctx, helm, "diff", "version").Run() == nil {
+		legs = append(legs, with(platformApply, b.platform, "apply", "--suppress-diff"), upgrade, with(platformDiff, withPod, "diff"),
+			with(platformChange, withPod, "apply", "--suppress-diff"))
 	} else {
-		b.note("HELM_PLUGINS has no helm-diff, so helmfile apply was left out.")
+		b.note("HELM_PLUGINS has no helm-diff, so helmfile diff and apply were left out.")
+		legs = append(legs, upgrade)
 	}
-	b.runLegs(ctx, b.platform, tool{name: helmfile, path: helmfile}, append(legs, with(platformDelete, b.platform, "destroy")))
+	return append(legs, with(platformDelete, b.platform, "destroy"))
 }
 
-// changedPlatform writes a copy of the helmfile with one value changed, beside links to all that it names.
-func (b *bench) changedPlatform() (string, error) {
+// platformWith writes a copy of the helmfile with other values for one release, beside links to all that it names.
+func (b *bench) platformWith(values string) (string, error) {
 	text, err := os.ReadFile(b.platform)
 	if err != nil {
 		return "", err
 	}
-	if !bytes.Contains(text, []byte(valueBefore)) {
-		return "", fmt.Errorf("%s has no %q to change", b.platform, valueBefore)
+	if !bytes.Contains(text, []byte(valuesBefore)) {
+		return "", fmt.Errorf("%s has no %q to change", b.platform, valuesBefore)
 	}
 	source, err := filepath.Abs(filepath.Dir(b.platform))
 	if err != nil {
@@ -78,5 +102,5 @@ func (b *bench) changedPlatform() (string, error) {
 		}
 	}
 	path := filepath.Join(folder, "helmfile.yaml")
-	return path, errors.Join(err, os.WriteFile(path, bytes.Replace(text, []byte(valueBefore), []byte(valueAfter), 1), 0o600))
+	return path, errors.Join(err, os.WriteFile(path, bytes.Replace(text, []byte(valuesBefore), []byte(values), 1), 0o600))
 }

@@ -26,6 +26,7 @@ const (
 type usage struct {
 	Started, Ended time.Time
 	PeakBytes      int64
+	CPU            time.Duration
 	Passes         int
 }
 
@@ -37,7 +38,7 @@ func launch(ctx context.Context, report string, args []string) error {
 	runErr := command.Run()
 	u.Ended = time.Now()
 	if command.ProcessState != nil {
-		u.PeakBytes = peakBytes(command.ProcessState)
+		u.PeakBytes, u.CPU = peakBytes(command.ProcessState), command.ProcessState.UserTime()+command.ProcessState.SystemTime()
 	}
 	text, err := json.Marshal(u)
 	if err != nil {
@@ -51,6 +52,8 @@ type shell struct {
 	// home keeps a tool's caches for one race, and the user's kubeconfig out of sight.
 	home       string
 	kubeconfig string
+	// env has more variables for each command.
+	env []string
 }
 
 func (b *bench) newShell(kubeconfig string) (shell, error) {
@@ -93,7 +96,7 @@ func (s shell) run(ctx context.Context, program string, args ...string) (u usage
 	command := exec.CommandContext(ctx, self, append([]string{launchCommand, report, program}, args...)...)
 	command.Env = []string{"PATH=" + os.Getenv("PATH"), "HOME=" + s.home, "TMPDIR=" + s.home,
 		"KUBECONFIG=" + s.kubeconfig, "HELM_PLUGINS=" + os.Getenv("HELM_PLUGINS")}
-	command.Stdout, command.Stderr = stdout, &stderr
+	command.Env, command.Stdout, command.Stderr = append(command.Env, s.env...), stdout, &stderr
 	// The go-between must live to kill the tool.
 	command.Cancel = func() error { return command.Process.Signal(os.Interrupt) }
 	command.WaitDelay = killGrace

@@ -2,6 +2,7 @@ package main
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"os"
@@ -21,9 +22,10 @@ const (
 	unevenChains = "Uneven chains"
 )
 
-var works = []string{platformInstall, platformSync, platformApply, platformChange, platformDelete, install, reapply, remove, plainObjects,
-	planSmall, planLarge, planWaves, fewReleases, manyReleases, fewWildcards, manyWildcards,
-	smallPicture, largePicture, fewSecrets, manySecrets, fewForeign, manyForeign, unevenChains}
+var works = []string{platformInstall, platformSync, platformApply, platformRelease, platformDiff, platformChange, platformDelete,
+	install, reapply, remove, plainObjects, renderElastisys, largeIndex, hookAlone, hookAmongMany, planSmall, planLarge, planWaves, fewReleases, manyReleases, fewWildcards, manyWildcards,
+	smallPicture, largePicture, fewSecrets, manySecrets, fewForeign, manyForeign,
+	fewHistories, manyHistories, fewOwners, manyOwners, fewKustomizations, manyKustomizations, unevenChains}
 
 // A leg is one timed command of a race.
 type leg struct {
@@ -31,6 +33,8 @@ type leg struct {
 	args []string
 	// untilUp times it until every workload is up, and not only until the tool exits.
 	untilUp bool
+	// instead is another tool for this one command, or nil.
+	instead *tool
 }
 
 // runLegs times commands in turn, on a sandbox of their own. The first that fails ends them.
@@ -38,7 +42,8 @@ func (b *bench) runLegs(ctx context.Context, input string, with tool, legs []leg
 	current := entry{legs[0].work, with.name}
 	err := b.onTrack(ctx, input, func(t *track) error {
 		for _, l := range legs {
-			current.work = l.work
+			with := *cmp.Or(l.instead, &with)
+			current = entry{l.work, with.name}
 			measure := t.untilExit
 			if l.untilUp {
 				measure = t.untilUp
@@ -63,6 +68,12 @@ func (b *bench) raceLifecycle(ctx context.Context) {
 		}
 		b.runLegs(ctx, b.input, with, legs)
 	}
+	if deleting := remove; slices.Contains(b.toolNames, bare) {
+		if b.installOnly {
+			deleting = ""
+		}
+		b.measureBounds(ctx, b.input, install, deleting, true)
+	}
 }
 
 func (b *bench) racePlain(ctx context.Context) {
@@ -72,16 +83,9 @@ func (b *bench) racePlain(ctx context.Context) {
 		return
 	}
 	for _, with := range b.kdags() {
-		b.runLegs(ctx, input, with, []leg{{work: plainObjects, args: []string{"apply", "--parallel", strconv.Itoa(unsortedWidth), input}}})
+		b.runLegs(ctx, input, with, []leg{{work: plainObjects, args: []string{"apply", "--parallel", strconv.Itoa(bareWidth), input}}})
 	}
-	e := entry{plainObjects, unsorted}
-	b.fail(e, b.onTrack(ctx, input, func(t *track) error {
-		s, err := t.untilExit(ctx, t.sendUnsorted)
-		if err == nil {
-			b.record(e, s)
-		}
-		return err
-	}))
+	b.measureBounds(ctx, input, plainObjects, "", false)
 }
 
 func (b *bench) raceChains(ctx context.Context) {
@@ -92,43 +96,43 @@ func (b *bench) raceChains(ctx context.Context) {
 
 func (b *bench) racePlan(ctx context.Context) {
 	for _, with := range b.kdags() {
-		b.fail(entry{planSmall, with.name}, b.offline(ctx, with, planSmall, "mix.yaml", mix{objects: 10_000}.write, planOffline...))
-		b.fail(entry{planLarge, with.name}, b.offline(ctx, with, planLarge, "mix.yaml", mix{objects: 100_000}.write, planOffline...))
+		b.offline(ctx, with, planSmall, "mix.yaml", mix{objects: 10_000}.write, planOffline...)
+		b.offline(ctx, with, planLarge, "mix.yaml", mix{objects: 100_000}.write, planOffline...)
 	}
 }
 
 func (b *bench) raceWaves(ctx context.Context) {
 	for _, with := range b.kdags() {
-		b.fail(entry{planWaves, with.name}, b.offline(ctx, with, planWaves, "mix.yaml", mix{objects: 10_000, waves: true}.write, "plan", "--offline", "-o", "json"))
+		b.offline(ctx, with, planWaves, "mix.yaml", mix{objects: 10_000, waves: true}.write, "plan", "--offline", "-o", "json")
 	}
 }
 
 var planOffline = []string{"plan", "--offline"}
 
 // offline times a command on a generated input, with no cluster.
-func (b *bench) offline(ctx context.Context, with tool, work, file string, write func(*bytes.Buffer), args ...string) error {
+func (b *bench) offline(ctx context.Context, with tool, work, file string, write func(*bytes.Buffer), args ...string) {
 	input, err := b.generate(file, write)
-	if err != nil {
-		return err
+	if b.fail(entry{work, with.name}, err); err == nil {
+		b.timeOffline(ctx, work, with, nil, append(slices.Clip(args), input)...)
 	}
-	offline, err := b.newShell("")
-	if err != nil {
-		return err
-	}
+}
+
+// timeOffline times a command that gets no cluster.
+func (b *bench) timeOffline(ctx context.Context, work string, with tool, env []string, args ...string) {
 	ctx, cancel := context.WithTimeout(ctx, b.timeout)
 	defer cancel()
-	u, err := offline.run(ctx, with.path, append(slices.Clip(args), input)...)
-	if err != nil {
-		return err
+	offline, err := b.newShell("")
+	var u usage
+	if offline.env = env; err == nil {
+		u, err = offline.run(ctx, with.path, args...)
 	}
 	s := sampleOf(u)
-	if work == planWaves {
-		if s.edges, err = countEdges(offline.stdout()); err != nil {
-			return err
-		}
+	if err == nil && work == planWaves {
+		s.edges, err = countEdges(offline.stdout())
 	}
-	b.record(entry{work, with.name}, s)
-	return nil
+	if b.fail(entry{work, with.name}, err); err == nil {
+		b.record(entry{work, with.name}, s)
+	}
 }
 
 func countEdges(path string) (int, error) {

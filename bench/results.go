@@ -13,16 +13,16 @@ type entry struct{ work, tool string }
 
 // A sample is the figures of one run.
 type sample struct {
-	started         time.Time
-	elapsed, exited time.Duration
-	peakBytes       int64
-	passes, edges   int
+	started              time.Time
+	elapsed, exited, cpu time.Duration
+	peakBytes            int64
+	passes, edges        int
 	traffic
 }
 
 func sampleOf(u usage) sample {
 	took := u.Ended.Sub(u.Started)
-	return sample{started: u.Started, elapsed: took, exited: took, peakBytes: u.PeakBytes, passes: u.Passes}
+	return sample{started: u.Started, elapsed: took, exited: took, cpu: u.CPU, peakBytes: u.PeakBytes, passes: u.Passes}
 }
 
 // results holds all that has been measured.
@@ -59,6 +59,7 @@ func (r *results) median(e entry) (_ sample, measured bool) {
 	return sample{
 		elapsed:   middle(runs, func(s sample) time.Duration { return s.elapsed }),
 		exited:    middle(runs, func(s sample) time.Duration { return s.exited }),
+		cpu:       middle(runs, func(s sample) time.Duration { return s.cpu }),
 		peakBytes: middle(runs, func(s sample) int64 { return s.peakBytes }),
 		passes:    middle(runs, func(s sample) int { return s.passes }),
 		edges:     middle(runs, func(s sample) int { return s.edges }),

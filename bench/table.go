@@ -25,7 +25,7 @@ func (b *bench) print(ctx context.Context, out io.Writer) {
 	fmt.Fprint(out, "\n| Work | Tool | Time | Range | Runs | Tool exited | Passes | Requests | Objects written | Peak memory |\n")
 	fmt.Fprint(out, "|---|---|--:|--:|--:|--:|--:|--:|--:|--:|\n")
 	for _, work := range works {
-		for _, name := range []string{kdag, baseline, kubectl, kapp, helmfile, unsorted} {
+		for _, name := range []string{kdag, baseline, kubectl, kapp, helmfile, helm, bare, podStarts, lowerBound} {
 			b.printRow(out, entry{work, name})
 		}
 	}

@@ -27,6 +27,10 @@ func faster(work, peer string, times float64) target {
 	}
 }
 
+func within(work, other string, times float64) target {
+	return target{name: work + ": time against " + other, work: work, against: entry{work, other}, format: "%.2f×", bound: times, figure: timeRatio}
+}
+
 func ceiling(work, name string, figure func(sample) float64, format string, bound float64) target {
 	return target{
 		name: work + ": " + name, work: work, against: entry{work, kdag}, format: format, bound: bound,
@@ -44,21 +48,29 @@ func timeRatio(own, other sample) float64   { return own.elapsed.Seconds() / oth
 func speedRatio(own, other sample) float64  { return timeRatio(other, own) }
 func peakMegabytes(s sample) float64        { return float64(s.peakBytes) / 1e6 }
 
+// An install or a delete has two targets, of which it must meet one: against the lower bound, or against its peers.
 var targets = []target{
-	faster(platformInstall, helmfile, 3),
+	within(platformInstall, lowerBound, 1.15), faster(platformInstall, helmfile, 3),
 	ceiling(platformInstall, "peak memory", peakMegabytes, "%.0f MB", 500),
 	{name: platformApply + ": times as fast as helmfile sync", work: platformApply, against: entry{platformSync, helmfile},
-		figure: speedRatio, format: "%.2f×", bound: 20, isFloor: true},
+		figure: speedRatio, format: "%.2f×", bound: 30, isFloor: true},
 	faster(platformApply, helmfile, 5),
-	faster(platformChange, helmfile, 5),
-	faster(platformDelete, helmfile, 1),
-	faster(install, kapp, 3),
+	faster(platformRelease, helm, 2),
+	faster(platformDiff, helmfile, 10),
+	within(platformDelete, lowerBound, 1.25), faster(platformDelete, helmfile, 2),
+	within(install, lowerBound, 1.15), faster(install, kapp, 3), faster(install, kubectl, 3),
 	ceiling(install, "requests for each object", func(s sample) float64 { return float64(s.requests) / float64(s.written) }, "%.2f", 2),
 	ceiling(install, "peak memory", peakMegabytes, "%.0f MB", 300),
-	faster(reapply, kapp, 15),
-	faster(remove, kapp, 2),
-	{name: plainObjects + ": time against " + unsorted, work: plainObjects, against: entry{plainObjects, unsorted},
-		figure: timeRatio, format: "%.2f×", bound: 1.2},
+	faster(reapply, kapp, 15), faster(reapply, kubectl, 15),
+	within(remove, lowerBound, 1.25), faster(remove, kapp, 2), faster(remove, kubectl, 2),
+	within(plainObjects, bare, 1.15),
+	faster(renderElastisys, helmfile, 1.5),
+	ceiling(largeIndex, "peak memory", peakMegabytes, "%.0f MB", 200),
+	ceiling(largeIndex, "CPU time", func(s sample) float64 { return s.cpu.Seconds() }, "%.2f s", 2),
+	{name: hookAmongMany + ": memory against none", work: hookAmongMany, against: entry{hookAlone, kdag}, figure: memoryRatio, format: "%.2f×", bound: 1.1},
+	tenfold(manyHistories, fewHistories, "time", timeRatio, 11),
+	tenfold(manyOwners, fewOwners, "time", timeRatio, 11),
+	tenfold(manyKustomizations, fewKustomizations, "time", timeRatio, 11),
 	tenfold(planLarge, planSmall, "time", timeRatio, 11),
 	tenfold(manyReleases, fewReleases, "time", timeRatio, 11),
 	tenfold(manyReleases, fewReleases, "memory", memoryRatio, 11),

@@ -14,7 +14,11 @@ const (
 	kubectl  = "kubectl"
 	kapp     = "kapp"
 	helmfile = "helmfile"
-	unsorted = "64 at a time"
+	helm     = "helm"
+	bare     = "bare"
+	// These two are figures that are worked out, and no programs.
+	podStarts  = "declared pod starts"
+	lowerBound = "lower bound"
 )
 
 // A tool is a program with its best settings.

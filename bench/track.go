@@ -26,12 +26,15 @@ type track struct {
 	timeout time.Duration
 }
 
+// onTrack starts a sandbox for an input, which may be empty.
 func (b *bench) onTrack(ctx context.Context, input string, use func(*track) error) (err error) {
 	starting, cancel := context.WithTimeout(ctx, b.timeout)
 	defer cancel()
-	bundle, err := manifest.Load(starting, []manifest.Input{{Path: input}}, manifest.Options{})
-	if err != nil {
-		return err
+	bundle := &manifest.Bundle{}
+	if input != "" {
+		if bundle, err = manifest.Load(starting, []manifest.Input{{Path: input}}, manifest.Options{}); err != nil {
+			return err
+		}
 	}
 	box, err := sandbox.Start(starting, sandbox.Options{Latency: latency, PodStart: podStart, Progress: os.Stderr})
 	if err != nil {
@@ -81,6 +84,12 @@ func (t *track) untilUp(ctx context.Context, do step) (sample, error) {
 	up, err := workloads.wait(ctx)
 	s.elapsed = max(s.elapsed, up.Sub(s.started))
 	return s, err
+}
+
+// awaitWorkloads waits until each of the track's workloads is up.
+func (t *track) awaitWorkloads(ctx context.Context) error {
+	_, err := t.untilUp(ctx, func(context.Context) (usage, error) { return usage{Started: time.Now()}, nil })
+	return err
 }
 
 // A traffic is what the audit log shows of a step.
