@@ -3,6 +3,8 @@ package e2e
 import (
 	"strings"
 	"testing"
+
+	"kdag.dev/kdag/internal/sandbox"
 )
 
 func TestAHookThatHasEndedRunsAgainWhateverItsPolicy(t *testing.T) {
@@ -56,4 +58,24 @@ func TestAFailedMigrationFailsStatusOnlyUntilTheRollback(t *testing.T) {
 	b.exits(1, "status", "--name", "set", "--exit-code")
 	b.kdag("rollback", "--name", "set", "--yes")
 	b.kdag("status", "--name", "set", "--exit-code")
+}
+
+func TestAClusterScopedHookIsRemovedWithoutAListOfTheCluster(t *testing.T) {
+	b := shared(t).in("cluster-hook")
+	b.kubectl("create", "clusterrole", "cluster-hook", "--verb=get", "--resource=pods")
+	uid := b.get("clusterrole/cluster-hook", "{.metadata.uid}")
+	b.create(strings.Replace(configMap("owned"), "metadata: {",
+		"metadata: {ownerReferences: [{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, name: cluster-hook, uid: "+uid+"}], ", 1))
+	hook := "{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, metadata: {name: cluster-hook,\n" +
+		"  annotations: {helm.sh/hook: pre-install, helm.sh/hook-delete-policy: hook-succeeded}}}"
+	b.kdag("apply", "--name", "app", "--as", "cluster-hook", "--as-group", "system:masters", b.file(configMap("plain"), hook))
+	b.eventually("the hook is gone", func() bool { return !b.exists("clusterrole/cluster-hook") })
+	b.wantField("configmap/owned", "{.metadata.ownerReferences}", "")
+	requests := b.audit().where(func(r sandbox.Request) bool {
+		return r.ImpersonatedUser == "cluster-hook" && r.Resource == "configmaps"
+	})
+	if len(requests) == 0 {
+		t.Fatal("the audit log has no request of the run")
+	}
+	b.wantNone("lists of the whole cluster", requests.in(""))
 }

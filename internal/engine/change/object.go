@@ -172,6 +172,14 @@ func PermitToReplace(policy guard.Policy, id object.ID, cluster *live.Observatio
 	return verdict.Permits[id], verdict.Kept[id]
 }
 
+// OrphansDependents reports a cluster-scoped hook, such as a ClusterRole, that is deleted without what it owns.
+// Only a list of the whole cluster could show what that is. A Namespace, a CRD and a PV take other objects with them in any case.
+func OrphansDependents(current *live.Object) bool {
+	kind := current.ID().GroupKind()
+	return current.Namespace == "" && kinds.BuiltIn(kind) && kind != kinds.Namespace && kind != kinds.CRD && kind != kinds.PV &&
+		annotations.IsHook(current.Manifest())
+}
+
 // OwnedByJob returns the pods of an object that is a Job, and reports whether it owns anything else. That is the result of its
 // work, such as a Secret with a key, and must outlive it. The observation must have the object's cascade.
 func OwnedByJob(job *live.Object, cluster *live.Observation) (pods []*live.Object, ownsMore bool) {

@@ -107,7 +107,7 @@ func (w *wait) statusIsDue(ctx context.Context) (operator object.ID, due bool) {
 	case len(w.task.Handling.Operators) > 0:
 		return operator, false
 	}
-	return w.Definitions.RunningOperator(ctx, w.task.Current.Manifest())
+	return w.operators.Of(ctx, w.API, w.task.Current.Manifest())
 }
 
 // readyOperator returns the task of an operator of the resource that has ended with a pod available, or nil.

@@ -34,7 +34,8 @@ func (r *Replacer) Permit(ctx context.Context, current *live.Object) (permit gua
 func (r *Replacer) permitIn(ctx context.Context, current *live.Object, cluster *live.Observation) (permit guard.Permit, kept string, err error) {
 	id := current.ID()
 	cluster.Set(id, current, nil)
-	if err := observe.Cascade(ctx, r.Observer, cluster, observe.Scope{Purpose: guard.Replace, Targets: []object.ID{id}, Set: r.Changes.Set}); err != nil {
+	scope := observe.Scope{Purpose: guard.Replace, Targets: []object.ID{id}, Set: r.Changes.Set, Orphans: change.OrphansDependents(current)}
+	if err := observe.Cascade(ctx, r.Observer, cluster, scope); err != nil {
 		return guard.Permit{}, "", err
 	}
 	cluster.Set(id, current, nil) // a shared list may be older
@@ -55,7 +56,7 @@ func (r *Replacer) delete(ctx context.Context, current *live.Object, propagation
 			return nil, kept, err
 		}
 		pods, ownsMore := change.OwnedByJob(current, cluster)
-		if ownsMore {
+		if ownsMore || change.OrphansDependents(current) {
 			propagation = metav1.DeletePropagationOrphan
 		}
 		lingering, err := Delete(ctx, r.API, permit, propagation)

@@ -35,6 +35,8 @@ type Waiter struct {
 	*Applier
 	// FailFast gives up on a crash loop, a pull error or a stuck object, whatever else is moving.
 	FailFast bool
+
+	operators observe.Operators
 }
 
 // A wait is one object that is waited for.

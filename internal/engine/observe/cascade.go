@@ -25,6 +25,8 @@ type Scope struct {
 	Set     record.Name
 	// Manifests stand in for the targets that were not read whole.
 	Manifests []*object.Object
+	// Orphans is set if what the targets own is to stay, and so need not be looked for.
+	Orphans bool
 }
 
 // A cascade is a survey of all that would go with some targets.
@@ -68,7 +70,7 @@ func Cascade(ctx context.Context, api client.API, cluster *live.Observation, sco
 	for _, id := range scope.Targets {
 		// A StatefulSet's PVCs outlive it.
 		c.present[id] = cluster.Objects[id] != nil
-		if c.present[id] || id.GroupKind() == kinds.StatefulSet && !cluster.Missing[live.NamespaceID(id.Namespace)] {
+		if !scope.Orphans && (c.present[id] || id.GroupKind() == kinds.StatefulSet && !cluster.Missing[live.NamespaceID(id.Namespace)]) {
 			area.around(id)
 		}
 	}

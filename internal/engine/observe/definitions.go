@@ -19,10 +19,6 @@ type Definitions struct {
 
 	mu      sync.Mutex
 	current map[schema.GroupKind]func() *unstructured.Unstructured
-
-	// operators are the cluster's running workloads, roles and bindings, once they have been needed.
-	operators     []*object.Object
-	readOperators sync.Once
 }
 
 // NewDefinitions indexes the CRDs among some objects.

@@ -3,6 +3,7 @@ package observe
 import (
 	"context"
 	"slices"
+	"sync"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
@@ -13,19 +14,35 @@ import (
 	"kdag.dev/kdag/readiness"
 )
 
-// RunningOperator finds a workload in the cluster that has an available pod, and whose RBAC names a custom resource's kind.
-// It finds none for a user who may not list workloads and roles in all namespaces. The cluster is read at most once.
-func (d *Definitions) RunningOperator(ctx context.Context, resource *object.Object) (id object.ID, found bool) {
-	d.readOperators.Do(func() { d.operators = listOperators(ctx, d.api) })
-	plural := map[schema.GroupKind]string{}
-	if served, err := d.api.Resolve(resource.GroupVersionKind()); err == nil {
-		plural[resource.ID.GroupKind()] = served.Plural
+// Operators finds the operators that run in a cluster. It reads the cluster at most once, and is safe for concurrent use. The zero value works.
+type Operators struct {
+	mu sync.Mutex
+	// candidates are the running workloads, the roles and the bindings.
+	candidates []*object.Object
+	// found has the operators of each kind in each namespace, under an ID with no name.
+	found map[object.ID][]object.ID
+}
+
+// Of finds a workload that has an available pod, and whose RBAC names a custom resource's kind.
+// It finds none for a user who may not list workloads and roles in all namespaces.
+func (o *Operators) Of(ctx context.Context, api client.API, resource *object.Object) (id object.ID, found bool) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	if o.found == nil {
+		o.candidates, o.found = listOperators(ctx, api), map[object.ID][]object.ID{}
 	}
-	operators := planner.OperatorsOf(resource, d.operators, planner.Snapshot{Resources: plural})
-	if len(operators) == 0 {
+	key := object.ID{Group: resource.ID.Group, Kind: resource.ID.Kind, Namespace: resource.ID.Namespace}
+	if _, known := o.found[key]; !known {
+		plural := map[schema.GroupKind]string{}
+		if served, err := api.Resolve(resource.GroupVersionKind()); err == nil {
+			plural[resource.ID.GroupKind()] = served.Plural
+		}
+		o.found[key] = planner.OperatorsOf(resource, o.candidates, planner.Snapshot{Resources: plural})
+	}
+	if len(o.found[key]) == 0 {
 		return id, false
 	}
-	return operators[0], true
+	return o.found[key][0], true
 }
 
 func listOperators(ctx context.Context, api client.API) (objects []*object.Object) {

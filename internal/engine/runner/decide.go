@@ -129,15 +129,24 @@ func (r *Runner) checkSetIsHere(ctx context.Context, from *record.Record) error 
 	if !r.store.Name.Given() || from.Exists() || strings.Contains(r.options.Name, "/") {
 		return nil
 	}
+	other, err := r.setElsewhere(ctx)
+	if other.Given() {
+		return &run.RefusedError{Reason: fmt.Sprintf("there is no set %s, but there is %s: to delete that, pass --name %[2]s; "+
+			"to delete nothing and succeed, pass --name %[1]s", r.store.Name, other)}
+	}
+	return err
+}
+
+// setElsewhere returns a set of the run's name in another namespace, or the zero name.
+func (r *Runner) setElsewhere(ctx context.Context) (record.Name, error) {
 	sets, err := setstore.List(ctx, r.api, "")
 	if err != nil && !apierrors.IsForbidden(err) {
-		return fmt.Errorf("list the sets: %w", err)
+		return record.Name{}, fmt.Errorf("list the sets: %w", err)
 	}
 	if i := slices.IndexFunc(sets, func(s setstore.Summary) bool { return s.Name.Name == r.store.Name.Name }); i >= 0 && sets[i].Name != r.store.Name {
-		return &run.RefusedError{Reason: fmt.Sprintf("there is no set %s, but there is %s: to delete that, pass --name %[2]s; "+
-			"to delete nothing and succeed, pass --name %[1]s", r.store.Name, sets[i].Name)}
+		return sets[i].Name, nil
 	}
-	return nil
+	return record.Name{}, nil
 }
 
 func (r *Runner) loadRecord(ctx context.Context) (*record.Record, error) {

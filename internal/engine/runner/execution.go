@@ -19,6 +19,7 @@ import (
 	"kdag.dev/kdag/internal/kube/apierr"
 	"kdag.dev/kdag/internal/kube/client"
 	"kdag.dev/kdag/internal/model/kinds"
+	"kdag.dev/kdag/internal/model/live"
 	"kdag.dev/kdag/internal/model/record"
 	"kdag.dev/kdag/object"
 	"kdag.dev/kdag/planner"
@@ -26,6 +27,9 @@ import (
 
 // vanishings is how often an object is applied again after someone has deleted it.
 const vanishings = 5
+
+// orphaningTime bounds the wait for the garbage collector to let go of a hook whose dependents stay.
+const orphaningTime = 5 * time.Second
 
 // An execution runs the stages of one ChangeSet.
 type execution struct {
@@ -252,7 +256,15 @@ func (e *execution) cleanUpHooks(stage *task.Stage) {
 		if hook == nil || t.Current == nil || t.Err() == nil && !hook.DeleteOnSuccess || t.Err() != nil && !hook.DeleteOnFailure {
 			return
 		}
-		switch lingering, kept, err := replacer.Delete(ctx, t.Current); {
+		lingering, kept, err := replacer.Delete(ctx, t.Current)
+		if lingering != nil && change.OrphansDependents(lingering) {
+			ctx, cancel := context.WithTimeout(ctx, orphaningTime)
+			defer cancel()
+			if objectops.AwaitGone(ctx, e.caches.Of(t.Step), lingering, func(*live.Object) {}) == nil {
+				lingering = nil
+			}
+		}
+		switch {
 		case kept != "":
 			e.reporter.Warn(t.ID, "hook %s is not removed: %s", t.ID.Short(), kept)
 		case err != nil:

@@ -2,6 +2,7 @@ package runner
 
 import (
 	"context"
+	"fmt"
 	"maps"
 	"slices"
 
@@ -28,6 +29,9 @@ func (r *Runner) loadSet(ctx context.Context) (*record.Record, error) {
 	found, err := r.loadRecord(ctx)
 	if err == nil && !found.Exists() {
 		err = change.NoSet(r.store.Name)
+		if other, _ := r.setElsewhere(ctx); other.Given() { // it is only a hint
+			err = fmt.Errorf("there is no set %s, but there is %s: pass --name %[2]s", r.store.Name, other)
+		}
 	}
 	return found, err
 }
