@@ -47,7 +47,7 @@ func (a *app) deleteCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:        "delete INPUT | --name SET",
 		SuggestFor: []string{"destroy", "uninstall"},
-		Short:      "Delete objects in the reverse of their order, and keep their data",
+		Short:      "Delete objects in reverse install order, and keep their data",
 		Args:       inputArguments,
 	}
 	command.RunE = action(a.newRun(command, "delete").onCluster)

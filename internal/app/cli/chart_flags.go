@@ -54,5 +54,5 @@ func (c *chartFlags) registerHelmfile(flags *pflag.FlagSet) {
 func (c *chartFlags) registerRendering(flags *pflag.FlagSet) {
 	defer startGroup(flags, renderingFlags)()
 	flags.StringVar(&c.helm.KubeVersion, "kube-version", "", "the Kubernetes `VERSION` that charts see (default: the cluster's)")
-	flags.StringSliceVar(&c.helm.APIVersions, "api-versions", nil, "let charts see one more `API`, as GROUP/VERSION or GROUP/VERSION/KIND")
+	flags.StringSliceVar(&c.helm.APIVersions, "api-versions", nil, "add `API` to the charts' .Capabilities.APIVersions, as GROUP/VERSION or GROUP/VERSION/KIND")
 }

@@ -37,7 +37,7 @@ func kubernetesFlag(command *cobra.Command, value *string, usage string) {
 func (a *app) sandboxCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "sandbox [-- COMMAND...]",
-		Short: "Run a throwaway cluster, until Ctrl-C or for one command",
+		Short: "Run a throwaway cluster until you press Ctrl-C, or until COMMAND ends",
 	}
 	o := sandbox.Options{Notify: func(message string) { fmt.Fprintln(a.stderr, "warning:", plain.Line(message)) }}
 	sandboxFlags(command, &o)
