@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"kdag.dev/kdag/internal/input/fetch"
 	"kdag.dev/kdag/object"
 )
 
@@ -14,7 +15,7 @@ import (
 // A kustomization, a chart or a helmfile reads files that no flag names, so a file in
 // one's folder may be overwritten only if isOwn knows its first bytes for kdag's earlier output.
 func (a *app) checkOutputFile(flag, path string, in *input, bundle *object.Bundle, isOwn func(start []byte) bool) error {
-	if folder, err := os.Stat(filepath.Dir(path)); err != nil || !folder.IsDir() {
+	if !fetch.IsFolder(filepath.Dir(path)) {
 		return usage("%s: there is no folder %s", flag, filepath.Dir(path))
 	}
 	existing, err := os.Stat(path)

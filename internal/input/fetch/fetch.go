@@ -11,7 +11,6 @@ import (
 	"io/fs"
 	"net/url"
 	"os"
-	"path/filepath"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -113,18 +112,6 @@ func (f *Fetcher) readSized(r io.Reader, expected int64) ([]byte, error) {
 	return data, nil
 }
 
-// IsFile reports whether a path is a regular file, or a link to one.
-func IsFile(path string) bool {
-	info, err := os.Stat(path)
-	return err == nil && info.Mode().IsRegular()
-}
-
-// IsFolder reports whether a path is a folder, or a link to one.
-func IsFolder(path string) bool {
-	info, err := os.Stat(path)
-	return err == nil && info.IsDir()
-}
-
 // IsURL tells a URL from a path.
 func IsURL(path string) bool {
 	return strings.HasPrefix(path, "http://") || strings.HasPrefix(path, "https://")
@@ -150,16 +137,4 @@ func WithoutPath(err error) error {
 		return about.Err
 	}
 	return err
-}
-
-// RealPath returns an absolute path. If the file exists, it also follows links, so that each file has one name.
-func RealPath(path string) string {
-	absolute, err := filepath.Abs(path)
-	if err != nil {
-		return path
-	}
-	if target, err := filepath.EvalSymlinks(absolute); err == nil {
-		return target
-	}
-	return absolute
 }

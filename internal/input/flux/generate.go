@@ -114,7 +114,10 @@ func manifestsIn(source *checkout, folder string) (paths []string, err error) {
 // isIgnored applies each .sourceignore from a path's own folder up to the top of its source.
 func isIgnored(source *checkout, path string, isFolder bool) bool {
 	path, top := fetch.RealPath(path), fetch.RealPath(source.folder)
-	for folder := filepath.Dir(path); within(top, folder); folder = filepath.Dir(folder) {
+	for folder := filepath.Dir(path); ; folder = filepath.Dir(folder) {
+		if _, within := fetch.RelativeTo(top, folder); !within {
+			break
+		}
 		rules, _ := os.ReadFile(filepath.Join(folder, ".sourceignore")) // most folders have none
 		if folder == top {
 			rules = append([]byte(alwaysIgnored+"\n"), rules...)

@@ -53,16 +53,11 @@ func (x *expansion) findOwnCheckout(folder string) error {
 			}
 		}
 	}
-	if !within(fetch.RealPath(top), fetch.RealPath(folder)) {
+	if !fetch.Within(top, folder) {
 		return errors.New("it is in no git checkout; give the top of its repository with --flux-source flux-system=FOLDER")
 	}
 	x.own = &checkout{folder: top, name: "the checkout " + fetch.RealPath(top)}
 	return nil
-}
-
-func within(folder, path string) bool {
-	relative, err := filepath.Rel(folder, path)
-	return err == nil && (relative == "." || filepath.IsLocal(relative))
 }
 
 func sameFolder(a, b string) bool { return fetch.RealPath(a) == fetch.RealPath(b) }
@@ -70,13 +65,10 @@ func sameFolder(a, b string) bool { return fetch.RealPath(a) == fetch.RealPath(b
 // path gives the place on disk of a path in the source. One that starts with a slash starts at the source's top.
 func (c *checkout) path(inSource string) (string, error) {
 	joined := filepath.Join(c.folder, inSource)
-	if !within(fetch.RealPath(c.folder), fetch.RealPath(joined)) {
+	if !fetch.Within(c.folder, joined) {
 		return "", fmt.Errorf("the path %s is outside %s", inSource, c.name)
 	}
-	if !filepath.IsAbs(joined) && !strings.HasPrefix(joined, ".") {
-		joined = "./" + joined // or it could pass for REPO/CHART
-	}
-	return joined, nil
+	return fetch.ExplicitPath(joined), nil
 }
 
 func (c *checkout) folderAt(inSource string) (string, error) {
@@ -89,11 +81,11 @@ func (c *checkout) folderAt(inSource string) (string, error) {
 
 // show names a place in a temporary folder as the user would find it.
 func (c *checkout) show(s object.Source) object.Source {
-	relative, err := filepath.Rel(c.folder, s.File)
+	relative, within := fetch.RelativeTo(c.folder, s.File)
 	switch {
 	case c.copiedFrom[s.File] != "":
 		s.File, s.Base = c.copiedFrom[s.File], filepath.Dir(c.copiedFrom[s.File])
-	case c.address != "" && err == nil && filepath.IsLocal(relative):
+	case c.address != "" && within:
 		s.File, s.Base = c.address+"//"+relative, c.address+"//"+filepath.Dir(relative)
 	}
 	return s

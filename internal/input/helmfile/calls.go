@@ -49,12 +49,7 @@ func (r *recorder) answer(ctx context.Context, dir, program string, args []strin
 	for len(args) > 2 && strings.HasPrefix(args[0], "--kube") {
 		global, args = append(global, args[:2]...), args[2:]
 	}
-	from := func(path string) string {
-		if filepath.IsAbs(path) {
-			return filepath.Clean(path)
-		}
-		return filepath.Join(dir, path)
-	}
+	from := func(path string) string { return filepath.Clean(fetch.PathFrom(dir, path)) }
 	switch command := strings.Join(append([]string{program}, args[:min(len(args), 2)]...), " ") + " "; {
 	case strings.HasPrefix(command, "helm version "):
 		return "v3.19.0", nil // with Helm 4, helmfile would drop the path of a post-renderer
@@ -167,10 +162,8 @@ func (r *recorder) noteCall(ctx context.Context, name, folder string, call *temp
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	for i, flag := range call.flags[:max(len(call.flags)-1, 0)] {
-		if path := call.flags[i+1]; flag == "--values" || flag == "-f" {
-			if !filepath.IsAbs(path) {
-				path = filepath.Join(call.dir, path)
-			}
+		if flag == "--values" || flag == "-f" {
+			path := fetch.PathFrom(call.dir, call.flags[i+1])
 			text, err := r.Fetcher.ReadFile(path)
 			if err != nil {
 				return fmt.Errorf("%s: %w", path, err)

@@ -159,11 +159,7 @@ func (s *state) chart(name string) string {
 	if isRepository || err != nil && alias != name && alias != "" && !strings.HasPrefix(name, ".") {
 		return name
 	}
-	name = s.path(name)
-	if !filepath.IsAbs(name) && !strings.HasPrefix(name, ".") {
-		return "./" + name
-	}
-	return name
+	return fetch.ExplicitPath(s.path(name))
 }
 
 // holds reads a condition such as db.enabled from the environment's values.

@@ -35,9 +35,7 @@ func (r Repo) Open(ctx context.Context, base string, fetcher *fetch.Fetcher) (*C
 	if fetch.IsURL(base) {
 		return nil, errors.New("a KfDef read from a URL can only use repos that are URLs")
 	}
-	if !filepath.IsAbs(path) {
-		path = filepath.Join(base, path)
-	}
+	path = fetch.PathFrom(base, path)
 	if fetch.IsFolder(path) {
 		return &Checkout{Folder: path}, nil
 	}

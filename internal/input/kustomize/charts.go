@@ -77,7 +77,7 @@ func (l *layer) placeValuesFiles(k *kustomizationFile, chart *Chart) bool {
 		if *path == "" || fetch.IsURL(*path) {
 			continue
 		}
-		if _, inside := within(fetch.RealPath(k.folder), k.path(*path)); !inside && !l.options.LoadAnywhere {
+		if !fetch.Within(k.folder, k.path(*path)) && !l.options.LoadAnywhere {
 			l.refuse(k.file, chart.Line, *path+" is outside the kustomization's folder; --load-restrictor LoadRestrictionsNone allows that")
 			return false
 		}

@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
-	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -29,10 +28,7 @@ func (k *kustomizationFile) lineOf(field string, index int) int {
 }
 
 func (k *kustomizationFile) path(entry string) string {
-	if filepath.IsAbs(entry) {
-		return fetch.RealPath(entry)
-	}
-	return fetch.RealPath(filepath.Join(k.folder, entry))
+	return fetch.RealPath(fetch.PathFrom(k.folder, entry))
 }
 
 // kustomization notes what a kustomization's files are for, and adjusts it.

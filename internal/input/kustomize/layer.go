@@ -146,10 +146,9 @@ func (l *layer) readRaw(path string) ([]byte, Origin, error) {
 
 // mayRead reports whether a path is in one of the Roots, or in a clone that kustomize has made of a remote base.
 func (l *layer) mayRead(path string) bool {
-	inTemp, isTemporary := within(fetch.RealPath(os.TempDir()), fetch.RealPath(path))
+	inTemp, isTemporary := fetch.RelativeTo(fetch.RealPath(os.TempDir()), fetch.RealPath(path))
 	return l.options.Roots == nil || isTemporary && strings.HasPrefix(inTemp, "kustomize-") || slices.ContainsFunc(l.options.Roots, func(root string) bool {
-		_, inside := within(fetch.RealPath(root), fetch.RealPath(path))
-		return inside
+		return fetch.Within(root, path)
 	})
 }
 

@@ -40,11 +40,11 @@ func newNames(target string, archives map[string]string) names {
 func (n *names) show(path string) string {
 	n.noteClone(path)
 	for folder, name := range n.temporary {
-		if inside, ok := within(folder, path); ok {
+		if inside, ok := fetch.RelativeTo(folder, path); ok {
 			return strings.TrimSuffix(name+"//"+filepath.ToSlash(inside), "//.")
 		}
 	}
-	if inside, ok := within(n.root, path); ok {
+	if inside, ok := fetch.RelativeTo(n.root, path); ok {
 		return filepath.Join(n.target, inside)
 	}
 	if relative, err := filepath.Rel(n.workDir, path); err == nil && !filepath.IsAbs(n.target) {
@@ -61,13 +61,8 @@ func (n *names) noteClone(path string) {
 		return
 	}
 	address := strings.TrimRight(fetch.ShownURL(n.expected[0]), "/")
-	if folder, ok := within(clone, filepath.Dir(path)); ok && folder != "." {
+	if folder, ok := fetch.RelativeTo(clone, filepath.Dir(path)); ok && folder != "." {
 		address = strings.TrimRight(strings.TrimSuffix(address, filepath.ToSlash(folder)), "/")
 	}
 	n.temporary[clone], n.expected = address, n.expected[1:]
-}
-
-func within(folder, path string) (string, bool) {
-	inside, err := filepath.Rel(folder, path)
-	return inside, err == nil && filepath.IsLocal(inside)
 }
