@@ -12,6 +12,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
+
+	"kdag.dev/kdag/internal/model/payload"
 )
 
 // A Problem is one thing wrong with an object.
@@ -44,13 +46,7 @@ func (p Problem) String() string {
 // kind, or nil.
 func Content(object *unstructured.Unstructured, crd map[string]any) []Problem {
 	var w walker
-	// Status is never sent.
-	fields := make(map[string]any, len(object.Object))
-	for name, value := range object.Object {
-		if name != "status" {
-			fields[name] = value
-		}
-	}
+	fields := payload.Without(object.Object, "status") // the status is never sent
 	kind := object.GroupVersionKind()
 	if goType, ok := builtinTypes()[kind]; ok {
 		w.value(fields, goType)

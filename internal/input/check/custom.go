@@ -4,22 +4,18 @@ import (
 	"maps"
 	"slices"
 	"strconv"
+
+	"kdag.dev/kdag/internal/model/field"
+	"kdag.dev/kdag/internal/model/payload"
 )
 
 // schemaOf gives the schema that a CRD has for a version, if it is one that
 // makes the server refuse unknown fields.
 func schemaOf(crd map[string]any, version string) map[string]any {
-	spec := mapAt(crd, "spec")
-	if crd["apiVersion"] != "apiextensions.k8s.io/v1" || spec["preserveUnknownFields"] == true {
+	if crd["apiVersion"] != "apiextensions.k8s.io/v1" || field.Bool(crd, "spec", "preserveUnknownFields") {
 		return nil
 	}
-	versions, _ := spec["versions"].([]any)
-	for _, entry := range versions {
-		if fields, _ := entry.(map[string]any); fields["name"] == version {
-			return mapAt(mapAt(fields, "schema"), "openAPIV3Schema")
-		}
-	}
-	return nil
+	return payload.Schema(crd, version)
 }
 
 // customResource reports the fields that schema does not declare. It leaves
@@ -30,28 +26,23 @@ func (w *walker) customResource(value any, schema map[string]any, isResource boo
 	}
 	if items, ok := value.([]any); ok {
 		for i, item := range items {
-			w.at(strconv.Itoa(i), func() { w.customResource(item, mapAt(schema, "items"), false) })
+			w.at(strconv.Itoa(i), func() { w.customResource(item, field.Map(schema, "items"), false) })
 		}
 		return
 	}
 	isResource = isResource || schema["x-kubernetes-embedded-resource"] == true
-	properties := mapAt(schema, "properties")
+	properties := field.Map(schema, "properties")
 	fields, _ := value.(map[string]any)
-	for name, field := range fields {
+	for name, inner := range fields {
 		_, declared := properties[name]
 		switch {
-		case field == nil, isResource && (name == "apiVersion" || name == "kind" || name == "metadata"):
+		case inner == nil, isResource && (name == "apiVersion" || name == "kind" || name == "metadata"):
 		case declared:
-			w.at(name, func() { w.customResource(field, mapAt(properties, name), false) })
+			w.at(name, func() { w.customResource(inner, field.Map(properties, name), false) })
 		case schema["additionalProperties"] != nil:
-			w.at(name, func() { w.customResource(field, mapAt(schema, "additionalProperties"), false) })
+			w.at(name, func() { w.customResource(inner, field.Map(schema, "additionalProperties"), false) })
 		case len(properties) > 0:
 			w.unknown(name, slices.Collect(maps.Keys(properties)))
 		}
 	}
-}
-
-func mapAt(fields map[string]any, name string) map[string]any {
-	value, _ := fields[name].(map[string]any)
-	return value
 }

@@ -8,6 +8,8 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/validation"
+
+	"kdag.dev/kdag/internal/model/field"
 )
 
 // subdomainKinds lists, by group, built-in kinds whose names are DNS subdomains.
@@ -54,7 +56,7 @@ func Identity(object *unstructured.Unstructured, kind schema.GroupKind, custom b
 }
 
 func brokenNameRule(object *unstructured.Unstructured, kind schema.GroupKind, custom bool) string {
-	name, spec := object.GetName(), mapAt(object.Object, "spec")
+	name, spec := object.GetName(), field.Map(object.Object, "spec")
 	isLabel := kind.Group == "" && (kind.Kind == "Namespace" || kind.Kind == "Service")
 	isSubdomain := custom || slices.Contains(subdomainKinds[kind.Group], kind.Kind)
 	switch {
@@ -69,8 +71,7 @@ func brokenNameRule(object *unstructured.Unstructured, kind schema.GroupKind, cu
 	case kind.Group == "batch" && kind.Kind == "Job" && len(name) > 63 && spec["manualSelector"] != true:
 		return "use up to 63 characters"
 	case kind.Group == "apiextensions.k8s.io" && kind.Kind == "CustomResourceDefinition":
-		plural, _ := mapAt(spec, "names")["plural"].(string)
-		group, _ := spec["group"].(string)
+		plural, group := field.String(spec, "names", "plural"), field.String(spec, "group")
 		if plural != "" && group != "" && name != plural+"."+group {
 			return "it must be " + plural + "." + group
 		}
@@ -80,8 +81,8 @@ func brokenNameRule(object *unstructured.Unstructured, kind schema.GroupKind, cu
 
 func (w *walker) labelsAndAnnotations(object map[string]any) {
 	const keyRule = "is not a valid key: use [PREFIX/]NAME, with up to 63 letters, digits, '-', '_' and '.' in NAME"
-	metadata := mapAt(object, "metadata")
-	for key, value := range mapAt(metadata, "labels") {
+	metadata := field.Map(object, "metadata")
+	for key, value := range field.Map(metadata, "labels") {
 		if value != nil && len(validation.IsQualifiedName(key)) > 0 {
 			w.report(keyRule, "metadata", "labels", key)
 		}
@@ -90,7 +91,7 @@ func (w *walker) labelsAndAnnotations(object map[string]any) {
 				"metadata", "labels", key)
 		}
 	}
-	for key, value := range mapAt(metadata, "annotations") {
+	for key, value := range field.Map(metadata, "annotations") {
 		if value != nil && len(validation.IsQualifiedName(strings.ToLower(key))) > 0 {
 			w.report(keyRule, "metadata", "annotations", key)
 		}
@@ -98,11 +99,11 @@ func (w *walker) labelsAndAnnotations(object map[string]any) {
 }
 
 func (w *walker) dataKeys(object map[string]any) {
-	for _, field := range []string{"data", "stringData", "binaryData"} {
-		for key, value := range mapAt(object, field) {
+	for _, section := range []string{"data", "stringData", "binaryData"} {
+		for key, value := range field.Map(object, section) {
 			if value != nil && len(validation.IsConfigMapKey(key)) > 0 {
 				// The key is not shown: a slip in the YAML can turn a value into one.
-				w.report("has a key that is not valid: use letters, digits, '-', '_' and '.'", field)
+				w.report("has a key that is not valid: use letters, digits, '-', '_' and '.'", section)
 			}
 		}
 	}

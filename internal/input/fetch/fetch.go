@@ -63,6 +63,15 @@ func (f *Fetcher) ReadFile(path string) ([]byte, error) {
 	return data, WithoutPath(err)
 }
 
+// ReadText reads a local file, and converts it to UTF-8.
+func (f *Fetcher) ReadText(path string) ([]byte, error) {
+	data, err := f.ReadFile(path)
+	if err != nil {
+		return nil, err
+	}
+	return document.Text(data)
+}
+
 // Download reads an http or https URL.
 func (f *Fetcher) Download(ctx context.Context, address string, access Access) (data []byte, err error) {
 	ctx, cancel := context.WithTimeout(ctx, Timeout)

@@ -8,14 +8,12 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	gitignore "github.com/monochromegane/go-gitignore"
 	"sigs.k8s.io/kustomize/api/konfig"
 	"sigs.k8s.io/kustomize/api/types"
 	"sigs.k8s.io/yaml"
 
-	"kdag.dev/kdag/internal/input/document"
 	"kdag.dev/kdag/internal/input/fetch"
 	"kdag.dev/kdag/internal/input/kustomize"
 )
@@ -65,10 +63,7 @@ func generate(fetcher *fetch.Fetcher, source *checkout, folder string, spec kust
 }
 
 func readKustomization(fetcher *fetch.Fetcher, file string) (k types.Kustomization, err error) {
-	text, err := fetcher.ReadFile(file)
-	if err == nil {
-		text, err = document.Text(text)
-	}
+	text, err := fetcher.ReadText(file)
 	if err == nil {
 		err = k.Unmarshal(text)
 	}
@@ -123,7 +118,7 @@ func isIgnored(source *checkout, path string, isFolder bool) bool {
 			rules = append([]byte(alwaysIgnored+"\n"), rules...)
 		}
 		rules = bytes.ReplaceAll(rules, []byte("**/"), nil) // this matcher takes a bare name to be at any depth, and knows no **
-		if gitignore.NewGitIgnoreFromReader(folder, strings.NewReader(string(rules))).Match(path, isFolder) {
+		if gitignore.NewGitIgnoreFromReader(folder, bytes.NewReader(rules)).Match(path, isFolder) {
 			return true
 		}
 		if folder == top {

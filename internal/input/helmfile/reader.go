@@ -67,7 +67,7 @@ func (r *Reader) Read(ctx context.Context, in object.Input) (units []*unit.Unit,
 	l := newLoader(r.Session)
 	l.load(ctx, path)
 	// After a fault, what helmfile hands to Helm is not known.
-	if l.failed && slices.ContainsFunc(l.releases, func(entry *Release) bool { return entry.state.built }) || l.failed && len(l.releases) == 0 {
+	if l.failed && (len(l.releases) == 0 || slices.ContainsFunc(l.releases, func(entry *Release) bool { return entry.state.built })) {
 		r.picked = true
 		return nil, true
 	}

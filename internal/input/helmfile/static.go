@@ -24,10 +24,7 @@ func (l *loader) readStatic(path string) (_ *state, reason string) {
 	if fetch.IsFolder(path) {
 		return nil, "it is a folder"
 	}
-	text, err := l.Fetcher.ReadFile(path)
-	if err == nil {
-		text, err = document.Text(text)
-	}
+	text, err := l.Fetcher.ReadText(path)
 	documents := document.Split(text)
 	switch isTemplate := bytes.Contains(text, []byte("{{")); {
 	case err != nil:

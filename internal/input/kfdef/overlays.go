@@ -14,7 +14,6 @@ import (
 	"sigs.k8s.io/kustomize/api/types"
 	"sigs.k8s.io/yaml"
 
-	"kdag.dev/kdag/internal/input/document"
 	"kdag.dev/kdag/internal/input/fetch"
 	"kdag.dev/kdag/internal/input/kustomize"
 )
@@ -73,14 +72,6 @@ func (g *Generator) parameter(name string) (value string) {
 	return value
 }
 
-func (g *Generator) read(path string) ([]byte, error) {
-	data, err := g.Fetcher.ReadFile(path)
-	if err != nil {
-		return nil, err
-	}
-	return document.Text(data)
-}
-
 // add takes in the base or an overlay, given by its path within the application.
 func (g *Generator) add(part string) error {
 	path := kustomize.FileIn(filepath.Join(g.Folder, part))
@@ -88,7 +79,7 @@ func (g *Generator) add(part string) error {
 		return fmt.Errorf("the application has no kustomization in %s", filepath.ToSlash(part))
 	}
 	var k types.Kustomization
-	text, err := g.read(path)
+	text, err := g.Fetcher.ReadText(path)
 	if err == nil {
 		err = yaml.Unmarshal(text, &k)
 	}
@@ -111,7 +102,7 @@ func (g *Generator) setParameters(path string) error {
 	if _, err := os.Stat(path); err != nil {
 		return nil
 	}
-	text, err := g.read(path)
+	text, err := g.Fetcher.ReadText(path)
 	if err != nil {
 		return err
 	}

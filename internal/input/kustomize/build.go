@@ -36,8 +36,6 @@ type Options struct {
 	Files map[string][]byte
 	// Lenient passes over what kustomize 3, which kfctl had, passed over.
 	Lenient bool
-	// Withhold picks the resources that kustomize should not see.
-	Withhold func(apiVersion, kind string) bool
 	// Inflate renders an entry of helmCharts, on the goroutine that called Build. The objects are the layer's to change.
 	Inflate func(Chart) []Object
 }
@@ -71,7 +69,7 @@ type Fault struct {
 // A Result holds as much as could be built, and the faults in the rest.
 type Result struct {
 	Objects  []Object
-	Withheld []Origin
+	Withheld []Origin // the resources that isForKdag kept from kustomize
 	Faults   []Fault
 	// Complete tells that kustomize ran to its end.
 	Complete bool

@@ -60,7 +60,7 @@ func (l *layer) noteGenerator(k *kustomizationFile, generator *types.GeneratorAr
 		generator.Options = &types.GeneratorOptions{}
 	}
 	annotations := map[string]string{stampAnnotation: l.stamp(origin)}
-	maps.Insert(annotations, maps.All(generator.Options.Annotations))
+	maps.Copy(annotations, generator.Options.Annotations)
 	generator.Options.Annotations = annotations
 	return origin
 }

@@ -77,7 +77,7 @@ func (r *Reader) Build(ctx context.Context, report *reader.Report, target string
 	for _, m := range merges {
 		options.Settings = append(options.Settings, m.setting)
 	}
-	options.Fetcher, options.Withhold = r.Fetcher, isForKdag
+	options.Fetcher = r.Fetcher
 	options.Inflate = func(entry Chart) []Object { return r.inflate(ctx, entry, inflate) }
 	result, err := Build(ctx, target, options)
 	if err != nil {

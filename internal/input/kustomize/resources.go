@@ -28,11 +28,11 @@ func (l *layer) resources(file Origin, text []byte) []byte {
 		switch key := nonTextKey(root); {
 		case err != nil:
 			l.refuse(file, err.Line, err.Message)
-		case key != nil && !isPlugin && !l.options.Withhold(textAt(root, "apiVersion"), textAt(root, "kind")):
+		case key != nil && !isPlugin && !isForKdag(textAt(root, "apiVersion"), textAt(root, "kind")):
 			l.refuse(file, d.Line+key.Line-1, fmt.Sprintf("kustomize cannot read the key %s, which is not text: write it in quotes", key.Value))
 		case isPlugin:
 			stamped = append(stamped, literalSelectors(d.Text))
-		case l.options.Withhold(textAt(root, "apiVersion"), textAt(root, "kind")):
+		case isForKdag(textAt(root, "apiVersion"), textAt(root, "kind")):
 			l.result.Withheld = append(l.result.Withheld, origin)
 		default:
 			if marks, ok := l.marks(origin, root); ok {
