@@ -9,6 +9,7 @@ import (
 	yaml "go.yaml.in/yaml/v3"
 
 	"kdag.dev/kdag/internal/input/check"
+	"kdag.dev/kdag/object"
 )
 
 var (
@@ -54,7 +55,7 @@ func (l *loader) judge(s *state, fields others, of reflect.Type, path ...string)
 	}
 }
 
-func (l *loader) judgeKnown(at Place, name string) {
+func (l *loader) judgeKnown(at object.Source, name string) {
 	if ignored[name] != "" {
 		l.warn(at, "%s has no effect here; %s", name, ignored[name])
 	} else {

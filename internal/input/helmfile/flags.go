@@ -53,7 +53,9 @@ func (l *loader) applyFlags(r *Release, dir string, args []string) {
 	flags.DurationVar(&r.Timeout, "timeout", r.Timeout, "")
 	flags.IntVar(&r.HistoryMax, "history-max", r.HistoryMax, "")
 	option("kubeconfig", "", func(path string) { r.Kubeconfig = from(path) })
-	option("values", "f", func(path string) { r.Values = append(slices.Clip(r.Values), Values{Place: r.Place, Path: from(path)}) })
+	option("values", "f", func(path string) {
+		r.Values = append(slices.Clip(r.Values), Values{Source: r.Source, Path: from(path)})
+	})
 	option("set-file", "", func(value string) {
 		name, path, _ := strings.Cut(value, "=")
 		r.Settings.File = append(slices.Clip(r.Settings.File), name+"="+filepath.ToSlash(from(path)))

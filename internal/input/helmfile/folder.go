@@ -33,7 +33,7 @@ func (r *Reader) readFolder(ctx context.Context, release *chart.Release, entry *
 			Images                            []types.Image
 		}
 		if text, err := yaml.Marshal(header.Values); err != nil || yaml.Unmarshal(text, &given) != nil {
-			r.Refuse(entry.source(), "the values of a kustomization are images, namePrefix, nameSuffix and namespace")
+			r.Refuse(entry.Source, "the values of a kustomization are images, namePrefix, nameSuffix and namespace")
 		}
 		overlays = append(overlays, types.Kustomization{Namespace: cmp.Or(entry.Namespace, given.Namespace), NamePrefix: given.NamePrefix,
 			NameSuffix: given.NameSuffix, Images: given.Images})
@@ -44,11 +44,11 @@ func (r *Reader) readFolder(ctx context.Context, release *chart.Release, entry *
 	for _, u := range units {
 		u.Release = header
 		for _, overlay := range overlays {
-			transform(u, entry.source(), kustomize.Filter(overlay).Apply)
+			transform(u, entry.Source, kustomize.Filter(overlay).Apply)
 		}
 		if entry.PostRenderer.Name != "" {
 			release.AddPostRenderer(entry.PostRenderer)
-			transform(u, entry.source(), release.Filters[0].Apply)
+			transform(u, entry.Source, release.Filters[0].Apply)
 		}
 	}
 	return append(units, &unit.Unit{Kind: unit.Objects, Release: header, Needs: release.Needs, Faults: release.Faults})

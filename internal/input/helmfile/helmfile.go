@@ -21,17 +21,9 @@ import (
 	"kdag.dev/kdag/object"
 )
 
-// A Place is a line of a file. Line is 0 when unknown.
-type Place struct {
-	File string
-	Line int
-}
-
-func (p Place) source() object.Source { return object.Source{File: p.File, Line: p.Line} }
-
 // A Release is one entry of a helmfile, with the file's defaults filled in.
 type Release struct {
-	Place
+	Source          object.Source
 	Name, Namespace string
 	Chart           chart.Reference
 	// Values are merged in order, and then Settings apply.
@@ -70,14 +62,14 @@ func (r *Release) isWanted() bool { return r.Picked && !r.Absent && !r.Disabled 
 
 // Values are a file to read, or the content of a file, or with no Path YAML that was written in place.
 type Values struct {
-	Place
-	Path string
-	Text []byte
+	Source object.Source
+	Path   string
+	Text   []byte
 }
 
 // A Need names another release. An empty Namespace is the run's default.
 type Need struct {
-	Place
+	Source          object.Source
 	Namespace, Name string
 }
 
@@ -153,14 +145,14 @@ func (l *loader) choose() {
 		}
 		if given := l.helm.Kubeconfig; r.Kubeconfig != "" && given != "" &&
 			!slices.ContainsFunc(filepath.SplitList(given), func(file string) bool { return sameFile(file, r.Kubeconfig) }) {
-			l.refuse(r.Place, "the release's kubeconfig is %s, and this run has another: give --kubeconfig %[1]s", r.Kubeconfig)
+			l.refuse(r.Source, "the release's kubeconfig is %s, and this run has another: give --kubeconfig %[1]s", r.Kubeconfig)
 		}
 		switch named = cmp.Or(named, r.KubeContext); {
 		case r.KubeContext == "":
 		case r.KubeContext != named:
-			l.refuse(r.Place, "the release's kubeContext is %s, and another's is %s: one run is for one cluster, so pick its releases with -l", r.KubeContext, named)
+			l.refuse(r.Source, "the release's kubeContext is %s, and another's is %s: one run is for one cluster, so pick its releases with -l", r.KubeContext, named)
 		case r.KubeContext != cmp.Or(l.helm.KubeContext, named):
-			l.refuse(r.Place, "the release's kubeContext is %s, and this run is for %s: give --context %[1]s", r.KubeContext, l.helm.KubeContext)
+			l.refuse(r.Source, "the release's kubeContext is %s, and this run is for %s: give --context %[1]s", r.KubeContext, l.helm.KubeContext)
 		}
 	}
 	// Under helmfile, a release that names no context goes to the current one.
@@ -176,11 +168,11 @@ func sameFile(a, b string) bool {
 	return firstErr == nil && secondErr == nil && os.SameFile(first, second)
 }
 
-func (l *loader) refuse(at Place, format string, args ...any) {
+func (l *loader) refuse(at object.Source, format string, args ...any) {
 	l.failed = true
-	l.Refuse(at.source(), redact.New(nil, l.decrypted).Hide(fmt.Sprintf(format, args...)))
+	l.Refuse(at, redact.New(nil, l.decrypted).Hide(fmt.Sprintf(format, args...)))
 }
 
-func (l *loader) warn(at Place, format string, args ...any) {
-	l.Warn(at.source(), fmt.Sprintf(format, args...))
+func (l *loader) warn(at object.Source, format string, args ...any) {
+	l.Warn(at, fmt.Sprintf(format, args...))
 }

@@ -77,7 +77,7 @@ func (l *loader) addCommands(r *Release) {
 			if !slices.Contains(h.Events, string(event)) {
 				continue
 			}
-			c := object.Command{Event: event, Dir: filepath.Dir(s.file), Kubeconfig: l.helm.Kubeconfig, ShowLogs: h.ShowLogs, Source: at.source()}
+			c := object.Command{Event: event, Dir: filepath.Dir(s.file), Kubeconfig: l.helm.Kubeconfig, ShowLogs: h.ShowLogs, Source: at}
 			data.Event.Name, data.Event.Error = event, nil
 			var err error
 			c.Args, err = s.expand(words, data)

@@ -54,5 +54,5 @@ func (l *loader) pin(r *Release, locked *lock) {
 			return
 		}
 	}
-	l.refuse(r.Place, "%s has no version of %s that fits %q: run helmfile deps", locked.file, name, cmp.Or(r.Chart.Version, "*"))
+	l.refuse(r.Source, "%s has no version of %s that fits %q: run helmfile deps", locked.file, name, cmp.Or(r.Chart.Version, "*"))
 }

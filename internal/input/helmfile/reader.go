@@ -115,7 +115,7 @@ func (r *Reader) Finish(report *reader.Report) {
 }
 
 func (r *Reader) readRelease(ctx context.Context, l *loader, entry *Release) []*unit.Unit {
-	release := r.Charts.NewRelease(entry.Name, entry.Namespace, entry.source(), entry.Chart)
+	release := r.Charts.NewRelease(entry.Name, entry.Namespace, entry.Source, entry.Chart)
 	header := release.Release
 	header.CreateNamespace, header.NoWait, header.Timeout, header.Environment = entry.CreateNamespace, entry.NoWait, entry.Timeout, l.helm.Environment
 	header.Atomic, header.HistoryMax, header.Orphan, header.Commands = entry.Atomic, entry.HistoryMax, entry.Orphan, entry.Commands
@@ -129,10 +129,10 @@ func (r *Reader) readRelease(ctx context.Context, l *loader, entry *Release) []*
 		return []*unit.Unit{{Kind: unit.Unselected, Release: header}}
 	}
 	for _, n := range entry.Needs {
-		release.Needs = append(release.Needs, unit.Need{Release: r.Namespace(n.Namespace) + "/" + n.Name, Source: n.source()})
+		release.Needs = append(release.Needs, unit.Need{Release: r.Namespace(n.Namespace) + "/" + n.Name, Source: n.Source})
 	}
 	for _, earlier := range entry.earlierWanted() {
-		release.Needs = append(release.Needs, unit.Need{Release: r.Namespace(earlier.Namespace) + "/" + earlier.Name, Source: entry.source()})
+		release.Needs = append(release.Needs, unit.Need{Release: r.Namespace(earlier.Namespace) + "/" + earlier.Name, Source: entry.Source})
 	}
 	addValues(ctx, release, entry)
 	// helmfile takes a folder of manifests, or a kustomization, for a chart too.
@@ -162,14 +162,14 @@ func addValues(ctx context.Context, release *chart.Release, entry *Release) {
 	for _, values := range entry.Values {
 		switch {
 		case values.Path == "":
-			release.AddValues(values.source(), values.Text)
+			release.AddValues(values.Source, values.Text)
 		case values.Text == nil:
 			release.AddValuesFile(ctx, values.Path)
 		default:
 			release.AddValuesText(ctx, values.Path, values.Text)
 		}
 	}
-	release.MergeValues(ctx, entry.Settings, entry.source())
+	release.MergeValues(ctx, entry.Settings, entry.Source)
 	for _, path := range entry.SecretRefs {
 		value, _, _ := unstructured.NestedFieldNoCopy(release.Release.Values, path...) // a later value may have replaced it
 		release.Release.Hidden = append(release.Release.Hidden, redact.MayBeSecret(map[string]any{"secret": value})...)

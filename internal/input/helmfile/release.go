@@ -16,6 +16,7 @@ import (
 
 	"kdag.dev/kdag/internal/input/chart"
 	"kdag.dev/kdag/internal/input/fetch"
+	"kdag.dev/kdag/object"
 )
 
 // longestHistory stands for historyMax: 0, which has no limit in Helm.
@@ -41,13 +42,13 @@ func (l *loader) add(s *state) {
 		written.path, written.Chart = []string{"releases", strconv.Itoa(i)}, cmp.Or(s.Chart, written.Chart, written.Directory)
 		written.index = i
 		r := s.release(written, l.helm.Environment)
-		r.Absent, r.Disabled = written.Installed != nil && !*written.Installed, !l.holds(s, written.Condition, r.Place)
+		r.Absent, r.Disabled = written.Installed != nil && !*written.Installed, !l.holds(s, written.Condition, r.Source)
 		r.Chart.Known = l.known
 		if !r.Absent && !r.Disabled {
 			l.judge(s, written.Others, reflect.TypeFor[release](), written.path...)
 			l.pin(r, locked)
 			if written.Name == "" || written.Chart == "" {
-				l.refuse(r.Place, "a release needs a name and a chart")
+				l.refuse(r.Source, "a release needs a name and a chart")
 				continue
 			}
 			if written.Namespace != "" && written.Namespace != r.Namespace && l.helm.Namespace != "" {
@@ -85,7 +86,7 @@ func (s *state) release(written release, environment string) *Release {
 	either := func(own, all *bool, otherwise bool) bool { return *cmp.Or(own, all, &otherwise) }
 	out := &Release{
 		written: written, state: s, ForceNamespace: written.ForceNamespace, Orphan: cmp.Or(own.Cascade, all.Cascade) == "orphan",
-		Place: s.placeOf(place...), Name: written.Name, Namespace: cmp.Or(s.Namespace, written.Namespace),
+		Source: s.placeOf(place...), Name: written.Name, Namespace: cmp.Or(s.Namespace, written.Namespace),
 		Chart: chart.Reference{Chart: s.chart(written.Chart), Version: written.Version, Repository: chart.Repository{
 			PlainHTTP: own.PlainHTTP || all.PlainHTTP, Access: fetch.Access{Insecure: own.InsecureSkipTLSVerify || all.InsecureSkipTLSVerify},
 		}},
@@ -118,7 +119,7 @@ func (s *state) release(written release, environment string) *Release {
 	for i, text := range written.Needs {
 		// The form is [[CONTEXT/]NAMESPACE/]NAME.
 		parts := strings.Split(text, "/")
-		need := Need{Place: s.placeOf(append(place, "needs", strconv.Itoa(i))...), Namespace: out.Namespace, Name: parts[len(parts)-1]}
+		need := Need{Source: s.placeOf(append(place, "needs", strconv.Itoa(i))...), Namespace: out.Namespace, Name: parts[len(parts)-1]}
 		if len(parts) > 1 {
 			need.Namespace = cmp.Or(s.Namespace, parts[len(parts)-2])
 		}
@@ -163,7 +164,7 @@ func (s *state) chart(name string) string {
 }
 
 // holds reads a condition such as db.enabled from the environment's values.
-func (l *loader) holds(s *state, condition string, at Place) bool {
+func (l *loader) holds(s *state, condition string, at object.Source) bool {
 	if literal, err := strconv.ParseBool(cmp.Or(condition, "true")); err == nil {
 		return literal
 	}

@@ -10,12 +10,13 @@ import (
 	"strings"
 
 	"kdag.dev/kdag/internal/input/document"
+	"kdag.dev/kdag/object"
 )
 
 // runHelmfile has the helmfile program read a file. helmfile build gives the releases with their settings,
 // and helmfile template gives, through the recorder, the values and patches of those that the run is about.
 func (l *loader) runHelmfile(ctx context.Context, path, reason string) {
-	at := Place{File: path}
+	at := object.Source{File: path}
 	if _, err := exec.LookPath("helmfile"); err != nil {
 		l.refuse(at, "%s, so the helmfile program must resolve it, and there is none on PATH", reason)
 		return
@@ -98,7 +99,7 @@ func (l *loader) addBuilt(given string, output []byte) {
 		for _, d := range document.Split(output[source[1]:end]) {
 			s, fault := parse(string(output[source[2]:source[3]]), d, &l.Fetcher.Budget)
 			if fault != nil {
-				l.refuse(Place{File: given}, "what helmfile build printed cannot be read: %s", fault.Message)
+				l.refuse(object.Source{File: given}, "what helmfile build printed cannot be read: %s", fault.Message)
 				continue
 			}
 			// For the files of a folder, the comment has the working directory twice.
@@ -138,14 +139,14 @@ func shown(absolute, given string) string {
 // completeRecorded gives a release what helmfile has handed to Helm for it.
 func (l *loader) completeRecorded(r *Release, call *templateCall) {
 	if call == nil {
-		l.refuse(r.Place, "helmfile template did not render the release %s", r.Name)
+		l.refuse(r.Source, "helmfile template did not render the release %s", r.Name)
 		return
 	}
 	r.APIVersions, r.PostRenderer.Args, r.SecretRefs = nil, nil, l.secretRefs(r.state, r.written)
 	l.applyFlags(r, call.dir, call.flags)
 	r.Values = nil
 	for i, text := range call.values {
-		r.Values = append(r.Values, Values{Place: r.Place, Path: r.valuesFile(i, len(call.values)), Text: text})
+		r.Values = append(r.Values, Values{Source: r.Source, Path: r.valuesFile(i, len(call.values)), Text: text})
 	}
 	l.applyFlags(r, call.dir, splitWords(r.state.Defaults.SyncArgs))
 	r.Patches = call.chart.patches

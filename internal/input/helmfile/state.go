@@ -11,6 +11,7 @@ import (
 
 	"kdag.dev/kdag/internal/input/chart"
 	"kdag.dev/kdag/internal/input/document"
+	"kdag.dev/kdag/object"
 )
 
 // others holds the fields that a type has no place for.
@@ -170,14 +171,14 @@ func (s *state) hasSelectors() bool {
 	})
 }
 
-func (s *state) at(line int) Place {
+func (s *state) at(line int) object.Source {
 	if s.built {
-		return Place{File: s.file}
+		return object.Source{File: s.file}
 	}
-	return Place{s.file, line}
+	return object.Source{File: s.file, Line: line}
 }
 
-func (s *state) placeOf(path ...string) Place { return s.at(s.written.LineOf(path...)) }
+func (s *state) placeOf(path ...string) object.Source { return s.at(s.written.LineOf(path...)) }
 
 // path gives a path in the file, as seen from the working directory.
 func (s *state) path(name string) string {

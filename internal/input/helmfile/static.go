@@ -17,6 +17,7 @@ import (
 	"kdag.dev/kdag/internal/input/document"
 	"kdag.dev/kdag/internal/input/fetch"
 	"kdag.dev/kdag/internal/input/kustomize"
+	"kdag.dev/kdag/object"
 )
 
 // readStatic gives the file's state, or else why only helmfile can read it, or neither after a fault.
@@ -28,23 +29,23 @@ func (l *loader) readStatic(path string) (_ *state, reason string) {
 	documents := document.Split(text)
 	switch isTemplate := bytes.Contains(text, []byte("{{")); {
 	case err != nil:
-		l.refuse(Place{File: path}, "%v", err)
+		l.refuse(object.Source{File: path}, "%v", err)
 	case strings.HasSuffix(path, ".gotmpl"), isTemplate && os.Getenv("HELMFILE_RENDER_YAML") == "true":
 		return nil, "it is a template"
 	case len(documents) > 1:
 		return nil, "it has several parts"
 	case len(documents) == 0:
-		l.refuse(Place{File: path}, "the helmfile is empty")
+		l.refuse(object.Source{File: path}, "the helmfile is empty")
 	default:
 		switch s, fault := parse(path, documents[0], &l.Fetcher.Budget); {
 		case fault != nil && isTemplate:
 			return nil, "it is a template"
 		case fault != nil:
-			l.refuse(Place{fault.File, fault.Line}, "%s", fault.Message)
+			l.refuse(object.Source{File: fault.File, Line: fault.Line}, "%s", fault.Message)
 		case l.dynamicFeature(s) != "":
 			return nil, "it uses " + l.dynamicFeature(s)
 		case l.helm.Environment != "default":
-			l.refuse(Place{File: path}, "the helmfile has no environment %s", l.helm.Environment)
+			l.refuse(object.Source{File: path}, "the helmfile has no environment %s", l.helm.Environment)
 		default:
 			return s, ""
 		}
@@ -169,7 +170,7 @@ func (l *loader) patchTexts(r *Release, field string, entries []yaml.Node) (text
 			var err error
 			entry.Text, err = l.Fetcher.ReadFile(entry.Path)
 			if err != nil {
-				l.refuse(entry.Place, "%s: %v", entry.Path, err)
+				l.refuse(entry.Source, "%s: %v", entry.Path, err)
 			}
 		}
 		texts = append(texts, entry.Text)

@@ -61,7 +61,7 @@ func (l *loader) values(r *Release, field string, entries []yaml.Node) (all []Va
 				l.warn(at, "there is no %s file %s", field, s.path(r.written.ValuesPathPrefix+value))
 			}
 			for _, file := range files {
-				all = append(all, Values{Place: at, Path: file})
+				all = append(all, Values{Source: at, Path: file})
 			}
 		case map[string]any, map[any]any:
 			// helmfile hands Helm a file too, so that the types come out as they do there.
@@ -69,7 +69,7 @@ func (l *loader) values(r *Release, field string, entries []yaml.Node) (all []Va
 			if err != nil {
 				l.refuse(at, "these values cannot be read")
 			}
-			all = append(all, Values{Place: at, Text: text})
+			all = append(all, Values{Source: at, Text: text})
 		default:
 			l.refuse(at, "an entry of %s is a file or a map", field)
 		}
