@@ -33,7 +33,7 @@ func (f *projectedCluster) cacheHolds(ctx context.Context, r *rendering) bool {
 	var reads sync.WaitGroup
 	var rotated atomic.Bool
 	for _, o := range stored.objects {
-		if generates && (isSecret(o) || o.GetKind() == "ConfigMap" && generate.Holds(o, stored.Results)) {
+		if generates && (generate.IsSecret(o) || o.GetKind() == "ConfigMap" && generate.Holds(o, stored.Results)) {
 			reads.Go(func() {
 				if live := f.liveObject(ctx, r, o); live != nil && !hasDataOf(live, o) {
 					rotated.Store(true)

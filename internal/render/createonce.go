@@ -19,7 +19,7 @@ func (f *projectedCluster) keepCreatedOnce(ctx context.Context, r *rendering, ou
 	for _, lookup := range out.lookups {
 		answer, _ := f.lookup(ctx, r, lookup) // Render reports the error
 		for _, live := range append(field.Maps(answer, "items"), answer) {
-			id := lookupOf(lookup.APIVersion, lookup.Kind, field.String(live, "metadata", "namespace"), field.String(live, "metadata", "name"))
+			id := lookupOfItem(lookup, live)
 			if id.Name != "" && isLeftOut(id) && (r.wrote(live) || earlier != nil && r.ownObject(earlier.objects, id) != nil) {
 				found = append(found, id)
 			}

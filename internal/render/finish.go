@@ -81,7 +81,7 @@ func (l *renderer) lookedUpSecrets(ctx context.Context, lookups []object.Lookup)
 func Hidden(release *object.Release, objects []*object.Object) []string {
 	var secrets []string
 	for _, o := range objects {
-		if isSecret(o) {
+		if generate.IsSecret(o) {
 			secrets = slices.AppendSeq(secrets, maps.Values(redact.SecretValues(o.Object)))
 		}
 	}

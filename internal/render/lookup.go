@@ -55,7 +55,7 @@ func (f *projectedCluster) answer(ctx context.Context, r *rendering, lookup obje
 		}
 	}
 	for _, item := range field.Maps(live, "items") {
-		found[lookupOf(lookup.APIVersion, lookup.Kind, field.String(item, "metadata", "namespace"), field.String(item, "metadata", "name"))] = item
+		found[lookupOfItem(lookup, item)] = item
 	}
 	items := []any{}
 	for _, key := range slices.SortedFunc(maps.Keys(found), func(a, b object.Lookup) int { return cmp.Compare(a.Namespace+"/"+a.Name, b.Namespace+"/"+b.Name) }) {
@@ -127,6 +127,11 @@ func lookupOf(apiVersion, kind, namespace, name string) object.Lookup {
 	return object.Lookup{APIVersion: apiVersion, Kind: kind, Namespace: namespace, Name: name}
 }
 
+// lookupOfItem returns the lookup that names one object in the answer to another lookup.
+func lookupOfItem(l object.Lookup, item map[string]any) object.Lookup {
+	return lookupOf(l.APIVersion, l.Kind, field.String(item, "metadata", "namespace"), field.String(item, "metadata", "name"))
+}
+
 // lookup asks the cluster, once for a whole render. A refusal ends the render: taken for "absent", it would make a new password.
 func (f *projectedCluster) lookup(ctx context.Context, r *rendering, lookup object.Lookup) (map[string]any, error) {
 	live, err := f.ask(ctx, lookup)
@@ -139,7 +144,7 @@ func (f *projectedCluster) lookup(ctx context.Context, r *rendering, lookup obje
 	}
 	items := []any{}
 	for _, item := range field.Maps(live, "items") {
-		id := lookupOf(lookup.APIVersion, lookup.Kind, field.String(item, "metadata", "namespace"), field.String(item, "metadata", "name"))
+		id := lookupOfItem(lookup, item)
 		if item := f.asSeen(id, item); item != nil {
 			items = append(items, item)
 		}
@@ -209,8 +214,6 @@ func DigestOfAnswer(live map[string]any) string {
 	}
 	return unit.Hash(items...)
 }
-
-func isSecret(o *object.Object) bool { return o.GetAPIVersion() == "v1" && o.GetKind() == "Secret" }
 
 // dataOf returns the decoded values of a Secret, or the data of any other object.
 func dataOf(content map[string]any) map[string]string {

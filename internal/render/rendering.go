@@ -212,7 +212,7 @@ func (f *projectedCluster) orAsBeforeApply(ctx context.Context, r *rendering, ou
 	for _, lookup := range out.lookups {
 		own := r.ownObject(earlier.objects, lookup)
 		live, _ := f.lookup(ctx, r, lookup) // Render reports the error
-		if own != nil && (isSecret(own) || own.GetKind() == "ConfigMap") && live != nil && maps.Equal(dataOf(live), dataOf(own.Object)) {
+		if own != nil && (generate.IsSecret(own) || own.GetKind() == "ConfigMap") && live != nil && maps.Equal(dataOf(live), dataOf(own.Object)) {
 			before.hidden = append(before.hidden, lookup)
 		}
 	}

@@ -144,10 +144,7 @@ func (s *solver) storedValues(slot slot) (values []string) {
 
 // proposeByOrder is for the calls whose results show in no field. It never gives a call a result that another call has.
 func (s *solver) proposeByOrder() {
-	traced, used := map[key]bool{}, map[string]bool{}
-	for _, p := range s.first.places {
-		s.first.follow(p.pattern, traced)
-	}
+	traced, used := s.first.callsInFields(), map[string]bool{}
 	for _, earlier := range s.candidates {
 		used[earlier.values[0]] = true
 	}

@@ -95,6 +95,15 @@ func (c *comparison) follow(p pattern, into map[key]bool) {
 	}
 }
 
+// callsInFields returns the calls whose results reach any field. As in follow, the zero key stands for a part that could not be traced.
+func (c *comparison) callsInFields() map[key]bool {
+	reached := map[key]bool{}
+	for _, p := range c.places {
+		c.follow(p.pattern, reached)
+	}
+	return reached
+}
+
 // kept returns the calls whose results last through every upgrade: those that reach a Secret, and key material.
 // A result that shows nowhere is kept too, since it may have picked a branch. The exception is when only another object's field can be its doing.
 func (c *comparison) kept() map[key]bool {

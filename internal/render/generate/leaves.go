@@ -40,11 +40,12 @@ func leavesOf(value any, path ...string) (leaves []leaf) {
 	return leaves
 }
 
-func isSecret(o *object.Object) bool { return o.GetAPIVersion() == "v1" && o.GetKind() == "Secret" }
+// IsSecret reports whether an object is a Secret. It works before the object has an ID.
+func IsSecret(o *object.Object) bool { return o.GetAPIVersion() == "v1" && o.GetKind() == "Secret" }
 
 // isSecretValue reports whether a path leads to a value of a Secret.
 func isSecretValue(o *object.Object, path []string) bool {
-	return isSecret(o) && len(path) == 2 && (path[0] == "data" || path[0] == "stringData")
+	return IsSecret(o) && len(path) == 2 && (path[0] == "data" || path[0] == "stringData")
 }
 
 // textAt returns the field of an object, which may be nil, or "". A Secret's value is found in data and in stringData
@@ -120,7 +121,7 @@ func counterpart(o *object.Object, these func() []*object.Object, others []*obje
 	// A Secret that has moved to another template under another name is known by its keys, if no other that came or went has them.
 	alike := func(objects, against []*object.Object) []*object.Object {
 		return slices.DeleteFunc(slices.Clone(objects), func(other *object.Object) bool {
-			return !isSecret(o) || !isSecret(other) || in(against, other) >= 0 || !slices.Equal(keysOf(o), keysOf(other))
+			return !IsSecret(o) || !IsSecret(other) || in(against, other) >= 0 || !slices.Equal(keysOf(o), keysOf(other))
 		})
 	}
 	if came, went := alike(these(), others), alike(others, these()); len(came) == 1 && len(went) == 1 {

@@ -79,7 +79,7 @@ func Carry(release *object.Release, objects []*object.Object, latest []object.Ge
 					c.newer[old] = value
 				}
 			}
-		case isResult(latest, now, mayCopy(f.object)) && !givenIn(release, f.plain), isSecret(f.object) && mayBeGenerated(release, f.plain):
+		case isResult(latest, now, mayCopy(f.object)) && !givenIn(release, f.plain), IsSecret(f.object) && mayBeGenerated(release, f.plain):
 			fields[i].pattern, c.newer[f.plain] = pattern{[]string{"", ""}, []slot{{text: f.plain}}}, now
 		}
 	}

@@ -96,7 +96,7 @@ func unsolved(t *tape, output Output) Solution {
 func Solve(p Problem) Solution {
 	s := &solver{Problem: p, candidates: map[key]*candidate{}}
 	t, output := s.render(0)
-	if !t.generated() || len(output.Faults) > 0 {
+	if len(t.calls) == 0 || len(output.Faults) > 0 {
 		return unsolved(t, output)
 	}
 	s.first = s.compare(t, output)
@@ -149,21 +149,13 @@ func (s *solver) settle() *comparison {
 		isNew := func(c *call) bool {
 			return !c.replayed && classes[c.function] != derived && (s.kept[c.key] || s.KeepAll)
 		}
-		if len(output.Faults) == 0 && (slices.ContainsFunc(t.calls, isNew) || s.hasUntraced()) {
+		if len(output.Faults) == 0 && (slices.ContainsFunc(t.calls, isNew) || s.first.callsInFields()[key{}]) {
 			c = s.compare(t, output)
 		}
 		if !s.force(c) {
 			return c
 		}
 	}
-}
-
-func (s *solver) hasUntraced() bool {
-	reached := map[key]bool{}
-	for _, p := range s.first.places {
-		s.first.follow(p.pattern, reached)
-	}
-	return reached[key{}]
 }
 
 // holdsExpected reports whether a render is valid, and has each earlier result in the Secret that it came from.

@@ -180,5 +180,3 @@ func (t *tape) keylessCA(signing *call) *key {
 	}
 	return nil
 }
-
-func (t *tape) generated() bool { return len(t.calls) > 0 }
