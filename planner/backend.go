@@ -4,8 +4,6 @@ import (
 	"slices"
 	"strings"
 
-	"k8s.io/apimachinery/pkg/labels"
-
 	"kdag.dev/kdag/internal/model/admission"
 	"kdag.dev/kdag/internal/model/field"
 	"kdag.dev/kdag/internal/model/kinds"
@@ -28,14 +26,8 @@ func (x *index) selectedWorkloads(service *node) []*node {
 	if service == nil {
 		return nil
 	}
-	selector := labels.Set(field.StringMap(service.Object.Object, "spec", "selector"))
-	if len(selector) == 0 {
-		return nil
-	}
-	selected := func(t pods.Template) bool {
-		return labels.ValidatedSetSelector(selector).Matches(labels.Set(t.Labels()))
-	}
-	return filter(x.workloads[service.ID.Namespace], func(n *node) bool { return !n.runsToEnd() && slices.ContainsFunc(n.pods, selected) })
+	selector := field.StringMap(service.Object.Object, "spec", "selector")
+	return filter(x.workloads[service.ID.Namespace], func(n *node) bool { return !n.runsToEnd() && pods.Selected(n.pods, selector) })
 }
 
 func (n *node) runsToEnd() bool { return n.kind() == kinds.Job || n.kind() == kinds.CronJob }

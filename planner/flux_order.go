@@ -130,7 +130,7 @@ func (o *fluxOrder) want(e fluxEvent, user *node, id object.ID) {
 	makers := o.makers[id]
 	switch {
 	case len(makers) == 0, o.isProvided(id):
-	case id.GroupKind() == kinds.Namespace && (id.Name == o.all[0].ID.Namespace || id.Name == "default" || slices.Contains(kinds.SystemNamespaces, id.Name)):
+	case id.GroupKind() == kinds.Namespace && (id.Name == o.all[0].ID.Namespace || slices.Contains(kinds.SystemNamespaces, id.Name)):
 	case e.of.IsRelease() && e.stage != fluxDefined && slices.ContainsFunc(makers, func(m fluxEvent) bool { return m.of == e.of }):
 	case !slices.ContainsFunc(o.needs[e], func(n fluxNeed) bool { return n.wanted == id }):
 		o.need(e, fluxNeed{anyOf: makers, wanted: id, user: user})

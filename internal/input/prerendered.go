@@ -83,7 +83,7 @@ func nameByLabels(members []*object.Object, names map[*object.Object]string) {
 	only, several, hooks := "", false, false
 	for _, o := range members {
 		labels := field.Map(o.Object, "metadata", "labels")
-		if labels["helm.sh/chart"] == nil && labels["app.kubernetes.io/managed-by"] != "Helm" && labels["heritage"] != "Helm" {
+		if labels["helm.sh/chart"] == nil && labels[annotations.ManagedByLabel] != "Helm" && labels["heritage"] != "Helm" {
 			continue
 		}
 		if name := releaseLabel(o); name != "" {

@@ -89,7 +89,7 @@ func ownView(live, declared map[string]any, listed bool) map[string]any {
 		return stableView(live, declared, listed)
 	}
 	labels, notes := field.StringMap(live, "metadata", "labels"), field.StringMap(live, "metadata", "annotations")
-	for _, key := range []string{record.PartOfLabel, "app.kubernetes.io/managed-by", annotations.HelmReleaseName, annotations.HelmReleaseNamespace} {
+	for _, key := range []string{record.PartOfLabel, annotations.ManagedByLabel, annotations.HelmReleaseName, annotations.HelmReleaseNamespace} {
 		delete(labels, key)
 		delete(notes, key)
 	}

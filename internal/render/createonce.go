@@ -59,6 +59,5 @@ func (f *projectedCluster) keepCreatedOnce(ctx context.Context, r *rendering, ou
 
 // wrote reports whether a live object has the marks of the release.
 func (r *rendering) wrote(live map[string]any) bool {
-	marks := field.StringMap(live, "metadata", "annotations")
-	return marks[annotations.HelmReleaseName] == r.Release.Name && marks[annotations.HelmReleaseNamespace] == r.Release.Namespace
+	return annotations.BelongsTo(field.StringMap(live, "metadata", "annotations"), r.Release)
 }

@@ -3,8 +3,6 @@ package change
 import (
 	"slices"
 
-	"k8s.io/apimachinery/pkg/labels"
-
 	"kdag.dev/kdag/internal/model/admission"
 	"kdag.dev/kdag/internal/model/annotations"
 	"kdag.dev/kdag/internal/model/field"
@@ -65,10 +63,7 @@ func (q removalRequest) lastWorkloadsOf(service *live.Object, listed map[object.
 	}
 	selector := field.StringMap(service.Content.Object, "spec", "selector")
 	serves := func(o *object.Object) bool {
-		return len(selector) > 0 && o.ID.Namespace == service.Namespace && slices.Contains(kinds.Servers, o.ID.GroupKind()) &&
-			slices.ContainsFunc(pods.Templates(o), func(t pods.Template) bool {
-				return labels.ValidatedSetSelector(selector).Matches(labels.Set(t.Labels()))
-			})
+		return o.ID.Namespace == service.Namespace && slices.Contains(kinds.Servers, o.ID.GroupKind()) && pods.Selected(pods.Templates(o), selector)
 	}
 	for id, current := range cluster.Objects {
 		if id.Namespace != service.Namespace || !serves(current.Manifest()) {

@@ -106,7 +106,7 @@ func (r Request) WithInherited(members []record.Member, cluster *live.Observatio
 	r.Record.Members = slices.Clone(r.Record.Members)
 	for _, m := range members {
 		current, release := cluster.Objects[m.ID], m.Release.To
-		if current == nil || !hasMarksOf(current, release) || current.Labels[fluxReleaseLabel] != "" && !r.Adopt {
+		if current == nil || !annotations.BelongsTo(current.Annotations, release) || current.Labels[fluxReleaseLabel] != "" && !r.Adopt {
 			continue
 		}
 		// What a delete keeps is no sign that the release is still installed.
@@ -129,10 +129,6 @@ func (r Request) WithInherited(members []record.Member, cluster *live.Observatio
 // fluxReleaseLabel is on the objects of a release that Flux manages.
 const fluxReleaseLabel = "helm.toolkit.fluxcd.io/name"
 
-func hasMarksOf(current *live.Object, release *object.Release) bool {
-	return current.Annotations[annotations.HelmReleaseName] == release.Name && current.Annotations[annotations.HelmReleaseNamespace] == release.Namespace
-}
-
 // hasTakenOver reports a release whose records in Helm are the set's. All that Helm has written for it is then the set's too, even if it is no member.
 func (d *decider) hasTakenOver(release *object.Release) bool {
 	entry := d.Record.Release(release)
@@ -142,7 +138,7 @@ func (d *decider) hasTakenOver(release *object.Release) bool {
 // isHelms reports an object that no other set or tool has taken from a release.
 func (d *decider) isHelms(current *live.Object, release *object.Release) bool {
 	return d.sets.Other(current, d.Set) == "" && current.Labels[fluxReleaseLabel] == "" &&
-		(hasMarksOf(current, release) || current.Annotations[annotations.HelmHook] != "")
+		(annotations.BelongsTo(current.Annotations, release) || current.Annotations[annotations.HelmHook] != "")
 }
 
 // warnOfHelmsChanges says which releases the apply takes back, and which it adopts with no record to go by.
@@ -156,7 +152,7 @@ func (d *decider) warnOfHelmsChanges() {
 	for _, r := range d.Releases {
 		wasHelms := func(o *object.Object) bool {
 			current := d.Cluster.Objects[o.ID]
-			return current != nil && hasMarksOf(current, r.Release) && helmWrote(current)
+			return current != nil && annotations.BelongsTo(current.Annotations, r.Release) && helmWrote(current)
 		}
 		switch {
 		case r.Extent == Untouched:
@@ -176,7 +172,7 @@ func (d *decider) helmRecordsToRemove(leaving []record.Release) map[string]helmr
 	for _, entry := range leaving {
 		isTaken := func(m record.Member) bool {
 			current := d.Cluster.Objects[m.ID]
-			return m.Release.String() == entry.String() && current != nil && goesWithItsRelease(m) && hasMarksOf(current, entry.Header()) &&
+			return m.Release.String() == entry.String() && current != nil && goesWithItsRelease(m) && annotations.BelongsTo(current.Annotations, entry.Header()) &&
 				d.policy.OtherOwner(current, d.sets) != ""
 		}
 		// After a move to another set, this one's members have left its record, and only the numbers tell.

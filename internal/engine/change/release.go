@@ -165,7 +165,7 @@ func withHelmMarks(body map[string]any, o *object.Object) map[string]any {
 	if o.Release == nil || o.Release.Namespace == "" || !isOrdinary(o) {
 		return body
 	}
-	body = payload.With(body, "Helm", "metadata", "labels", "app.kubernetes.io/managed-by")
+	body = payload.With(body, "Helm", "metadata", "labels", annotations.ManagedByLabel)
 	body = payload.With(body, o.Release.Name, "metadata", "annotations", annotations.HelmReleaseName)
 	return payload.With(body, o.Release.Namespace, "metadata", "annotations", annotations.HelmReleaseNamespace)
 }

@@ -19,7 +19,7 @@ func onlyJoinsSet(before, after *live.Object) bool {
 func withoutOwnerMarks(o *live.Object) map[string]any {
 	content := diff.Comparable(o.Content.Object)
 	for part, keys := range map[string][]string{
-		"labels":      {record.PartOfLabel, "app.kubernetes.io/managed-by"},
+		"labels":      {record.PartOfLabel, annotations.ManagedByLabel},
 		"annotations": {annotations.HelmReleaseName, annotations.HelmReleaseNamespace},
 	} {
 		for _, key := range keys {

@@ -2,7 +2,6 @@ package observe
 
 import (
 	"context"
-	"slices"
 	"sync"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -56,7 +55,7 @@ func listOperators(ctx context.Context, api client.API) (objects []*object.Objec
 			return nil
 		}
 		for _, o := range listed {
-			if !slices.Contains(kinds.Workloads, kind) || readiness.Of(o.Content).Serving {
+			if !kinds.IsWorkload(kind) || readiness.Of(o.Content).Serving {
 				objects = append(objects, o.Manifest())
 			}
 		}

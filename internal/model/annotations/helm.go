@@ -31,6 +31,14 @@ const (
 	HelmReleaseNamespace = "meta.helm.sh/release-namespace"
 )
 
+// ManagedByLabel has the value "Helm" on the objects of a release.
+const ManagedByLabel = "app.kubernetes.io/managed-by"
+
+// BelongsTo reports whether an object's annotations say that it belongs to a release.
+func BelongsTo(values map[string]string, release *object.Release) bool {
+	return values[HelmReleaseName] == release.Name && values[HelmReleaseNamespace] == release.Namespace
+}
+
 // The annotations of a Helm hook.
 const (
 	HelmHook   = "helm.sh/hook"

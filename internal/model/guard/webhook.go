@@ -6,7 +6,6 @@ import (
 
 	admissionv1 "k8s.io/api/admissionregistration/v1"
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"kdag.dev/kdag/internal/model/admission"
@@ -44,13 +43,8 @@ func checkWebhookBackend(d *decision, id object.ID) reason {
 
 // serves reports whether an object is a Service, or a workload that the Service selects.
 func (d *decision) serves(id, service object.ID) bool {
-	selected := field.StringMap(d.content(service), "spec", "selector")
-	if id == service || id.Namespace != service.Namespace || len(selected) == 0 {
-		return id == service
-	}
-	return slices.ContainsFunc(pods.Templates(d.Cluster.Objects[id].Manifest()), func(t pods.Template) bool {
-		return labels.ValidatedSetSelector(selected).Matches(labels.Set(t.Labels()))
-	})
+	selector := field.StringMap(d.content(service), "spec", "selector")
+	return id == service || id.Namespace == service.Namespace && pods.Selected(pods.Templates(d.Cluster.Objects[id].Manifest()), selector)
 }
 
 // recreation lists the writes that must pass admission before a new Service or workload serves.

@@ -6,6 +6,8 @@ import (
 	"maps"
 	"slices"
 
+	"k8s.io/apimachinery/pkg/labels"
+
 	"kdag.dev/kdag/internal/model/field"
 	"kdag.dev/kdag/internal/model/kinds"
 	"kdag.dev/kdag/object"
@@ -51,6 +53,13 @@ func Templates(obj *object.Object) []Template {
 
 // Labels returns the pods' labels.
 func (t Template) Labels() map[string]string { return field.StringMap(t.Metadata, "labels") }
+
+// Selected reports whether a Service's selector matches the pods of any of some templates. An empty selector matches none.
+func Selected(templates []Template, selector map[string]string) bool {
+	return len(selector) > 0 && slices.ContainsFunc(templates, func(t Template) bool {
+		return labels.ValidatedSetSelector(selector).Matches(labels.Set(t.Labels()))
+	})
+}
 
 // Account returns the name of the pods' ServiceAccount.
 func (t Template) Account() string {
