@@ -23,12 +23,12 @@ import (
 	"kdag.dev/kdag/object"
 )
 
-// A blend makes one object of what the cluster has and what the input declares. Either may be nil.
-type blend func(live, declared map[string]any, listed bool) map[string]any
+// A mergeFunc makes one object of what the cluster has and what the input declares. Either may be nil.
+type mergeFunc func(live, declared map[string]any, listed bool) map[string]any
 
 // answer is what lookup gives. The release's own objects are never laid over the
 // cluster's, since a chart that makes an object only if it is absent would then drop it.
-func (f *projectedCluster) answer(ctx context.Context, r *rendering, lookup object.Lookup, blend blend) (map[string]any, error) {
+func (f *projectedCluster) answer(ctx context.Context, r *rendering, lookup object.Lookup, merge mergeFunc) (map[string]any, error) {
 	live, err := f.lookup(ctx, r, lookup)
 	if err != nil {
 		return nil, err
@@ -36,10 +36,10 @@ func (f *projectedCluster) answer(ctx context.Context, r *rendering, lookup obje
 	one := func(live map[string]any, lookup object.Lookup, listed bool) map[string]any {
 		for _, o := range f.declared[kindOf(lookup)] {
 			if o.Release != r.Release && f.isAnswer(o, lookup) {
-				return blend(live, f.asServed(o), listed)
+				return merge(live, f.asServed(o), listed)
 			}
 		}
-		return blend(live, nil, listed)
+		return merge(live, nil, listed)
 	}
 	if lookup.Name != "" {
 		if obj := one(live, lookup, false); obj != nil {
@@ -69,7 +69,7 @@ func (f *projectedCluster) answer(ctx context.Context, r *rendering, lookup obje
 	return map[string]any{"apiVersion": lookup.APIVersion, "kind": lookup.Kind + "List", "metadata": map[string]any{}, "items": items}, nil
 }
 
-// overlay is the blend that templates see. It is a copy, since they may change it.
+// overlay is the mergeFunc that templates see. It is a copy, since they may change it.
 func overlay(live, declared map[string]any, _ bool) map[string]any {
 	if live == nil && declared == nil {
 		return nil

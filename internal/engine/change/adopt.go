@@ -13,8 +13,8 @@ import (
 	"kdag.dev/kdag/planner"
 )
 
-// ownersShown is how many objects a refusal to adopt names.
-const ownersShown = 10
+// linesShown is how many lines a refusal lists.
+const linesShown = 10
 
 // foreignOwner names the set, Helm release or kapp app that has an object, or is
 // empty. With no name kdag owns nothing itself, and so takes nothing from anyone.
@@ -80,8 +80,8 @@ func (d *decider) checkAdoption() error {
 
 // truncatedLines joins the first few lines of a refusal, each of which starts with a line break.
 func truncatedLines(lines []string) string {
-	if more := len(lines) - ownersShown; more > 0 {
-		lines = append(lines[:ownersShown], fmt.Sprintf("\n  and %d more", more))
+	if more := len(lines) - linesShown; more > 0 {
+		lines = append(lines[:linesShown], fmt.Sprintf("\n  and %d more", more))
 	}
 	return strings.Join(lines, "")
 }

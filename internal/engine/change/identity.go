@@ -12,8 +12,8 @@ import (
 	"kdag.dev/kdag/planner"
 )
 
-// pruneFreely is how many objects may be pruned however small the set.
-const pruneFreely = 10
+// smallPrune is how many objects may be pruned however small the set.
+const smallPrune = 10
 
 // checkNotEmpty refuses to prune a whole set for an input of which nothing lasts, such as a Helm test.
 func (d *decider) checkNotEmpty() error {
@@ -35,7 +35,7 @@ func (d *decider) checkPruneSize() error {
 	switch {
 	case d.MaxPrune != nil && count > *d.MaxPrune:
 		return refuse("this would prune %d objects, and --max-prune allows %d", count, *d.MaxPrune)
-	case d.MaxPrune == nil && d.Rollback == nil && count > pruneFreely && 2*count > size:
+	case d.MaxPrune == nil && d.Rollback == nil && count > smallPrune && 2*count > size:
 		return refuse("this would prune %d of the %d objects in set %s; if the input is really meant to be that small, pass --max-prune %d",
 			count, size, d.Set, count)
 	}

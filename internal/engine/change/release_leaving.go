@@ -38,8 +38,8 @@ func (d *decider) removedReleases() []record.Release {
 	return slices.DeleteFunc(leaving, func(entry record.Release) bool { return needed[record.ReleaseID(entry.String())].Given() })
 }
 
-// livesOn reports a release of which some object is still in the input, as after a rename. Its delete hooks would harm that.
-func (r Request) livesOn(release record.Release) bool {
+// hasObjectsInInput reports a release of which some object is still in the input, as after a rename. Its delete hooks would harm that.
+func (r Request) hasObjectsInInput(release record.Release) bool {
 	return slices.ContainsFunc(r.Record.Members, func(m record.Member) bool {
 		return m.Release.String() == release.String() && goesWithItsRelease(m) && r.Revision.Has(m.ID)
 	})
@@ -48,7 +48,7 @@ func (r Request) livesOn(release record.Release) bool {
 // leavingHooks returns the recorded delete hooks that are to run with the prune.
 func (r Request) leavingHooks() (hooks []*object.Object) {
 	for _, release := range r.leavingReleases() {
-		if r.Hooks == planner.NoHooks || r.livesOn(release) {
+		if r.Hooks == planner.NoHooks || r.hasObjectsInInput(release) {
 			continue
 		}
 		for _, m := range r.Record.Manifests {
@@ -72,7 +72,7 @@ func (d *decider) checkLeavingHooks() error {
 	}
 	for _, release := range d.leavingReleases() {
 		isItsHook := func(m record.Manifest) bool { return m.Release.String() == release.String() && !d.Revision.Has(m.ID) }
-		if d.livesOn(release) && slices.ContainsFunc(d.Record.Manifests, isItsHook) {
+		if d.hasObjectsInInput(release) && slices.ContainsFunc(d.Record.Manifests, isItsHook) {
 			d.warn("hooks-not-run", object.ID{}, "the delete hooks of release %s do not run, because some of its objects are still in the input", release)
 		}
 	}

@@ -68,7 +68,7 @@ func (r Request) removalRequest(policy guard.Policy) removalRequest {
 	q.neverInstalled, q.facts.Destroys = r.neverInstalled, r.Uninstalls
 	q.facts.Uninstalled = slices.DeleteFunc(slices.Clone(r.Uninstalled), func(release *object.Release) bool {
 		entry := r.Record.Release(release)
-		return entry == nil || r.Revision.hasRelease(release) || !r.Deleting && r.livesOn(*entry)
+		return entry == nil || r.Revision.hasRelease(release) || !r.Deleting && r.hasObjectsInInput(*entry)
 	})
 	if r.Deleting {
 		given, hooksDone := r.deleteInput()

@@ -27,8 +27,8 @@ func (p *pause) limit(at time.Time) {
 	}
 }
 
-// An idleSpell is the time for which a wait has told the scheduler that it is idle. It outlasts a pause.
-type idleSpell struct {
+// An idlePeriod is the time for which a wait has told the scheduler that it is idle. It outlasts a pause.
+type idlePeriod struct {
 	why    schedule.Idleness
 	still  <-chan struct{}
 	resume func()
@@ -41,7 +41,7 @@ func (w *wait) setIdle(why schedule.Idleness) {
 	if w.idle.resume != nil {
 		w.idle.resume()
 	}
-	w.idle = idleSpell{why: why}
+	w.idle = idlePeriod{why: why}
 	if why != schedule.Busy {
 		w.idle.still, w.idle.resume = w.task.Idle(why)
 	}

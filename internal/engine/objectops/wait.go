@@ -46,7 +46,7 @@ type wait struct {
 	began time.Time
 	// served keeps a workload that is stuck half-way from counting as progress again and again.
 	served bool
-	idle   idleSpell
+	idle   idlePeriod
 	grace  grace
 	// oldStatus is the status from before the write, for as long as the object has it.
 	oldStatus map[string]any

@@ -29,9 +29,9 @@ type Scope struct {
 	Orphans bool
 }
 
-// A cascade is a survey of all that would go with some targets.
+// A cascade reads all that would go with some targets.
 type cascade struct {
-	*survey
+	*observer
 	Scope
 	manifests map[object.ID]*object.Object
 	// present holds the targets that exist.
@@ -43,7 +43,7 @@ type cascade struct {
 }
 
 func newCascade(api client.API, cluster *live.Observation, scope Scope) *cascade {
-	c := &cascade{survey: newSurvey(api, cluster), Scope: scope, manifests: map[object.ID]*object.Object{}, present: map[object.ID]bool{},
+	c := &cascade{observer: newObserver(api, cluster), Scope: scope, manifests: map[object.ID]*object.Object{}, present: map[object.ID]bool{},
 		owned: map[object.ID]bool{}, found: live.NewObservation()}
 	for _, o := range scope.Manifests {
 		if kind := o.ID.GroupKind(); kind == kinds.CRD || kinds.IsWebhooks(kind) {

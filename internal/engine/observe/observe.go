@@ -101,7 +101,7 @@ func Take(ctx context.Context, api client.API, cache Cache, reads Reads) (*live.
 	if err != nil {
 		return nil, err
 	}
-	s := newSurvey(api, live.NewObservation())
+	s := newObserver(api, live.NewObservation())
 	wants, required := reads.Wants()
 	cache.Load(ctx)
 	client.InParallel(wants, func(_ int, w watch.Want) {

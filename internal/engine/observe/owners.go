@@ -20,7 +20,7 @@ type ownerRead struct {
 
 // readOwners reads the owners of all that is in the observation, and theirs. An
 // owner that is then missing from it is known to be gone.
-func (s *survey) readOwners(ctx context.Context) {
+func (s *observer) readOwners(ctx context.Context) {
 	for asked := map[types.UID]bool{}; ; {
 		for _, current := range s.cluster.Objects {
 			asked[current.UID] = true
@@ -40,7 +40,7 @@ func (s *survey) readOwners(ctx context.Context) {
 	}
 }
 
-func (s *survey) readOwner(ctx context.Context, read ownerRead) {
+func (s *observer) readOwner(ctx context.Context, read ownerRead) {
 	kind := schema.FromAPIVersionAndKind(read.APIVersion, read.Kind)
 	resource, err := s.api.ResolveNear(kind)
 	var owner *live.Object

@@ -26,7 +26,7 @@ func Secrets(ctx context.Context, api client.API, ids []object.ID) []*object.Obj
 			names[id.Namespace][id.Name] = true
 		}
 	}
-	s := &survey{api: api, cluster: live.NewObservation()}
+	s := &observer{api: api, cluster: live.NewObservation()}
 	client.InParallel(slices.Collect(maps.Keys(names)), func(_ int, namespace string) {
 		if wanted := names[namespace]; len(wanted) > fewSecrets {
 			q := client.Query{Resource: client.Secrets, Namespace: namespace, Depth: client.Whole}

@@ -61,7 +61,7 @@ func LiveDefinitions(ctx context.Context, api client.API, manifests []*object.Ob
 			if wanted.FromCRDs || len(crdschema.DroppedFields(definition.CRD, wanted.Object, resource.Version)) == 0 {
 				continue
 			}
-			instances, err := (&survey{api: api}).list(client.WithoutListener(ctx), client.Query{Resource: resource, Depth: client.Whole}, everything)
+			instances, err := (&observer{api: api}).list(client.WithoutListener(ctx), client.Query{Resource: resource, Depth: client.Whole}, everything)
 			if !apierr.NoRoute(err) {
 				definition.Instances, definition.Err = append(definition.Instances, instances...), cmp.Or(definition.Err, err)
 			}

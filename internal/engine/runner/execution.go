@@ -25,8 +25,8 @@ import (
 	"kdag.dev/kdag/planner"
 )
 
-// vanishings is how often an object is applied again after someone has deleted it.
-const vanishings = 5
+// maxApplies bounds the applies of an object that someone keeps deleting.
+const maxApplies = 5
 
 // orphaningTime bounds the wait for the garbage collector to let go of a hook whose dependents stay.
 const orphaningTime = 5 * time.Second
@@ -221,7 +221,7 @@ func (e *execution) step(ctx context.Context, t *task.Task) error {
 func (e *execution) applyAndWait(ctx context.Context, t *task.Task) error {
 	probe := e.prober.Start(ctx, t)
 	err := objectops.ErrVanished
-	for round := 0; round < vanishings && errors.Is(err, objectops.ErrVanished); round++ {
+	for round := 0; round < maxApplies && errors.Is(err, objectops.ErrVanished); round++ {
 		err = e.applier.Apply(ctx, t, round > 0 || t.ID.Run > 0)
 		if err == nil {
 			err = e.waiter.AwaitReady(ctx, t)

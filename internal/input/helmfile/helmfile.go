@@ -108,8 +108,8 @@ func Find(path string) string {
 	return ""
 }
 
-// Is tells a helmfile of another name from a file of manifests.
-func Is(text []byte) bool { return !manifestKey.Match(text) && ownKey.Match(text) }
+// isHelmfile tells a helmfile of another name from a file of manifests.
+func isHelmfile(text []byte) bool { return !manifestKey.Match(text) && ownKey.Match(text) }
 
 func newLoader(s *reader.Session) *loader {
 	l := &loader{Session: s, helm: s.Options.Helm}

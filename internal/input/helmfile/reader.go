@@ -46,7 +46,7 @@ func fileOf(in object.Input) string {
 		return ""
 	}
 	data, _ := os.ReadFile(path) // the reader of plain files reports the error
-	if slices.ContainsFunc(new(reader.Report).Split(object.Source{}, data), func(p reader.Part) bool { return Is(p.Document.Text) }) {
+	if slices.ContainsFunc(new(reader.Report).Split(object.Source{}, data), func(p reader.Part) bool { return isHelmfile(p.Document.Text) }) {
 		return path
 	}
 	return ""

@@ -79,13 +79,13 @@ type Result struct {
 	Generators map[string][]string
 }
 
-// turn lets one build run at a time: kustomize keeps its schema in a global.
-var turn = make(chan struct{}, 1)
+// buildLock lets one build run at a time: kustomize keeps its schema in a global.
+var buildLock = make(chan struct{}, 1)
 
 // Build builds a folder or a git URL. Its only error is that of ctx.
 func Build(ctx context.Context, target string, o Options) (*Result, error) {
 	select {
-	case turn <- struct{}{}:
+	case buildLock <- struct{}{}:
 	case <-ctx.Done():
 		return nil, ctx.Err()
 	}
@@ -102,7 +102,7 @@ func Build(ctx context.Context, target string, o Options) (*Result, error) {
 	}
 	done := make(chan *Result, 1)
 	go func() {
-		defer func() { <-turn }()
+		defer func() { <-buildLock }()
 		done <- newLayer(ctx, target, o).build(target)
 	}()
 	for {

@@ -21,12 +21,12 @@ import (
 // transform applies a kustomization to some manifests, which become its only resources. It can read no file.
 func transform(ctx context.Context, manifests []byte, k types.Kustomization) (_ []byte, err error) {
 	select {
-	case turn <- struct{}{}:
+	case buildLock <- struct{}{}:
 	case <-ctx.Done():
 		return nil, ctx.Err()
 	}
 	defer func() {
-		<-turn
+		<-buildLock
 		if cause := recover(); cause != nil {
 			err = fmt.Errorf("kustomize crashed on this input: %v", cause)
 		}

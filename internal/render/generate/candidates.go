@@ -165,7 +165,7 @@ func (s *solver) proposeByOrder() {
 // shareWithEqualCalls gives a hash's earlier result to each call that hashes the same generated value.
 // The arguments must agree in both renders, since two values can be equal by chance in one.
 func (s *solver) shareWithEqualCalls() {
-	equalIn := func(t *tape, a, b key) bool {
+	equalIn := func(t *callLog, a, b key) bool {
 		return t.byKey[a] != nil && t.byKey[b] != nil && t.byKey[a].args == t.byKey[b].args
 	}
 	for _, c := range s.first.a.calls {

@@ -45,7 +45,7 @@ func Due(results []object.Generated, now time.Time) bool {
 
 // acceptsCertificate keeps a certificate unless it is due, or the chart now asks for other names, another key or another CA.
 // The arguments are the name, then for all but a CA the addresses and the DNS names, then the days, and then any CA and key.
-func (t *tape) acceptsCertificate(c *call, earlier *candidate, args []string) bool {
+func (t *callLog) acceptsCertificate(c *call, earlier *candidate, args []string) bool {
 	had := parseCertificate(earlier.values[0])
 	switch {
 	case !madeByChart(had):

@@ -10,7 +10,7 @@ import (
 
 // A comparison is two renders of a chart that differ only in the results that are new.
 type comparison struct {
-	a, b   *tape
+	a, b   *callLog
 	output Output
 	traces traces
 	// objects holds those of each template of the first render that differs in the second, and places the fields that differ.
@@ -30,9 +30,9 @@ type place struct {
 func (p place) isSecretValue() bool { return isSecretValue(p.object, p.path) }
 
 // render renders the chart once, with the candidates as they stand.
-func (s *solver) render(side int) (*tape, Output) {
+func (s *solver) render(side int) (*callLog, Output) {
 	for {
-		t := &tape{draws: s.Draws, side: side, candidates: s.candidates, now: s.Now, byKey: map[key]*call{}, counts: map[string]int{}}
+		t := &callLog{draws: s.Draws, side: side, candidates: s.candidates, now: s.Now, byKey: map[key]*call{}, counts: map[string]int{}}
 		output := s.Render(t.functions())
 		if t.signsWithoutKey == nil {
 			return t, output
@@ -43,7 +43,7 @@ func (s *solver) render(side int) (*tape, Output) {
 }
 
 // compare renders the chart a second time, and finds the fields that differ from a first render.
-func (s *solver) compare(a *tape, output Output) *comparison {
+func (s *solver) compare(a *callLog, output Output) *comparison {
 	c := &comparison{a: a, output: output}
 	var other Output
 	c.b, other = s.render(1)

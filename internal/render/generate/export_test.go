@@ -6,4 +6,4 @@ import (
 )
 
 // Wrapped lists the names of the functions that a render replaces.
-func Wrapped() []string { return slices.Sorted(maps.Keys(new(tape).functions())) }
+func Wrapped() []string { return slices.Sorted(maps.Keys(new(callLog).functions())) }

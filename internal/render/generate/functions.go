@@ -51,8 +51,8 @@ var originals = sync.OnceValue(sprig.TxtFuncMap)
 // dateArguments gives the place of the argument for which each date function uses the clock, if it is not a time or a number.
 var dateArguments = map[string]int{"date": 1, "dateInZone": 1, "date_in_zone": 1, "htmlDate": 0, "htmlDateInZone": 0}
 
-// functions returns the template functions that record their calls on the tape.
-func (t *tape) functions() template.FuncMap {
+// functions returns the template functions that record their calls in the log.
+func (t *callLog) functions() template.FuncMap {
 	functions := template.FuncMap{"keys": sortedKeys, "values": sortedValues}
 	for name := range classes {
 		original := reflect.ValueOf(originals()[name])

@@ -34,7 +34,7 @@ type trace struct {
 // traces holds the results that differ between two renders: the longest first, and of equal ones the earliest.
 type traces []trace
 
-func tracesOf(a, b *tape) (all traces) {
+func tracesOf(a, b *callLog) (all traces) {
 	for order, c := range a.calls {
 		for i, value := range c.values {
 			if other := b.byKey[c.key]; other != nil && other.values[i] != value && value != "" && other.values[i] != "" {

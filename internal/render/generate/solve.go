@@ -88,7 +88,7 @@ func Once(p Problem) Solution {
 }
 
 // unsolved counts every result as kept, so that all of them are hidden in output.
-func unsolved(t *tape, output Output) Solution {
+func unsolved(t *callLog, output Output) Solution {
 	return Solution{Output: output, Results: resultsOf(t, func(c *call) (store, kept bool) { return classes[c.function] != derived, true })}
 }
 
@@ -129,7 +129,7 @@ func Solve(p Problem) Solution {
 // longestStoredArgs bounds the arguments that are stored with a derived result, such as the text of a checksum.
 const longestStoredArgs = 64 << 10
 
-func resultsOf(t *tape, pick func(*call) (store, kept bool)) (results []object.Generated) {
+func resultsOf(t *callLog, pick func(*call) (store, kept bool)) (results []object.Generated) {
 	for _, c := range t.calls {
 		if store, kept := pick(c); store {
 			results = append(results, object.Generated{Function: c.function, Args: c.args, Values: c.values, Kept: kept})

@@ -96,8 +96,8 @@ func (d *Draws) forgetSecondStrings() {
 	})
 }
 
-// A tape gives the calls of one render their results, and records them.
-type tape struct {
+// A callLog gives the calls of one render their results, and records them.
+type callLog struct {
 	draws      *Draws
 	side       int
 	candidates map[key]*candidate
@@ -111,7 +111,7 @@ type tape struct {
 }
 
 // call makes one call of a wrapped function.
-func (t *tape) call(function string, original reflect.Value, args []reflect.Value) (results []reflect.Value) {
+func (t *callLog) call(function string, original reflect.Value, args []reflect.Value) (results []reflect.Value) {
 	// Until something is generated, there is nothing to follow.
 	if classes[function] == derived && len(t.calls) == 0 {
 		return original.Call(args)
@@ -143,7 +143,7 @@ func (t *tape) call(function string, original reflect.Value, args []reflect.Valu
 	return results
 }
 
-func (t *tape) record(c *call, values []string) {
+func (t *callLog) record(c *call, values []string) {
 	c.values, t.calls, t.byKey[c.key] = values, append(t.calls, c), c
 }
 
@@ -155,7 +155,7 @@ func withNoError(function reflect.Value, value reflect.Value) []reflect.Value {
 }
 
 // accepts reports whether an earlier result still suits a call.
-func (t *tape) accepts(c *call, earlier *candidate, args []string) bool {
+func (t *callLog) accepts(c *call, earlier *candidate, args []string) bool {
 	if earlier.unverified && t.side == 1 {
 		return false
 	}
@@ -169,7 +169,7 @@ func (t *tape) accepts(c *call, earlier *candidate, args []string) bool {
 }
 
 // keylessCA returns the call that made the CA which a call is to sign with, if only its certificate is known.
-func (t *tape) keylessCA(signing *call) *key {
+func (t *callLog) keylessCA(signing *call) *key {
 	if !strings.HasPrefix(signing.function, "genSignedCert") {
 		return nil
 	}

@@ -16,8 +16,8 @@ import (
 	"kdag.dev/kdag/object"
 )
 
-// A survey adds to an observation from many goroutines.
-type survey struct {
+// An observer adds to an observation from many goroutines.
+type observer struct {
 	api client.API
 	// known holds owners that were seen earlier, and are not read again.
 	known live.Owners
@@ -28,31 +28,31 @@ type survey struct {
 	failure error
 }
 
-func newSurvey(api client.API, cluster *live.Observation) *survey {
+func newObserver(api client.API, cluster *live.Observation) *observer {
 	for kind, resource := range api.Served() {
 		cluster.Resources[kind] = resource.Plural
 	}
-	return &survey{api: api, cluster: cluster}
+	return &observer{api: api, cluster: cluster}
 }
 
-func (s *survey) locked(change func()) {
+func (s *observer) locked(change func()) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	change()
 }
 
-func (s *survey) set(id object.ID, obj *live.Object, err error) {
+func (s *observer) set(id object.ID, obj *live.Object, err error) {
 	s.locked(func() { s.cluster.Set(id, obj, err) })
 }
 
-func (s *survey) add(objects []*live.Object) {
+func (s *observer) add(objects []*live.Object) {
 	for _, o := range objects {
 		s.set(o.ID(), o, nil)
 	}
 }
 
 // read gets one object.
-func (s *survey) read(ctx context.Context, id object.ID, depth client.Depth) {
+func (s *observer) read(ctx context.Context, id object.ID, depth client.Depth) {
 	resource, err := s.api.ResolveNear(id.GroupKind().WithVersion(""))
 	var obj *live.Object
 	if err == nil {
@@ -66,7 +66,7 @@ func everything(*live.Object) bool { return true }
 // customListTime bounds the list of a kind that is not built in, whose conversion webhook or API server may hang.
 const customListTime = 45 * time.Second
 
-func (s *survey) list(ctx context.Context, q client.Query, wanted func(*live.Object) bool) ([]*live.Object, error) {
+func (s *observer) list(ctx context.Context, q client.Query, wanted func(*live.Object) bool) ([]*live.Object, error) {
 	if !kinds.BuiltIn(q.GroupKind()) {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeout(ctx, customListTime)
@@ -76,7 +76,7 @@ func (s *survey) list(ctx context.Context, q client.Query, wanted func(*live.Obj
 	return objects, err
 }
 
-func (s *survey) namesOtherSet(own record.Name) bool {
+func (s *observer) namesOtherSet(own record.Name) bool {
 	for _, current := range s.cluster.Objects {
 		if label := current.Labels[record.PartOfLabel]; label != "" && label != own.ID() {
 			return true
@@ -86,7 +86,7 @@ func (s *survey) namesOtherSet(own record.Name) bool {
 }
 
 // readSets adds the records of all sets, or with few rights those in one namespace.
-func (s *survey) readSets(ctx context.Context, namespace string) {
+func (s *observer) readSets(ctx context.Context, namespace string) {
 	q := client.Query{Resource: client.Secrets, Labels: record.IDLabel}
 	parents, err := s.list(ctx, q, everything)
 	s.locked(func() { s.cluster.AllSets = err == nil })
