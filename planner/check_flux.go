@@ -55,7 +55,7 @@ func (o *fluxOrder) deadlocks(done map[fluxEvent]bool) (findings []Finding) {
 		}
 	}
 	for _, loop := range g.Cycles() {
-		// The telling starts at the need that is not declared, since that is the surprise.
+		// The message starts at a need that is not declared, because the user does not know of that one.
 		first := slices.IndexFunc(loop, func(e fluxEdge) bool { return e.Label.wanted.Name != "" })
 		if first < 0 {
 			first = max(0, slices.IndexFunc(loop, func(e fluxEdge) bool { return e.Label.dependsOn != nil }))

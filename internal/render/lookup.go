@@ -94,7 +94,7 @@ func stableView(live, declared map[string]any, listed bool) map[string]any {
 	for _, name := range []string{"resourceVersion", "generation", "managedFields"} {
 		unstructured.RemoveNestedField(obj, "metadata", name)
 	}
-	if listed { // such as the Nodes, whose status never rests
+	if listed { // such as the Nodes, whose status changes all the time
 		delete(obj, "status")
 	}
 	return obj

@@ -1,4 +1,4 @@
-// Package render is the first stage of a run: it turns the units of an input into objects, for one cluster.
+// Package render turns the units of an input into objects, for one cluster.
 // It can be repeated, as it is when another run has changed the set in the meantime.
 package render
 

@@ -92,7 +92,7 @@ func (d *decider) restrainRollback() error {
 	if d.Rollback.Partial && !d.Rollback.Automatic {
 		d.warn("not-rolled-back", object.ID{}, "revision %d has only what --only selected, so all else stays as it is", d.Rollback.To)
 	}
-	// An earlier release applied the revision with these annotations, and the way back to it must stay open.
+	// The revision was once applied with these annotations, so they must not stop a rollback to it.
 	d.Main.Findings = slices.DeleteFunc(d.Main.Findings, func(f planner.Finding) bool { return f.Code == "unhonoured-annotation" })
 	if carried := d.Rollback.Carried; len(carried) > 0 {
 		d.Main.Findings = append(d.Main.Findings, planner.Finding{Severity: planner.Note, Code: "values-kept", Object: carried[0],

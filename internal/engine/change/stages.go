@@ -99,7 +99,8 @@ func (d *decider) bootstrap() *planner.Plan {
 // backendRules are the edges from a webhook configuration to all that its backend needs.
 var backendRules = []string{rules.WebhookBackend, rules.PodReference, rules.RBAC, rules.Namespace}
 
-// repairs returns a stage for each webhook configuration that is both in the input and in the cluster. A fix must not wait on what it fixes.
+// repairs returns a stage for each webhook configuration that is both in the input and in the cluster.
+// The stage lets a run repair a webhook that refuses its writes.
 func (d *decider) repairs() (stages []Stage) {
 	for i, step := range d.Main.Steps {
 		if !d.Set.Given() || step.Action != planner.ActionApply || !kinds.IsWebhooks(step.ID.GroupKind()) || d.Cluster.Objects[step.ID] == nil {

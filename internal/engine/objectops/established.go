@@ -49,7 +49,7 @@ func (w *wait) awaitEstablished(ctx context.Context) error {
 				established, err = w.readEstablished(ctx)
 			case len(t.Dependants) > 0:
 				established = w.API.Serves(ctx, versions[0])
-			default: // nothing is in a hurry, so one look serves every such CRD
+			default: // no step waits for it, so it shares a read of discovery with other such CRDs
 				err = w.API.Discover(ctx, time.Now().Add(-delay))
 				established = w.discovered(versions)
 			}

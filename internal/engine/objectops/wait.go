@@ -44,7 +44,7 @@ type wait struct {
 	*Waiter
 	task  *task.Task
 	began time.Time
-	// served keeps a workload that is stuck half-way from counting as progress again and again.
+	// served is set once the scheduler has been told that the workload serves. To tell it again would count as progress.
 	served bool
 	idle   idlePeriod
 	grace  grace

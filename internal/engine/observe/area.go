@@ -150,7 +150,7 @@ func (c *cascade) listFailed(q client.Query, a area, err error) {
 
 func (c *cascade) markUnlisted(id object.ID, err error) {
 	c.locked(func() {
-		// The least text is kept, so that the reason is the same on every run.
+		// The text that sorts first is kept, so that the reason is the same on every run.
 		if have := c.cluster.Unlisted[id]; have == "" || err.Error() < have {
 			c.cluster.Unlisted[id] = err.Error()
 		}

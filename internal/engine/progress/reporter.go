@@ -1,5 +1,5 @@
-// Package progress is the way out of the engine for events, outcomes, plans and
-// errors, and the one place that hides Secret values in them.
+// Package progress passes the engine's events, outcomes, plans and errors to its
+// caller. It is the one place that hides Secret values in them.
 package progress
 
 import (

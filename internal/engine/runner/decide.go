@@ -124,7 +124,7 @@ func (r *Runner) observe(ctx context.Context, request *change.Request) (*live.Ob
 }
 
 // checkSetIsHere refuses to delete a set that has no record while one of its name is in another namespace: -n may have been forgotten.
-// A name that gives its namespace is taken at its word.
+// A name that includes its namespace is not checked.
 func (r *Runner) checkSetIsHere(ctx context.Context, from *record.Record) error {
 	if !r.store.Name.Given() || from.Exists() || strings.Contains(r.options.Name, "/") {
 		return nil
@@ -156,7 +156,7 @@ func (r *Runner) loadRecord(ctx context.Context) (*record.Record, error) {
 	return r.store.Load(ctx)
 }
 
-// readLatest reads the latest stored revision, so that nothing is removed on the word of a damaged record.
+// readLatest reads the latest stored revision, so that a damaged record stops the run before anything is removed.
 // With a selection of releases, it has only the names of the other releases' objects.
 func (r *Runner) readLatest(ctx context.Context, from *record.Record, selection *object.Selection) ([]record.Manifest, error) {
 	latest := from.Latest()

@@ -13,7 +13,7 @@ import (
 	"kdag.dev/kdag/planner"
 )
 
-// render is the first stage. It makes the input's objects the run's, and returns the record that they were rendered for.
+// render renders the input, keeps its objects in the Runner, and returns the record that they were rendered for.
 func (r *Runner) render(deleting bool) (*record.Record, error) {
 	ctx, cancel := r.clock.runContext()
 	defer cancel()

@@ -26,7 +26,7 @@ type Plan struct {
 	// HiddenParts has the Hidden values of all the releases.
 	HiddenParts []string `json:"hiddenParts,omitempty"`
 
-	// HasSideSteps is false in a plan from a release that did not list them. Its side steps are made as that release made them.
+	// HasSideSteps is false in a plan whose Steps omit the side steps. The run then makes any side step that it needs.
 	HasSideSteps   bool                   `json:"hasSideSteps,omitempty"`
 	Steps          []Step                 `json:"steps"`
 	Edges          []Edge                 `json:"edges,omitempty"`

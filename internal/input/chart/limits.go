@@ -179,7 +179,7 @@ func (l *limiter) checkMerge(args []reflect.Value) (err error) {
 	return err
 }
 
-// contains reports whether a value is a map, or holds it. It does not look into a template's top context:
+// contains reports whether a value is the map at the address target, or holds that map. It does not look into a template's top context:
 // charts do store that in their own values, and never print it.
 func contains(value reflect.Value, target uintptr, depth int) bool {
 	if value.Kind() == reflect.Interface {

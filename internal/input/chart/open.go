@@ -41,7 +41,7 @@ type Finder struct {
 	// Warn is told when a chart's charts folder has another version of a dependency than the one declared.
 	Warn func(chart, message string)
 
-	indexes sync.Map // of func() (*index, error), by URL
+	indexes sync.Map // of func() (*index, error), by Repository
 }
 
 // Open reads a chart, and adds in memory each dependency that its charts folder lacks.

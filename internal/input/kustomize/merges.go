@@ -59,7 +59,7 @@ func (r *Reader) mergesBeside(ctx context.Context, folder string) []*merge {
 		if strings.HasPrefix(entry.Name(), ".") || !document.HasExtension(path) || !fetch.IsFile(path) {
 			continue
 		}
-		// The other files here are the kustomization's business, and so are their faults.
+		// The build reports a file that cannot be read, if the kustomization uses it.
 		data, _ := new(fetch.Fetcher).ReadFile(path)
 		for _, p := range new(reader.Report).Split(reader.SourceOf(path), data) {
 			if bytes.Contains(p.Document.Text, []byte("ConfigMapMerge")) {

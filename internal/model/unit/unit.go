@@ -1,4 +1,4 @@
-// Package unit defines what a reader produces and the render stage consumes. It does no I/O.
+// Package unit defines what a reader produces and package render consumes. It does no I/O.
 package unit
 
 import (

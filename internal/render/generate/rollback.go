@@ -237,7 +237,7 @@ func givenIn(release *object.Release, text string) bool {
 	})
 }
 
-// mayBeGenerated is for a revision from a release of kdag that stored no results. It takes a key, or one word that the user did not give.
+// mayBeGenerated guesses, for a revision with no stored results. It accepts a PEM block or a single word, unless the user gave it.
 func mayBeGenerated(release *object.Release, text string) bool {
 	return !release.Traced && !givenIn(release, text) && (strings.HasPrefix(text, pemStart) || len(text) >= 6 && !strings.ContainsAny(text, " \n"))
 }
