@@ -19,6 +19,7 @@ func TestAnOutputFileNeverReplacesAnInput(t *testing.T) {
 	must(t, err)
 	b.exits(2, "apply", input, "--report", input).has("would overwrite")
 	b.exits(2, "plan", filepath.Dir(input), "--out", input).has("would overwrite")
+	b.exits(2, "plan", b.chart("1.0.0", greeting), "--key-file", input, "--out", input).has("would overwrite")
 	if after, _ := os.ReadFile(input); !bytes.Equal(before, after) {
 		t.Errorf("the input is now %q", after)
 	}

@@ -65,8 +65,10 @@ func (c *chartFlags) paths(inputs []manifest.Input) []string {
 	for _, input := range inputs {
 		paths = append(paths, input.Path)
 	}
-	for _, setting := range c.chart.SetFile {
-		paths = append(paths, setting[strings.Index(setting, "=")+1:])
+	for _, settings := range c.chart.SetFile {
+		for setting := range strings.SplitSeq(settings, ",") {
+			paths = append(paths, setting[strings.Index(setting, "=")+1:])
+		}
 	}
 	return paths
 }

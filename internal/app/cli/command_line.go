@@ -24,7 +24,7 @@ func (a *app) commandLine(input *object.Bundle) string {
 		switch {
 		case flag == "--password":
 			shown = redact.Mask
-		case strings.HasPrefix(flag, "--set") && flag != "--set-file":
+		case strings.HasPrefix(flag, "--set") && flag != "--set-file", flag == "--state-values-set":
 			shown = hideSettings(shown, hider)
 		default:
 			shown = hider.HideLong(shown)

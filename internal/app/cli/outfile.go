@@ -5,7 +5,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"kdag.dev/kdag/internal/input/fetch"
 	"kdag.dev/kdag/object"
@@ -44,14 +43,7 @@ func (a *app) checkOutputFile(flag, path string, in *input, bundle *object.Bundl
 // knownPaths lists the files and folders that the input is known to come from.
 func (in *input) knownPaths(bundle *object.Bundle) []string {
 	chart := in.charts.chart
-	paths := slices.Concat(in.configs, chart.ValuesFiles, []string{chart.CAFile})
-	for _, input := range in.loaded {
-		paths = append(paths, input.Path)
-	}
-	for setting := range strings.SplitSeq(strings.Join(chart.SetFile, ","), ",") {
-		_, path, _ := strings.Cut(setting, "=")
-		paths = append(paths, path)
-	}
+	paths := slices.Concat(in.configs, in.charts.paths(in.loaded), []string{chart.CAFile, chart.CertFile, chart.KeyFile})
 	for _, release := range bundle.Releases {
 		if !release.Prerendered() {
 			paths = append(paths, release.Source.File, filepath.Dir(release.Source.File))

@@ -1,15 +1,15 @@
 package flux
 
 import (
-	"bytes"
 	"cmp"
 	"fmt"
 	"io/fs"
-	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
-	gitignore "github.com/monochromegane/go-gitignore"
+	"github.com/fluxcd/pkg/sourceignore"
+	"github.com/fluxcd/pkg/sourceignore/gitignore"
 	"sigs.k8s.io/kustomize/api/konfig"
 	"sigs.k8s.io/kustomize/api/types"
 	"sigs.k8s.io/yaml"
@@ -17,21 +17,6 @@ import (
 	"kdag.dev/kdag/internal/input/fetch"
 	"kdag.dev/kdag/internal/input/kustomize"
 )
-
-// alwaysIgnored are the files that source-controller leaves out of every artifact, as far as they can be YAML.
-const alwaysIgnored = `.git/
-.github/
-.circleci/
-.travis.yml
-.gitlab-ci.yml
-appveyor.yml
-.drone.yml
-cloudbuild.yaml
-codeship-services.yml
-codeship-steps.yml
-.goreleaser.yml
-.sops.yaml
-.flux.yaml`
 
 // generate returns the kustomization that Flux would write into a folder, by its path: the folder's own with the spec's changes,
 // or one that lists every manifest. It returns no file if the folder's own needs no change, and isEmpty if there is nothing to build.
@@ -106,24 +91,18 @@ func manifestsIn(source *checkout, folder string) (paths []string, err error) {
 	return paths, err
 }
 
-// isIgnored applies each .sourceignore from a path's own folder up to the top of its source.
+// isIgnored applies source-controller's own exclusions, and each .sourceignore from the top of a source down to a path.
 func isIgnored(source *checkout, path string, isFolder bool) bool {
-	path, top := fetch.RealPath(path), fetch.RealPath(source.folder)
-	for folder := filepath.Dir(path); ; folder = filepath.Dir(folder) {
-		if _, within := fetch.RelativeTo(top, folder); !within {
-			break
-		}
-		rules, _ := os.ReadFile(filepath.Join(folder, ".sourceignore")) // most folders have none
-		if folder == top {
-			rules = append([]byte(alwaysIgnored+"\n"), rules...)
-		}
-		rules = bytes.ReplaceAll(rules, []byte("**/"), nil) // this matcher takes a bare name to be at any depth, and knows no **
-		if gitignore.NewGitIgnoreFromReader(folder, bytes.NewReader(rules)).Match(path, isFolder) {
-			return true
-		}
-		if folder == top {
-			break
-		}
+	top := fetch.RealPath(source.folder)
+	relative, within := fetch.RelativeTo(top, fetch.RealPath(path))
+	if !within {
+		return false
 	}
-	return false
+	parts := strings.Split(filepath.ToSlash(relative), "/")
+	var patterns []gitignore.Pattern
+	for depth := range parts {
+		more, _ := sourceignore.ReadIgnoreFile(filepath.Join(top, filepath.Join(parts[:depth]...), sourceignore.IgnoreFile), parts[:depth]) // most folders have none
+		patterns = append(patterns, more...)
+	}
+	return sourceignore.NewDefaultMatcher(patterns, nil).Match(parts, isFolder)
 }

@@ -86,7 +86,8 @@ func TestAParentPatchesItsChildren(t *testing.T) {
 	bundle := repository{
 		"cluster/i.yaml": kustomization("infra", "patches: [{target: {kind: Kustomization}, patch: '- {op: add, path: /spec/targetNamespace, value: shop}'}]"),
 		"infra/a.yaml":   kustomization("apps"), "apps/c.yaml": plain("ConfigMap", "default", "c", ""),
-		"apps/.sourceignore": "notes/", "apps/notes/todo.yaml": "not: a manifest", "apps/.sops.yaml": "creation_rules: []",
+		".sourceignore": "apps/**/test.yaml\nc.yaml", "apps/a/b/test.yaml": "[",
+		"apps/.sourceignore": "notes/\n!c.yaml", "apps/notes/todo.yaml": "not: a manifest", "apps/.sops.yaml": "creation_rules: []",
 	}.load(t)
 	if got := find(t, bundle, "shop/configmap/c").Source.String(); got != "apps/c.yaml:1" {
 		t.Errorf("it is at %s", got)
