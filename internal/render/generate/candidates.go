@@ -27,6 +27,9 @@ func (s *solver) findCandidates() {
 			if holdsKept && live != stored {
 				s.propose(p, p.pattern, live, liveField)
 			}
+		case stored != "" && live != stored && hasMark(s.Results, outdated(p.object, p.path, live)):
+			s.propose(p, p.pattern, stored, storedSecret)
+			s.outdated = append(s.outdated, outdated(p.object, p.path, live))
 		case stored != "" && live != stored:
 			s.propose(p, p.pattern, stored, storedSecret)
 			s.propose(p, p.pattern, live, rotated)
@@ -34,6 +37,7 @@ func (s *solver) findCandidates() {
 			s.propose(p, p.pattern, live, livePart)
 		}
 	}
+	s.markOutdated()
 	s.proposeByOrder()
 	s.shareWithEqualCalls()
 	for k, earlier := range s.candidates {
@@ -104,6 +108,9 @@ func (s *solver) setCandidate(at place, slot slot, value string, r rank) {
 	}
 	if classes[slot.function] == random && r >= livePart && strings.Contains(redact.SecretValues(at.object.Object)[at.path[1]], slot.text) {
 		s.expected = append(s.expected, expectation{at, slot})
+	}
+	if classes[slot.function] == random && r >= livePart {
+		s.sightings = append(s.sightings, sighting{at, slot.key, value})
 	}
 	if r <= earlier.ranks[slot.index] {
 		return

@@ -70,9 +70,12 @@ func Carry(release *object.Release, objects []*object.Object, latest []object.Ge
 		if !f.isData() && !strings.HasPrefix(f.plain, pemStart) {
 			continue
 		}
-		now := f.decode(textAt(live(f.object), f.path))
+		text := textAt(live(f.object), f.path)
+		now, mark := f.decode(text), outdated(f.object, f.path, text)
 		switch {
 		case now == "" || now == f.plain:
+		case hasMark(latest, mark):
+			release.Generated = append(release.Generated, mark)
 		case len(f.slots) > 0:
 			for j, value := range f.match(now, nil) {
 				if old := f.slots[j].text; value != "" && value != old && (c.newer[old] == "" || f.isOneSlot()) {
@@ -102,6 +105,9 @@ func Carry(release *object.Release, objects []*object.Object, latest []object.Ge
 		if text != f.plain {
 			setText(f.object.Object, f.path, f.encode(text))
 			changed = append(changed, f.object)
+			if now := textAt(live(f.object), f.path); isSecretValue(f.object, f.path) && f.decode(now) == f.plain {
+				release.Generated = append(release.Generated, outdated(f.object, f.path, now))
+			}
 		}
 	}
 	return slices.Compact(changed)

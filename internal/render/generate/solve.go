@@ -75,6 +75,9 @@ type solver struct {
 	copied []object.Generated
 	// expected lists, for a Secret's value, the earlier results that it must contain.
 	expected []expectation
+	// sightings lists what each live Secret gives a random call, and outdated marks the values that were overruled.
+	sightings []sighting
+	outdated  []object.Generated
 }
 
 type expectation struct {
@@ -117,7 +120,7 @@ func Solve(p Problem) Solution {
 		differs := slices.ContainsFunc(s.first.traces, func(t trace) bool { return t.key == c.key })
 		return classes[c.function] != derived || differs && len(c.args) <= longestStoredArgs, s.kept[c.key]
 	})
-	solution.Results = append(solution.Results, s.copied...)
+	solution.Results = slices.Concat(solution.Results, s.copied, s.outdated)
 	for _, c := range last.a.calls {
 		if c.expired && (s.first.shows(c.key, 0) || s.first.shows(c.key, 1)) {
 			solution.Renewed = append(solution.Renewed, strings.Split(c.args, separator)[0])
