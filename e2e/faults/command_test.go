@@ -45,12 +45,12 @@ type exit struct {
 
 func (e exit) ok() bool { return e.code == 0 }
 
-// runBinary runs kdag through a proxy of its own, which deals the schedule's faults, and the kill.
-func runBinary(t *testing.T, schedule proxy.Schedule, kill sequence.Kill, args ...string) exit {
+// runBinary runs kdag through a proxy of its own, which deals the schedule's faults, and the kill. It also kills kdag when ctx ends.
+func runBinary(ctx context.Context, t *testing.T, schedule proxy.Schedule, kill sequence.Kill, args ...string) exit {
 	path, err := kdag()
 	must(t, err)
 	folder := t.TempDir()
-	ctx, sigkill := context.WithTimeout(t.Context(), runTimeout+hangAfter)
+	ctx, sigkill := context.WithTimeout(ctx, runTimeout+hangAfter)
 	defer sigkill()
 	var requests, writes int
 	p, err := proxy.Start(proxy.Options{Upstream: shared.Config(), HTTP2: true, Schedule: func(r proxy.Request) proxy.Decision {

@@ -26,6 +26,8 @@ func (p *player) edit(edits []sequence.Edit) {
 			p.patch(e.Target, "kubectl-annotate", `{"metadata": {"annotations": {%q: %q}}}`, key, value)
 		case sequence.HandEdit:
 			p.patch(e.Target, "kubectl-edit", `{"data": {"value": "stamp-0"}}`)
+		case sequence.Rotate:
+			p.patch(e.Target, "kubectl-edit", `{"stringData": {"password": %q}}`, e.Name)
 		case sequence.HelmTakes:
 			p.patch(e.Target, "helm", `{"metadata": {"labels": {"app.kubernetes.io/managed-by": "Helm", %q: "true"},
 				"annotations": {"meta.helm.sh/release-name": "theirs", "meta.helm.sh/release-namespace": "default"}}}`, sequence.ForeignLabel)

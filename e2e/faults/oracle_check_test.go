@@ -83,6 +83,18 @@ func TestTheOracleExcusesARefusalOfWhatForgetHandedToHelm(t *testing.T) {
 	}
 }
 
+func TestTheOracleExcusesALostRevisionOnlyIfItsNamespaceWasDeleted(t *testing.T) {
+	o, a := newOracle(), attempt{Step: sequence.Step{Command: sequence.Rollback, Input: inputOf(webSecret)}}
+	refusal := exit{code: 2, stderr: "revision 1 lacks the content of a Secret: its namespace has been deleted since"}
+	if o.lacksRevision(a, refusal) {
+		t.Error("the refusal is excused while the Namespace stands")
+	}
+	o.losses(attempt{Step: sequence.Step{Input: inputOf()}, before: snapshot{namespace(webSecret.ID.Namespace): liveObject("1", nil, nil)}})
+	if !o.lacksRevision(a, refusal) {
+		t.Error("the refusal is not excused once the Namespace has gone")
+	}
+}
+
 func TestTheOracleFindsAKeyOfAnEarlierRevision(t *testing.T) {
 	id := manifest.ID{Kind: "ConfigMap", Namespace: "a", Name: "x"}
 	in, live := &sequence.Input{Objects: []sequence.Object{{ID: id, Stamp: 2}}}, liveObject("1", nil, nil)
@@ -94,5 +106,19 @@ func TestTheOracleFindsAKeyOfAnEarlierRevision(t *testing.T) {
 	}
 	if data["stamp-1"] = "set"; a.differences(in) == nil {
 		t.Error("a leftover key passes")
+	}
+}
+
+func TestTheOracleLetsASecretKeepOnlyTheKeysThatItHadBeforeItJoined(t *testing.T) {
+	id := manifest.ID{Kind: "Secret", Namespace: "a", Name: "x"}
+	in := &sequence.Input{Objects: []sequence.Object{{ID: id, Stamp: 2}}}
+	for owner, allowed := range map[string]bool{"": true, "another set": true, "set": false} {
+		old, o := liveObject("1", map[string]string{record.PartOfLabel: owner}, nil), newOracle()
+		now := old.DeepCopy()
+		old.Object["data"], now.Object["data"] = map[string]any{"stamp-1": ""}, map[string]any{"stamp-1": "", "stamp-2": ""}
+		o.inherit(snapshot{id: old}, "set")
+		if wrong := (attempt{after: snapshot{id: now}, inherited: o.inherited}).differences(in); (wrong == nil) != allowed {
+			t.Errorf("from %q: got %v", owner, wrong)
+		}
 	}
 }

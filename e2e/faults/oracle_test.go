@@ -20,14 +20,23 @@ import (
 type oracle struct {
 	// recorded holds the objects that an apply which succeeded had with a keep mark, in the manifest or the Config.
 	recorded map[manifest.ID]bool
-	// config is the last input, if its apply succeeded.
+	// config is the last input, with what commands on one release have changed since. It is nil unless all of them succeeded.
 	config *sequence.Input
 	// released holds the PVCs that were there for a --delete-data. A controller may take one after kdag has exited.
 	released map[types.UID]bool
+	// passwords holds the Secret of each generated or rotated password that a snapshot has had.
+	passwords map[string]manifest.ID
+	// withHelm holds the releases that forget has handed to Helm, until an apply takes them back.
+	withHelm map[string]bool
+	// inherited holds the keys that each Secret had before the set first wrote it. That write keeps them, since they may be data.
+	inherited map[types.UID][]string
+	// emptied holds the Namespaces that have been deleted at some time, with the revisions that were stored in them.
+	emptied map[string]bool
 }
 
 func newOracle() *oracle {
-	return &oracle{recorded: map[manifest.ID]bool{}, released: map[types.UID]bool{}}
+	return &oracle{recorded: map[manifest.ID]bool{}, released: map[types.UID]bool{}, passwords: map[string]manifest.ID{},
+		withHelm: map[string]bool{}, inherited: map[types.UID][]string{}, emptied: map[string]bool{}}
 }
 
 // An attempt is a command that has ended.
@@ -38,6 +47,11 @@ type attempt struct {
 	before, after snapshot
 	// keptNames holds each that a Config of the sequence names.
 	keptNames map[string]bool
+	catalog   sequence.Catalog
+	// records are Helm's, after the command.
+	records helmRecords
+	// inherited is the oracle's.
+	inherited map[types.UID][]string
 }
 
 func keeps(in *sequence.Input, id manifest.ID) bool {
@@ -53,6 +67,9 @@ func (o *oracle) losses(a attempt) (wrong []string) {
 		}
 	}
 	for _, id := range a.before.lostBy(a.after) {
+		if id.Kind == "Namespace" {
+			o.emptied[id.Name] = true
+		}
 		if reason := o.mustStay(a, id); reason != "" {
 			wrong = append(wrong, fmt.Sprintf("lost %s, %s", id.Short(), reason))
 		}
@@ -91,8 +108,18 @@ func (o *oracle) mustStay(a attempt, id manifest.ID) string {
 
 // note takes in what an attempt means for later ones. applied is the input that is known to be in force, or nil.
 func (o *oracle) note(a attempt, applied *sequence.Input) {
-	if len(a.inputs) > 0 {
+	switch {
+	case a.Release != "" && (applied == nil || o.config == nil):
+		o.config = nil
+	case a.Release != "":
+		o.config = o.config.With(applied)
+	case len(a.inputs) > 0:
 		o.config = applied
+	}
+	if applied != nil {
+		for _, release := range applied.Releases() {
+			delete(o.withHelm, release)
+		}
 	}
 	for _, in := range a.inputs {
 		for _, object := range in.Objects {
@@ -108,7 +135,9 @@ func (a attempt) excuse() string {
 			live := a.before[o.ID]
 			switch {
 			case o.Crashes:
-				return "a Job crashes"
+				return o.ID.Short() + " crashes"
+			case a.Release != "" && o.ID.Kind == sequence.Widget && !a.before.lasts(in.CRD()):
+				return "the release needs a CRD that is not its own"
 			case live == nil:
 			case isForeign(live):
 				return "someone else has " + o.ID.Short()
@@ -122,6 +151,14 @@ func (a attempt) excuse() string {
 		}
 	}
 	return ""
+}
+
+// lacksRevision reports the refusal of a rollback whose Secrets or releases were stored in a Namespace that has been deleted since.
+func (o *oracle) lacksRevision(a attempt, e exit) bool {
+	return a.Command == sequence.Rollback && e.code == 2 && strings.Contains(e.stderr, "its namespace has been deleted since") &&
+		slices.ContainsFunc(a.Input.Objects, func(stored sequence.Object) bool {
+			return o.emptied[stored.ID.Namespace] && (stored.Release != "" || stored.ID.Kind == "Secret")
+		})
 }
 
 func selectorOf(workload *unstructured.Unstructured) string {
@@ -140,6 +177,15 @@ func (a attempt) hindersReplacing(o sequence.Object) bool {
 
 var stampPattern = regexp.MustCompile(`stamp-\d+`)
 
+// inherit notes the keys of the Secrets that are not yet the set's.
+func (o *oracle) inherit(before snapshot, setID string) {
+	for id, live := range before {
+		if id.Kind == "Secret" && live.GetLabels()[record.PartOfLabel] != setID {
+			o.inherited[live.GetUID()] = stampPattern.FindAllString(contentOf(live), -1)
+		}
+	}
+}
+
 // differences is the test of upgrade: each object is as a fresh install would have it, and is ready.
 func (a attempt) differences(in *sequence.Input) (wrong []string) {
 	for _, o := range in.Objects {
@@ -152,13 +198,21 @@ func (a attempt) differences(in *sequence.Input) (wrong []string) {
 			continue
 		}
 		live := a.after[o.ID]
-		stamps := slices.Compact(stampPattern.FindAllString(contentOf(live), -1))
+		stamps := slices.DeleteFunc(slices.Compact(stampPattern.FindAllString(contentOf(live), -1)), func(stamp string) bool {
+			return stamp != fmt.Sprint("stamp-", o.Stamp) && slices.Contains(a.inherited[live.GetUID()], stamp)
+		})
 		if stamped := !slices.Contains([]string{"Namespace", "ServiceAccount", sequence.PVC, sequence.CRD}, o.ID.Kind); stamped &&
 			!o.CreateOnly && !slices.Equal(stamps, []string{fmt.Sprint("stamp-", o.Stamp)}) {
 			wrong = append(wrong, fmt.Sprintf("%s has %v, and not stamp-%d", o.ID.Short(), stamps, o.Stamp))
 		}
 		if o.ID.Group == "apps" && (selectorOf(live) != fmt.Sprint("s", o.Selector) || field.Int(live.Object, 0, "spec", "replicas") != int64(o.Replicas)) {
 			wrong = append(wrong, o.ID.Short()+" has another selector, or other replicas")
+		}
+		if !isDone(live) {
+			wrong = append(wrong, o.ID.Short()+" is not ready")
+		}
+		if o.HasPassword() && !o.CreateOnly && valueOf(live, "url") != o.URL(valueOf(live, "password")) {
+			wrong = append(wrong, o.ID.Short()+" has a URL with another password, or another host")
 		}
 	}
 	return wrong
@@ -168,7 +222,7 @@ func (a attempt) differences(in *sequence.Input) (wrong []string) {
 func (a attempt) leftInSilence(in *sequence.Input, setID, output string) (wrong []string) {
 	for id, live := range a.after {
 		isMember := live.GetLabels()[record.PartOfLabel] == setID && !isForeign(live) && live.GetAnnotations()["helm.sh/hook"] == ""
-		if isMember && a.after.lasts(id) && (in == nil || !in.Has(id)) && !strings.Contains(output, id.Short()) {
+		if isMember && a.bearsOn(id.Name) && a.after.lasts(id) && (in == nil || !in.Has(id)) && !strings.Contains(output, id.Short()) {
 			wrong = append(wrong, id.Short()+" stays, and the output does not say so")
 		}
 	}

@@ -1,6 +1,7 @@
 package faults_test
 
 import (
+	"context"
 	"encoding/json"
 	"errors"
 	"flag"
@@ -24,8 +25,8 @@ import (
 )
 
 var (
-	sequenceCount = flag.Uint64("sequences", 4, "how many sequences to play")
-	basic         = flag.Bool("basic", false, "leave charts, rollbacks, saved plans and renames out of the sequences")
+	sequenceCount = flag.Uint64("sequences", 3, "how many sequences to play")
+	basic         = flag.Bool("basic", false, "leave charts, operators, rollbacks, saved plans and renames out of the sequences")
 )
 
 func TestSequences(t *testing.T) {
@@ -34,7 +35,9 @@ func TestSequences(t *testing.T) {
 	if *onlySeed != 0 {
 		first, count = *onlySeed, 1
 	}
-	create(t, load(t, sequence.ForeignCRD)[0])
+	for _, o := range load(t, sequence.ForeignCRD+"\n---"+sequence.Operator) {
+		create(t, o)
+	}
 	for seed := first; seed < first+count; seed++ {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			t.Parallel()
@@ -62,12 +65,19 @@ type player struct {
 	afterKill bool
 	// audits are checks of the audit log, which is read once, at the end.
 	audits []func(history)
+	// gateIsOpen is set while the sequence's hooks can end.
+	gateIsOpen bool
+
+	// mu guards output, which has all that kdag has printed.
+	mu     sync.Mutex
+	output string
 }
 
 func (p *player) play() {
 	began := time.Now()
+	p.openGate()
 	for i, step := range p.Steps {
-		p.Logf("step %d: %s, with kill %+v and faults %t", i+1, step.Command, step.Kill, step.Faults)
+		p.Logf("step %d: %s, of release %q, with kill %+v and faults %t", i+1, step.Command, step.Release, step.Kill, step.Faults)
 		p.edit(step.Before)
 		if p.playStep(step); p.Failed() {
 			break
@@ -82,11 +92,20 @@ func (p *player) play() {
 
 func (p *player) setName() string { return p.Home + "/" + p.name }
 
-func (p *player) snapshot() snapshot { return takeSnapshot(p.T, p.Prefix, p.otherSets) }
+func (p *player) snapshot() snapshot { return takeSnapshot(p.T, p.Prefix, p.Catalog, p.otherSets) }
 
-// calmly runs kdag with no fault.
+// run runs kdag, and keeps what it prints.
+func (p *player) run(ctx context.Context, schedule proxy.Schedule, kill sequence.Kill, args ...string) exit {
+	e := runBinary(ctx, p.T, schedule, kill, args...)
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.output += e.stdout + e.stderr
+	return e
+}
+
+// calmly runs kdag with no fault. The command must not wait for a hook, unless the gate is open.
 func (p *player) calmly(args ...string) exit {
-	return runBinary(p.T, proxy.Calm, sequence.Kill{}, args...)
+	return p.run(p.Context(), proxy.Calm, sequence.Kill{}, args...)
 }
 
 // spoiled runs kdag with the step's faults and its kill.
@@ -98,7 +117,11 @@ func (p *player) spoiled(step sequence.Step, args ...string) exit {
 	if args[0] != "forget" {
 		args = append(args, "--timeout", runTimeout.String())
 	}
-	e := runBinary(p.T, schedule, step.Kill, args...)
+	began := time.Now()
+	e := p.runAtGate(schedule, step.Kill, args...)
+	if step.Release != "" {
+		p.wantWritesWithin(step.Release, began)
+	}
 	if p.afterKill = p.afterKill || e.killed; e.killed || step.Faults {
 		// This stands for the time in which the lock would expire.
 		remove(p.T, manifest.ID{Group: "coordination.k8s.io", Kind: "Lease", Namespace: p.Home, Name: "kdag-" + p.name})
@@ -129,9 +152,24 @@ func (p *player) applying(verb string, step sequence.Step, in *sequence.Input) [
 	if p.keptNames[in.KeepName] = true; *basic {
 		return args
 	}
-	message := fmt.Sprint("input ", in.Number)
+	// A Server whose pods crash would otherwise hold the run until its timeout.
+	if verb == "apply" && slices.ContainsFunc(in.Objects, func(o sequence.Object) bool { return o.Crashes && o.ID.Kind == sequence.Server }) {
+		args = append(args, "--fail-fast")
+	}
+	if step.Release != "" {
+		args, in = append(args, "-l", step.Selector), in.Only(step.Release)
+	}
+	return append(args, "-m", p.message(in))
+}
+
+// message gives a new one for the history, by which a rollback can tell what it restores.
+func (p *player) message(in *sequence.Input) string {
+	if in.Part != "" && p.oracle.config != nil {
+		in = p.oracle.config.With(in)
+	}
+	message := fmt.Sprint("change ", len(p.inputs)+1)
 	p.inputs[message] = in
-	return append(args, "-m", message)
+	return message
 }
 
 func removalFlags(step sequence.Step) []string {
@@ -139,7 +177,9 @@ func removalFlags(step sequence.Step) []string {
 }
 
 func (p *player) playStep(step sequence.Step) {
-	a := attempt{Step: step, inputs: []*sequence.Input{step.Input}, before: p.snapshot(), keptNames: p.keptNames}
+	a := attempt{Step: step, inputs: []*sequence.Input{step.Input}, before: p.snapshot(), keptNames: p.keptNames, catalog: p.Catalog,
+		inherited: p.oracle.inherited}
+	hooks := watchRunningHooks(p.T, a.before)
 	switch step.Command {
 	case sequence.Apply:
 		p.apply(a)
@@ -154,17 +194,34 @@ func (p *player) playStep(step sequence.Step) {
 	default:
 		p.delete(a)
 	}
+	p.report(a, a.cutShort(hooks.ends(p.T)))
 }
 
-// judge applies the three tests to an attempt to apply its Input. It reports whether that succeeded.
+// harms takes in the cluster after an attempt, and gives what is wrong however that ended.
+func (p *player) harms(a *attempt) []string {
+	p.oracle.inherit(a.before, p.setID())
+	a.after, a.records = p.snapshot(), readHelmRecords(p.T, p.Catalog.Releases())
+	return slices.Concat(p.oracle.losses(*a), a.changedPasswords(), p.oracle.leaks(*a, p.output))
+}
+
+// wrongResults gives what belies an exit code of 0, from the apply of an input.
+func (p *player) wrongResults(a attempt, in *sequence.Input) []string {
+	return slices.Concat(a.differences(in), a.notRerendered(in), p.oracle.untrueRecords(a, in))
+}
+
+// judge applies the four tests to an attempt to apply its Input. It reports whether that succeeded.
 func (p *player) judge(a attempt, e exit) bool {
-	a.after = p.snapshot()
-	wrong := p.oracle.losses(a)
+	if a.Release != "" {
+		a.Input = a.Input.Only(a.Release)
+		a.inputs = []*sequence.Input{a.Input}
+	}
+	wrong := p.harms(&a)
 	var applied *sequence.Input
 	if e.ok() {
 		applied = a.Input
-		wrong = slices.Concat(wrong, a.differences(applied), a.leftInSilence(applied, p.setID(), e.stdout+e.stderr))
-	} else if !e.killed && a.excuse() == "" && !p.lacksHookSecret(e) {
+		wrong = slices.Concat(wrong, p.wrongResults(a, applied), a.leftInSilence(applied, p.setID(), e.stdout+e.stderr))
+		p.wantRolledOut(a, applied)
+	} else if !e.killed && a.excuse() == "" && !p.lacksHookSecret(e) && !p.oracle.lacksRevision(a, e) {
 		wrong = append(wrong, "failed with no cause")
 	}
 	p.oracle.note(a, applied)
@@ -213,8 +270,13 @@ func (p *player) apply(a attempt) {
 			p.oracle.note(attempt{inputs: []*sequence.Input{in}}, nil)
 		}
 	}
-	if p.judge(a, p.spoiled(a.Step, args...)) && a.Input.Number%3 == 0 {
-		a.before, a.Kill = p.snapshot(), sequence.Kill{}
+	first := args
+	if a.Rerender != "" {
+		first = slices.Concat(args, []string{"--rerender", a.Rerender, "--diff"})
+	}
+	if p.judge(a, p.spoiled(a.Step, first...)) && a.Input.Number%3 == 0 {
+		p.openGate()
+		a.before, a.Kill, a.Rerender = p.snapshot(), sequence.Kill{}, ""
 		began := time.Now()
 		again := p.calmly(args...)
 		// A prune may go on, once the pods that held it back have gone.
@@ -246,6 +308,10 @@ func (p *player) applySavedPlan(a attempt) {
 		return
 	}
 	p.wantWrites("not in the saved plan", began, func(r sandbox.Request) bool {
+		// Helm's records go with their release.
+		if release, _ := p.Catalog.ReleaseOf(r.Name); strings.HasPrefix(r.Name, "sh.helm.release.") && !slices.Contains(a.Input.Releases(), release) {
+			return r.Verb == "delete"
+		}
 		// kdag deletes what a Namespace or a StatefulSet would take along, when the plan shows that one.
 		return r.Resource == "pods" || r.Resource == "persistentvolumeclaims" && a.DeleteData || r.Resource == "widgets" && a.DeleteForeign ||
 			slices.ContainsFunc(shown.Objects, func(o plannedObject) bool {
@@ -263,29 +329,9 @@ func (p *player) applySavedPlan(a attempt) {
 	}
 }
 
-func (p *player) rollBack(a attempt) {
-	var revisions []struct {
-		Revision         int
-		Outcome, Message string
-		Stored           bool
-	}
-	if listed := p.calmly("history", "--name", p.setName(), "-o", "json"); listed.ok() {
-		must(p.T, json.Unmarshal([]byte(listed.stdout), &revisions))
-	}
-	for _, r := range revisions[:max(0, len(revisions)-1)] {
-		if r.Outcome == "succeeded" && r.Stored {
-			a.Input = p.inputs[r.Message]
-			a.inputs = []*sequence.Input{a.Input}
-			p.judge(a, p.spoiled(a.Step, append([]string{"rollback", "--name", p.setName(), fmt.Sprint(r.Revision), "-m", r.Message}, removalFlags(a.Step)...)...))
-			return
-		}
-	}
-	a.Command = sequence.Apply
-	p.apply(a)
-}
-
 func (p *player) applyTwo(a attempt) {
 	a.inputs = append(a.inputs, a.Rival)
+	p.openGate()
 	var (
 		exits [2]exit
 		both  sync.WaitGroup
@@ -295,14 +341,17 @@ func (p *player) applyTwo(a attempt) {
 		both.Go(func() { exits[i] = p.calmly(args...) })
 	}
 	both.Wait()
-	a.after = p.snapshot()
-	wrong := p.oracle.losses(a)
+	wrong := p.harms(&a)
 	if !exits[0].ok() || !exits[1].ok() {
 		if a.excuse() == "" && !p.lacksHookSecret(exits[0]) && !p.lacksHookSecret(exits[1]) {
 			wrong = append(wrong, "failed with no cause")
 		}
-	} else if first, second := a.differences(a.Input), a.differences(a.Rival); len(first) > 0 && len(second) > 0 {
+	} else if first, second := p.wrongResults(a, a.Input), p.wrongResults(a, a.Rival); len(first) > 0 && len(second) > 0 {
 		wrong = append(wrong, fmt.Sprintf("the cluster is neither input: %v, %v", first, second))
+	} else if len(first) == 0 {
+		p.wantRolledOut(a, a.Input)
+	} else {
+		p.wantRolledOut(a, a.Rival)
 	}
 	p.oracle.note(a, nil)
 	p.report(a, wrong)
@@ -317,6 +366,9 @@ func (p *player) rename(a attempt) {
 			p.report(a, []string{"forget lost " + id.Short()})
 		}
 	}
+	for release := range readHelmRecords(p.T, p.Catalog.Releases()) {
+		p.oracle.withHelm[release] = true
+	}
 	p.name, p.oracle.recorded, p.oracle.config, a.Kill = p.name+"x", map[manifest.ID]bool{}, nil, sequence.Kill{}
 	p.apply(a)
 }
@@ -326,22 +378,32 @@ func (p *player) delete(a attempt) {
 	if a.Command == sequence.UnnamedDelete {
 		args = slices.Concat([]string{"delete"}, removalFlags(a.Step), p.files(a.Input))
 	}
+	// left is what the input has once the delete is done.
+	left := &sequence.Input{Part: a.Release}
+	if a.Release != "" {
+		args = slices.Concat(args, []string{"-l", a.Selector}, p.files(a.Input))
+	}
 	e := p.spoiled(a.Step, args...)
-	a.inputs, a.after = nil, p.snapshot()
-	wrong := p.oracle.losses(a)
+	a.inputs = nil
+	wrong := p.harms(&a)
 	// The first of two deletes may have ended the set.
 	if e.ok() && a.Command == sequence.Delete && !strings.Contains(e.stderr, "there is no set") {
-		wrong = append(wrong, a.leftInSilence(nil, p.setID(), e.stdout+e.stderr)...)
+		wrong = slices.Concat(wrong, a.leftInSilence(nil, p.setID(), e.stdout+e.stderr), p.oracle.untrueRecords(a, left))
 	} else if !e.ok() && !e.killed && !p.lacksHookSecret(e) {
 		wrong = append(wrong, "failed with no cause")
 	}
+	if !e.ok() {
+		left = nil
+	}
+	p.oracle.note(a, left)
 	p.report(a, wrong)
 }
 
-// cleanUp leaves no CRD or workload to slow the sequences that follow.
+// cleanUp leaves no CRD, Server or workload to slow the sequences that follow.
 func (p *player) cleanUp() {
+	remove(p.T, sequence.Gate(p.Prefix))
 	for id := range p.snapshot() {
-		if id.Namespace == "" || id.Namespace == "default" {
+		if id.Namespace == "" || id.Kind == sequence.Server || id.Namespace == "default" {
 			remove(p.T, id)
 		}
 	}

@@ -20,7 +20,7 @@ import (
 // A snapshot is the objects of one sequence, as the cluster had them.
 type snapshot map[manifest.ID]*unstructured.Unstructured
 
-func takeSnapshot(t *testing.T, prefix string, others []manifest.ID) snapshot {
+func takeSnapshot(t *testing.T, prefix string, catalog sequence.Catalog, others []manifest.ID) snapshot {
 	s := snapshot{}
 	for group, kinds := range map[string][]string{
 		"": {"Namespace", "ConfigMap", "Secret", "ServiceAccount", sequence.PVC}, "apps": {"Deployment", "StatefulSet"}, "batch": {"Job"},
@@ -37,6 +37,18 @@ func takeSnapshot(t *testing.T, prefix string, others []manifest.ID) snapshot {
 				}
 				return nil
 			})
+		}
+	}
+	// A Server is read by name, since what it owns has no label of the sequence's.
+	for _, o := range catalog {
+		if o.ID.Kind != sequence.Server {
+			continue
+		}
+		workload, claim := sequence.OwnedBy(o.ID)
+		for _, id := range []manifest.ID{o.ID, workload, claim} {
+			if live := fetch(t, id); live != nil {
+				s[id] = live
+			}
 		}
 	}
 	// The record of another set has no label of the sequence's.

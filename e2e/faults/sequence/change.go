@@ -8,8 +8,11 @@ import (
 
 var (
 	namespacedKinds = []string{"ConfigMap", "Secret", "ServiceAccount", PVC, "Deployment", "StatefulSet", "Job", Widget}
+	// A Server is drawn in place of some Widgets.
+	removableKinds = append([]string{Server}, namespacedKinds...)
 	// A Job with a keep mark could never change.
-	keepableKinds = []string{"ConfigMap", "Secret", "ServiceAccount", PVC, "Deployment", "StatefulSet", Widget}
+	keepableKinds = []string{"ConfigMap", "Secret", "ServiceAccount", PVC, "Deployment", "StatefulSet", Widget, Server}
+	stampedKinds  = []string{"ConfigMap", "Secret", "Deployment", "StatefulSet", "Job", Widget, Server}
 )
 
 func (g *generator) firstInput() *Input {
@@ -20,24 +23,35 @@ func (g *generator) firstInput() *Input {
 	if g.oneIn(2) {
 		in.Objects = append(in.Objects, Object{ID: in.CRD()})
 	}
-	for range 4 + g.random.IntN(3) {
+	for range 3 + g.random.IntN(3) {
 		g.add(in)
 	}
-	for range g.random.IntN(3) {
-		g.addRelease(in)
+	if g.basic {
+		g.add(in)
+	} else if g.oneIn(3) {
+		in.Objects = append(in.Objects, g.newObject(in, Server, g.namespace(in).Name, ""))
+	}
+	for range min(2, g.random.IntN(5)) {
+		if !g.basic {
+			g.addRelease(in)
+		}
 	}
 	g.changeConfig(in)
 	return in
 }
 
 func (g *generator) newObject(in *Input, kind, namespace, release string) Object {
-	if kind == Widget && !in.Has(in.CRD()) {
+	if kind == Widget && !g.basic && (!in.Has(in.CRD()) || g.oneIn(2)) {
+		kind = Server
+	} else if kind == Widget && !in.Has(in.CRD()) {
 		kind = "ConfigMap"
 	}
 	o := Object{ID: manifest.ID{Kind: kind, Namespace: namespace, Name: g.name()}, Release: release, Stamp: g.number(), Replicas: 1}
 	switch kind {
 	case Widget:
 		o.ID.Group = in.group()
+	case Server:
+		o.ID.Group = ForeignGroup
 	case "Job":
 		o.ID.Group = "batch"
 		return o
@@ -60,22 +74,6 @@ func (g *generator) newObject(in *Input, kind, namespace, release string) Object
 
 func (g *generator) add(in *Input) {
 	in.Objects = append(in.Objects, g.newObject(in, pick(g, namespacedKinds...), g.namespace(in).Name, ""))
-}
-
-func (g *generator) addRelease(in *Input) {
-	if g.basic {
-		return
-	}
-	release, namespace := g.name(), g.namespace(in).Name
-	for range 2 {
-		in.Objects = append(in.Objects, g.newObject(in, pick(g, namespacedKinds...), namespace, release))
-	}
-	for range g.random.IntN(3) {
-		hook := g.newObject(in, pick(g, "Job", "Job", "Secret", PVC), namespace, release)
-		hook.Hook = pick(g, "pre-install,pre-upgrade", "post-install,post-upgrade,post-rollback", "pre-delete", "post-delete")
-		hook.HookPolicy, hook.CreateOnly = pick(g, "before-hook-creation", "before-hook-creation,hook-succeeded"), false
-		in.Objects = append(in.Objects, hook)
-	}
 }
 
 // remove takes objects out, with what cannot be applied without them. The first Namespace always stays.
@@ -105,7 +103,7 @@ func (g *generator) changeConfig(in *Input) {
 }
 
 func (g *generator) restamp(in *Input) {
-	if o := g.object(in, "ConfigMap", "Secret", "Deployment", "StatefulSet", "Job", Widget); o != nil {
+	if o := g.object(in, stampedKinds...); o != nil {
 		o.Stamp = g.number()
 	}
 }
@@ -116,13 +114,17 @@ func (g *generator) next(last *Input, edits []Edit) *Input {
 	for _, e := range edits {
 		if (e.Kind == SetAdopts || e.Kind == HelmTakes) && !g.oneIn(5) {
 			in.Objects = slices.DeleteFunc(in.Objects, func(o Object) bool { return o.ID == e.Target })
-		} else if g.oneIn(2) {
+		} else if e.Kind != Rotate && g.oneIn(2) {
 			// An edit tests most when its target then leaves.
 			g.remove(in, func(o Object) bool { return o.ID == e.Target })
 		}
 	}
 	for range 1 + g.random.IntN(3) {
 		g.change(in)
+	}
+	g.upgradeReleases(in)
+	if o := g.object(in, Server); o != nil && g.oneIn(3) {
+		o.Stamp = g.number()
 	}
 	return in
 }
@@ -133,7 +135,7 @@ func (g *generator) change(in *Input) {
 	case roll == 0:
 		g.removeOne(in, "Namespace", CRD)
 	case roll <= 2:
-		g.removeOne(in, namespacedKinds...)
+		g.removeOne(in, removableKinds...)
 	case roll == 3:
 		g.changeConfig(in)
 	case roll == 4 && some != nil && some.Mark == "":
@@ -163,7 +165,7 @@ func (g *generator) change(in *Input) {
 // rival differs from an input only in ways that can follow it, and that it can follow.
 func (g *generator) rival(of *Input) *Input {
 	in := of.copyAs(g.number())
-	g.removeOne(in, namespacedKinds...)
+	g.removeOne(in, removableKinds...)
 	g.add(in)
 	g.restamp(in)
 	return in
@@ -171,6 +173,10 @@ func (g *generator) rival(of *Input) *Input {
 
 // broken gives an input that the server refuses, or that fails once it is written.
 func (g *generator) broken(in *Input) *Input {
+	if o := g.object(in, Server); o != nil && !g.oneIn(4) {
+		o.Stamp, o.Crashes = g.number(), true
+		return in
+	}
 	if o := g.object(in, "Deployment", "StatefulSet"); o != nil && !o.Replace && g.oneIn(2) {
 		o.Selector = g.number()
 		return in

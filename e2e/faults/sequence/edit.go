@@ -15,6 +15,8 @@ const (
 	MarkLive EditKind = "mark live"
 	// HandEdit changes a field of kdag's.
 	HandEdit EditKind = "hand edit"
+	// Rotate gives a Secret's generated password the value Name.
+	Rotate EditKind = "rotate"
 	// Create makes the Manifest, and CreateOwned makes it with the Target as its owner.
 	Create      EditKind = "create"
 	CreateOwned EditKind = "create owned"
@@ -29,7 +31,7 @@ const (
 type Edit struct {
 	Kind   EditKind
 	Target manifest.ID
-	// Name is that of the other set, or the keep mark.
+	// Name is that of the other set, the keep mark, or the password.
 	Name     string
 	Manifest string
 }
@@ -43,6 +45,12 @@ func (g *generator) edits(in *Input, count int) (edits []Edit) {
 		if e := g.edit(in); e.Kind != "" {
 			edits = append(edits, e)
 		}
+	}
+	if g.basic {
+		return edits
+	}
+	if o := g.object(in, "Secret"); o != nil && o.HasPassword() && g.oneIn(3) {
+		edits = append(edits, Edit{Kind: Rotate, Target: o.ID, Name: fmt.Sprintf("RotatedByHand%07d", g.number())})
 	}
 	return edits
 }

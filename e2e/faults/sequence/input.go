@@ -25,6 +25,9 @@ const (
 	ForeignLabel = "faults.kdag.dev/foreign"
 	// BackupLabel is what a Config may keep.
 	BackupLabel = "backup"
+
+	// HookSuffix ends the name of each hook that is a Job.
+	HookSuffix = "-hook"
 )
 
 // KeepMarks are annotations, as KEY=VALUE.
@@ -47,8 +50,24 @@ type Object struct {
 	Mounts manifest.ID
 
 	Backup, Replace, CreateOnly, Foreign bool
-	// DeletesPVCs is a StatefulSet's retention policy, and Crashes the fate of a Job.
+	// DeletesPVCs is a StatefulSet's retention policy, and Crashes the fate of a Job, or of a Server's pods.
 	DeletesPVCs, Crashes bool
+}
+
+// IsDeleteHook reports a hook that runs when its release is removed.
+func (o Object) IsDeleteHook() bool { return strings.HasSuffix(o.Hook, "-delete") }
+
+// HasPassword reports a Secret whose chart generates the key password, and derives the key url from it.
+func (o Object) HasPassword() bool { return o.ID.Kind == "Secret" && o.Release != "" }
+
+// URL is what the chart derives from a password.
+func (o Object) URL(password string) string {
+	return fmt.Sprintf("db://app:%s@host-%d/app", password, o.Stamp)
+}
+
+// Gate is an empty webhook configuration. No hook of the sequence ends while it is absent.
+func Gate(prefix string) manifest.ID {
+	return manifest.ID{Group: "admissionregistration.k8s.io", Kind: "ValidatingWebhookConfiguration", Name: prefix + "-gate"}
 }
 
 // An Input is one revision of the files.
@@ -56,6 +75,8 @@ type Input struct {
 	Prefix  string
 	Number  int
 	Objects []Object
+	// Part names the release, if the input says nothing about any other object.
+	Part string
 	// These are the keep selectors of its Config.
 	KeepBackups bool
 	KeepName    string
@@ -105,7 +126,8 @@ func (in *Input) Files() map[string]string {
 		}
 		if chart := o.Release + "/Chart.yaml"; files[chart] == "" {
 			files[chart] = "{apiVersion: v2, name: app, version: 1.0.0}"
-			files["helmfile.yaml"] += fmt.Sprintf("- {name: %[1]s, namespace: %s, chart: ./%[1]s}\n", o.Release, o.ID.Namespace)
+			files["helmfile.yaml"] += fmt.Sprintf("- {name: %[1]s, namespace: %s, chart: ./%[1]s, labels: {team: of-%[1]s}}\n", o.Release, o.ID.Namespace)
+			files[o.Release+"/templates/NOTES.txt"] = "The password is {{ .Values.password }}."
 		}
 		files[o.Release+"/templates/all.yaml"] += in.yaml(o)
 	}
@@ -148,14 +170,17 @@ func (in *Input) yaml(o Object) string {
 const pvcSpec = "spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Mi}}}"
 
 func (in *Input) body(o Object) string {
+	hints := map[bool]string{true: "sandbox.kdag.dev/fail: crash"}[o.Crashes]
 	switch o.ID.Kind {
 	case "ConfigMap":
 		return "data: {value: STAMP, STAMP: set}"
 	case "Secret":
 		if o.TokenOf != "" {
 			return "type: kubernetes.io/service-account-token"
-		} else if o.Release != "" {
-			return "stringData: {STAMP: hidden-value, password: '{{ randAlphaNum 20 }}'}"
+		} else if o.HasPassword() {
+			// The chart's notes print the password, so that kdag has something to hide.
+			return `{{ $p := randAlphaNum 20 }}{{ $_ := set .Values "password" $p }}` +
+				"stringData: {STAMP: hidden-value, password: '{{ $p }}', url: '" + o.URL("{{ $p }}") + "'}"
 		}
 		return "stringData: {STAMP: hidden-value}"
 	case PVC:
@@ -164,8 +189,12 @@ func (in *Input) body(o Object) string {
 		return crdSpec(in.group(), Widget)
 	case Widget, Database:
 		return "spec: {value: STAMP, STAMP: set}"
+	case Server:
+		return "spec: {image: 'example.com/server:STAMP', podAnnotations: {" + hints + "}}"
 	case "Job":
-		hints := map[bool]string{true: "sandbox.kdag.dev/fail: crash"}[o.Crashes]
+		if o.Hook != "" {
+			hints = "sandbox.kdag.dev/needs-webhook: " + Gate(in.Prefix).Name
+		}
 		return "spec: {backoffLimit: 0, template: {metadata: {annotations: {" + hints + "}}, spec: {restartPolicy: Never, " +
 			"containers: [{name: main, image: 'example.com/job:STAMP'}]}}}"
 	case "Deployment", "StatefulSet":

@@ -33,6 +33,10 @@ type Step struct {
 	Command         Command
 	Input, Rival    *Input
 	Before, Between []Edit
+	// Release is the only one that the command bears on, or is empty. Selector picks it, as the value of -l.
+	Release, Selector string
+	// Rerender names a release whose values are to be generated again.
+	Rerender string
 
 	DeleteData, DeleteForeign, RollbackOnFailure bool
 	// Faults spoils the command's requests.
@@ -42,33 +46,43 @@ type Step struct {
 }
 
 // A Kill is a SIGKILL, sent when kdag starts the request after so many writes, or after so many requests.
-type Kill struct{ Writes, Requests int }
+type Kill struct {
+	Writes, Requests int
+	// AtHook sends it while a hook runs instead, and keeps that hook running into the next command.
+	AtHook bool
+}
 
 // A Sequence has names of its own, so that many can share a cluster.
 type Sequence struct {
 	Prefix string
 	// Home is the namespace of the set's record.
-	Home  string
-	Steps []Step
+	Home    string
+	Steps   []Step
+	Catalog Catalog
 }
 
-// New makes the Sequence of a seed. A basic one has no chart, rollback, saved plan or rename, so that the first release can play it.
+// New makes the Sequence of a seed. A basic one has no chart, operator, rollback, saved plan or rename, so that the first release can play it.
 func New(seed uint64, basic bool) *Sequence {
 	g := &generator{random: rand.New(rand.NewPCG(seed, 1)), prefix: "q" + strconv.FormatUint(seed, 10), basic: basic}
 	input := g.firstInput()
 	s := &Sequence{Prefix: g.prefix, Home: pick(g, "default", g.prefix+"-a"), Steps: []Step{g.spoil(Step{Command: Apply, Input: input})}}
-	for range 3 + g.random.IntN(3) {
+	for length := 4 + g.random.IntN(3); len(s.Steps) < length; {
+		if last := s.Steps[len(s.Steps)-1]; last.Kill.AtHook && g.oneIn(2) {
+			s.Steps = append(s.Steps, Step{Command: last.Command, Input: last.Input, Release: last.Release, Selector: last.Selector})
+			continue
+		}
 		step := Step{Command: Apply, Before: g.edits(input, g.random.IntN(4)), DeleteData: g.oneIn(6), DeleteForeign: g.oneIn(8)}
 		if !basic {
-			step.Command = pick(g, Apply, Apply, Apply, Apply, Apply, SavedPlan, SavedPlan, Rollback, Rollback, TwoApplies, Rename)
+			step.Command = g.command(s.Steps)
 		}
 		step.Input = g.next(input, step.Before)
+		g.narrow(&step, s.Steps)
 		switch {
 		case step.Command == SavedPlan:
 			step.Between = g.edits(input, g.random.IntN(2))
 		case step.Command == TwoApplies:
 			step.Rival = g.rival(step.Input)
-		case step.Command == Apply && g.oneIn(4):
+		case step.Command == Apply && step.Release == "" && g.oneIn(4):
 			// The next input goes on from the last good one.
 			step.Input, step.RollbackOnFailure = g.broken(step.Input), !basic && g.oneIn(2)
 			s.Steps = append(s.Steps, g.spoil(step))
@@ -82,6 +96,7 @@ func New(seed uint64, basic bool) *Sequence {
 		s.Steps, last.Before = append(s.Steps, spoiled), g.edits(input, g.random.IntN(2))
 	}
 	s.Steps = append(s.Steps, last)
+	s.Catalog = catalogOf(s.Steps)
 	return s
 }
 
@@ -119,9 +134,19 @@ func (g *generator) object(in *Input, kinds ...string) *Object {
 
 func (g *generator) namespace(in *Input) manifest.ID { return g.object(in, "Namespace").ID }
 
+// command draws a rollback only once there may be a revision to go back to.
+func (g *generator) command(earlier []Step) Command {
+	if len(earlier) > 1 && slices.ContainsFunc(earlier[:len(earlier)-1], func(s Step) bool { return s.Kill == Kill{} }) && g.random.IntN(5) < 2 {
+		return Rollback
+	}
+	return pick(g, Apply, Apply, Apply, Apply, Apply, Apply, SavedPlan, SavedPlan, TwoApplies, Rename)
+}
+
 func (g *generator) spoil(step Step) Step {
 	step.Faults = g.oneIn(8)
-	if step.Command != TwoApplies && g.oneIn(3) {
+	if g.interruptsHook(step) {
+		step.Kill.AtHook = true
+	} else if step.Command != TwoApplies && g.oneIn(3) {
 		step.Kill = pick(g, Kill{Writes: 1 + g.random.IntN(8)}, Kill{Writes: 1 + g.random.IntN(24)}, Kill{Requests: 1 + g.random.IntN(120)})
 	}
 	return step
