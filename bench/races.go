@@ -23,7 +23,8 @@ const (
 )
 
 var works = []string{platformInstall, platformSync, platformApply, platformRelease, platformDiff, platformChange, platformDelete,
-	install, reapply, remove, plainObjects, renderElastisys, largeIndex, hookAlone, hookAmongMany, planSmall, planLarge, planWaves, fewReleases, manyReleases, fewWildcards, manyWildcards,
+	install, reapply, remove, plainObjects, renderElastisys, largeIndex, hookAlone, hookAmongMany,
+	planSmall, planLarge, planWaves, fewReleases, manyReleases, fewWildcards, manyWildcards,
 	smallPicture, largePicture, fewSecrets, manySecrets, fewForeign, manyForeign,
 	fewHistories, manyHistories, fewOwners, manyOwners, fewKustomizations, manyKustomizations, unevenChains}
 

@@ -85,9 +85,11 @@ func (s span) Set(text string) (err error) {
 // orderFlags adds the flags that shape any plan.
 func orderFlags(command *cobra.Command, hooks *planner.Hooks, order *planner.Order) {
 	defer startGroup(command.Flags(), orderingFlags)()
-	choose(command, hooks, "hooks", "", "which hooks to run (default: upgrade hooks if the set or release is already installed, otherwise install hooks)", "install", "upgrade", "none")
+	choose(command, hooks, "hooks", "", "which hooks to run (default: upgrade hooks if the set or release is already installed, otherwise install hooks)",
+		"install", "upgrade", "none")
 	choose(command, order, "order", "",
-		"also follow a fixed order: with document, one object at a time, in the order of the input; with applications, one KfDef application at a time", "document", "applications")
+		"also follow a fixed order: with document, one object at a time, in the order of the input; with applications, one KfDef application at a time",
+		"document", "applications")
 }
 
 // runFlags adds the flags that apply, delete and plan share.
@@ -100,7 +102,8 @@ func (a *app) runFlags(command *cobra.Command, o *executor.Options) {
 	flags.Var(span{&o.Timeout}, "timeout", "fail if the whole run takes longer than `DURATION` (default: 10m)")
 	flags.Var(span{&o.LockTimeout}, "lock-timeout", "wait up to `DURATION` for another run of the same set to end (default: do not wait)")
 	flags.BoolVar(&o.DeleteData, "delete-data", false,
-		"also delete PersistentVolumeClaims, PersistentVolumes and the Secrets kept with their data, and any object that contains or owns one of these, such as a Namespace")
+		"also delete PersistentVolumeClaims, PersistentVolumes and the Secrets kept with their data, "+
+			"and any object that contains or owns one of these, such as a Namespace")
 	flags.BoolVar(&o.DeleteForeign, "delete-foreign", false, "also delete Namespaces and CRDs that contain someone else's objects")
 	flags.BoolVar(&o.ChangeEnvironment, "change-environment", false, "allow a different helmfile environment from the one that the set was applied with")
 	orderFlags(command, &o.Hooks, &o.Order)
@@ -165,7 +168,8 @@ func messageFlag(command *cobra.Command, o *executor.Options) {
 func historyFlag(command *cobra.Command, o *executor.Options) {
 	limit := count{0, "", func(n int) { o.History = &n }}
 	command.Flags().Var(limit, "history",
-		"keep at most `N` revisions of the set and of each release; with 0, kdag stores no copies of Secret values (default: the N that was last given for this set, or else 10)")
+		"keep at most `N` revisions of the set and of each release; with 0, kdag stores no copies of Secret values "+
+			"(default: the N that was last given for this set, or else 10)")
 }
 
 func (a *app) releaseFlag(command *cobra.Command, o *executor.Options) {

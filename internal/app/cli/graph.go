@@ -26,7 +26,8 @@ func (a *app) newGraphFlags(command *cobra.Command) *graphFlags {
 	f := &graphFlags{input: a.inputFlags(command)}
 	orderFlags(command, &f.Hooks, &f.Order)
 	command.Flags().BoolVar(&f.deleting, "delete", false, "use the order of a delete")
-	command.Flags().BoolVar(&f.DeleteData, "delete-data", false, "with --delete, include PersistentVolumeClaims and the objects that contain them, such as their Namespaces")
+	command.Flags().BoolVar(&f.DeleteData, "delete-data", false,
+		"with --delete, include PersistentVolumeClaims and the objects that contain them, such as their Namespaces")
 	return f
 }
 

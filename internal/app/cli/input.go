@@ -47,7 +47,8 @@ func (a *app) inputFlags(command *cobra.Command) *input {
 	defer startGroup(flags, readingFlags)()
 	flags.VarP(pathFlag{in, manifest.Files}, "filename", "f", "read `PATH`: a file, a folder, a URL, or - for standard input; can be repeated")
 	flags.VarP(pathFlag{in, manifest.Kustomize}, "kustomize", "k", "build `FOLDER` with kustomize; can be repeated")
-	flags.Var(pathFlag{in, manifest.Flux}, "flux", "read `FOLDER`, the folder of one cluster in a Flux repository, and build the objects that Flux would apply; kdag cannot apply them to a real cluster")
+	flags.Var(pathFlag{in, manifest.Flux}, "flux",
+		"read `FOLDER`, the folder of one cluster in a Flux repository, and build the objects that Flux would apply; kdag cannot apply them to a real cluster")
 	flags.StringToStringVar(&in.fluxSources, "flux-source", nil, "with --flux, read a Flux source from a local folder, as `NAME=FOLDER`")
 	flags.BoolP("recursive", "R", true, "has no effect, because folders are always read recursively")
 	flags.StringArrayVar(&in.configs, "config", nil, "read a Config from `FILE`, to order objects without editing them; can be repeated")

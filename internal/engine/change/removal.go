@@ -96,11 +96,12 @@ func (r Request) removalRequest(policy guard.Policy) removalRequest {
 	}
 	q.keep[live.NamespaceID(r.Set.Namespace)] = "holds the set's record"
 	for _, m := range q.members {
-		if r.NoPrune {
+		switch {
+		case r.NoPrune:
 			q.keep[m.ID] = "left by --no-prune"
-		} else if r.Rollback != nil && m.ID.GroupKind() == kinds.CRD {
+		case r.Rollback != nil && m.ID.GroupKind() == kinds.CRD:
 			q.keep[m.ID] = "a rollback never deletes a CRD"
-		} else if r.mayHaveMoved(m) {
+		case r.mayHaveMoved(m):
 			q.keep[m.ID] = "may have moved to a release that -l leaves out; an apply without -l, or --delete-data, removes it"
 		}
 	}
