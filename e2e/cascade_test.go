@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+
+	"kdag.dev/kdag/internal/testing/long"
 )
 
 // setOwner gives a live object an owner, as a controller would.
@@ -26,6 +28,7 @@ func gated(workload string) string {
 }
 
 func TestTheOwnerOfAKeptObjectStays(t *testing.T) {
+	long.Test(t)
 	b := shared(t).in("owner-of-marked")
 	b.kdag("apply", "--name", "set", b.file(deployment("web"), configMap("other")))
 	b.create(b.ownedBy(annotatedSecret("db", keepMark), "deployment/web"))
@@ -65,6 +68,7 @@ func TestAFailClosedWebhooksOwnServiceIsNotReplaced(t *testing.T) {
 }
 
 func TestADeadWebhookThatLeavesIsPrunedFirst(t *testing.T) {
+	long.Test(t)
 	b := shared(t).in("dead-webhook")
 	b.kdag("apply", "--name", "set", b.file(guard("dead-webhook", "dead-webhook/guard", "configmaps"), service("guard"), deployment("guard"), configMap("c")))
 	b.kubectl("scale", "deployment/guard", "--replicas=0")
@@ -78,6 +82,7 @@ func TestADeadWebhookThatLeavesIsPrunedFirst(t *testing.T) {
 }
 
 func TestACRDStaysForAnInstanceMadeDuringThePreDeleteHook(t *testing.T) {
+	long.Test(t)
 	b := shared(t).in("late-instance")
 	const group = "late-instance.example.com"
 	b.kdag("apply", "--name", "set", b.file(crd(group), gated(job("backup", "helm.sh/hook: pre-delete"))))
@@ -89,6 +94,7 @@ func TestACRDStaysForAnInstanceMadeDuringThePreDeleteHook(t *testing.T) {
 }
 
 func TestANamespaceWithSomeoneElsesCustomResourceStays(t *testing.T) {
+	long.Test(t)
 	b := shared(t).in("unlisted-kind")
 	const group = "unlisted-kind.example.com"
 	b.establish(group)
@@ -101,6 +107,7 @@ func TestANamespaceWithSomeoneElsesCustomResourceStays(t *testing.T) {
 }
 
 func TestAPruneLeavesWhatAnUnfinishedJobNames(t *testing.T) {
+	long.Test(t)
 	b := shared(t).in("in-use")
 	release := func(settings string) string {
 		return b.file(configMap(settings), object("batch/v1", "CronJob", "report", fmt.Sprintf(`spec:
@@ -128,6 +135,7 @@ func TestAPruneLeavesWhatAnUnfinishedJobNames(t *testing.T) {
 }
 
 func TestACRDStaysForWhatItsInstancesOwn(t *testing.T) {
+	long.Test(t)
 	const group = "instance-owns.example.com"
 	b := shared(t).in("instance-owns").withFar()
 	b.kdag("apply", "--name", "set", b.file(crd(group)))

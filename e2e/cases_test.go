@@ -36,6 +36,7 @@ func TestLongCaseBackendNeedsItsWebhook(t *testing.T) {
 }
 
 func TestCaseControllerOwnedFields(t *testing.T) {
+	long.Test(t)
 	b, file := shared(t), caseFile("controller-owned-fields")
 	b.kdag("apply", file)
 	state := func() []string {
@@ -81,6 +82,7 @@ func TestCaseDeclaredBeatsInferred(t *testing.T) {
 }
 
 func TestCaseFailingBranch(t *testing.T) {
+	long.Test(t)
 	b := shared(t)
 	out := b.exits(1, "apply", "--timeout", "15s", caseFile("failing-branch")).hasLine("skipped", "after-broken")
 	if pulls := strings.Count(out.String(), "failed to resolve"); pulls != 1 || !strings.Contains(out.stdout, "after-broken") {
@@ -115,6 +117,7 @@ func TestCaseNeverReadyByDesign(t *testing.T) {
 }
 
 func TestCaseOperatorFinalizer(t *testing.T) {
+	long.Test(t)
 	b, file := fresh(t), caseFile("operator-finalizer")
 	b.kdag("apply", file)
 	b.kdag("delete", "--yes", file)
@@ -145,6 +148,7 @@ func TestLongCaseSidecarInjector(t *testing.T) {
 }
 
 func TestCaseUnevenChains(t *testing.T) {
+	long.Test(t)
 	b := shared(t)
 	out := b.kdag("apply", caseFile("uneven-chains"))
 	// With a barrier after each level, c would wait for the slow first link of a.

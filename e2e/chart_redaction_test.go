@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"kdag.dev/kdag/internal/testing/long"
 )
 
 // The chart puts a --set value, a looked-up value and a generated one into parts of a Secret's value, and repeats them everywhere else.
@@ -37,6 +39,7 @@ spec:
 {{- end }}`
 
 func TestNoCommandShowsAChartsSecrets(t *testing.T) {
+	long.Test(t)
 	b := shared(t).in("planted-chart")
 	l := leakCheck{bed: b}
 	b.create(secret("existing", "password: "+plantedSecond))

@@ -7,6 +7,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"kdag.dev/kdag/internal/testing/long"
 )
 
 // chart writes one whose templates are the documents. The key "extra" of its values switches on a ConfigMap.
@@ -61,6 +63,7 @@ func (b *bed) wantWritten(do func(), want ...string) {
 }
 
 func TestAReleaseIsRenderedAndHookedOnlyWhenItChanges(t *testing.T) {
+	long.Test(t)
 	b := shared(t).in("releases")
 	chart := b.chart("1.0.0", randomSecret, greeting, hookJob("post-upgrade"))
 	apply := func(args ...string) func() {
@@ -98,6 +101,7 @@ func TestAPlanCountsAdoptedObjectsApartFromChangedOnes(t *testing.T) {
 }
 
 func TestALeavingReleaseRunsItsDeleteHooksAndLeavesItsClaim(t *testing.T) {
+	long.Test(t)
 	b := shared(t).in("leaving")
 	chart := b.chart("1.0.0", greeting, claim("'{{ .Release.Name }}'"), hookJob("pre-delete"), hookJob("post-delete"))
 	b.kdag("apply", "--name", "set", b.helmfile(chart, "a", "b"))
@@ -137,6 +141,7 @@ func TestChartsSeeTheCluster(t *testing.T) {
 }
 
 func TestAdoptionFromHelmAndTheWayBack(t *testing.T) {
+	long.Test(t)
 	b := shared(t).in("from-helm")
 	web := strings.Replace(deployment("web"), "    metadata: {", "    metadata: {annotations: {drawn: '{{ randAlphaNum 8 }}'}, ", 1)
 	chart := b.chart("1.0.0", randomSecret, greeting, web, hookJob("pre-install"))
@@ -162,6 +167,7 @@ func TestAdoptionFromHelmAndTheWayBack(t *testing.T) {
 }
 
 func TestAdoptionPrunesWhatOnlyHelmsReleaseHad(t *testing.T) {
+	long.Test(t)
 	b := shared(t).in("helm-leftovers")
 	b.helm("install", "app", b.chart("1.0.0", greeting, deployment("old"), claim("data"), configMap("marked", "helm.sh/resource-policy: keep"),
 		configMap("moved")), "--set", "extra=true")

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+
+	"kdag.dev/kdag/internal/testing/long"
 )
 
 // database is the StatefulSet db, whose claims are data-db-0 and so on. The policy is for their retention.
@@ -35,6 +37,7 @@ func TestAStatefulSetsClaimsStayInTheRecordForALaterDelete(t *testing.T) {
 }
 
 func TestAStatefulSetThatComesBackKeepsItsClaims(t *testing.T) {
+	long.Test(t)
 	b := shared(t).in("claims-return")
 	file := b.file(database(1, ""))
 	b.kdag("apply", "--name", "set", file)
@@ -68,6 +71,7 @@ func TestTheVolumeOfAKeptClaimStays(t *testing.T) {
 }
 
 func TestAScaleDownThatTakesAClaimNeedsDeleteData(t *testing.T) {
+	long.Test(t)
 	b := shared(t).in("scale-down")
 	b.kdag("apply", "--name", "set", b.file(database(2, "whenScaled: Delete")))
 	fewer := b.file(database(1, "whenScaled: Delete"))

@@ -128,6 +128,7 @@ func TestLongCorpusInstallsTwiceAndDeletes(t *testing.T) {
 }
 
 func TestCorpusDeclaredOrders(t *testing.T) {
+	long.Test(t)
 	kpt, kapp := corpus.Path(t, "kpt-depends-on", "install.yaml"), corpus.Path(t, "kapp-resource-ordering", "install.yaml")
 	b := shared(t)
 	b.kdag("apply", kpt, kapp)

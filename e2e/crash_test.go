@@ -85,6 +85,7 @@ func TestLongARunKilledAtAnyPointIsFinishedByTheNext(t *testing.T) {
 }
 
 func TestTwoRunsNeverInterleave(t *testing.T) {
+	long.Test(t)
 	b := shared(t).in("two-runs")
 	slow := func(name string) string {
 		return b.file(append(chain(name, 3), hinted(deployment(name), "start: 3s"))...)
@@ -146,6 +147,7 @@ func TestAClosedPipeDoesNotAbandonAnApply(t *testing.T) {
 }
 
 func TestASetsOwnWebhookDoesNotCostItTheLock(t *testing.T) {
+	long.Test(t)
 	b := shared(t).in("own-webhook")
 	hook := strings.Replace(guard("own-webhook", "own-webhook/guard", "leases, secrets"), "'*'], apiVersions", "'', coordination.k8s.io], apiVersions", 1)
 	outlastsTheLease := startsAfter(deployment("guard"), b.waits.LeaseSpan+time.Second)

@@ -3,6 +3,8 @@ package e2e
 import (
 	"strings"
 	"testing"
+
+	"kdag.dev/kdag/internal/testing/long"
 )
 
 func TestPruneKeepsARenamedClaimAndANamespaceInUse(t *testing.T) {
@@ -27,6 +29,7 @@ func TestPruneKeepsARenamedClaimAndANamespaceInUse(t *testing.T) {
 }
 
 func TestPruneKeepsWhatTheNewInputStillNeeds(t *testing.T) {
+	long.Test(t)
 	b := shared(t).in("needed")
 	const group = "needed.example.com"
 	web := withPodSpec(deployment("web"), "volumes: [{name: v, configMap: {name: settings}}]")
@@ -37,6 +40,7 @@ func TestPruneKeepsWhatTheNewInputStillNeeds(t *testing.T) {
 }
 
 func TestACRDWithSomeoneElsesInstanceStays(t *testing.T) {
+	long.Test(t)
 	b := shared(t).in("foreign-instance")
 	const group = "foreign.example.com"
 	b.kdag("apply", "--name", "set", b.file(configMap("stays"), crd(group), widget(group, "ours")))
@@ -50,6 +54,7 @@ func TestACRDWithSomeoneElsesInstanceStays(t *testing.T) {
 }
 
 func TestWhatOwnsAClaimStays(t *testing.T) {
+	long.Test(t)
 	b := shared(t).in("owners")
 	const group = "owners.example.com"
 	profiles := strings.Replace(crd("profiles."+group), "Namespaced", "Cluster", 1)
@@ -68,6 +73,7 @@ func TestWhatOwnsAClaimStays(t *testing.T) {
 }
 
 func TestANamespaceWithSomeoneElsesThingsStays(t *testing.T) {
+	long.Test(t)
 	b := shared(t)
 	file := b.file(namespace("has-workload"), namespace("has-set"), namespace("has-claim"), namespace("has-ours"), deployment("has-ours/web"))
 	b.kdag("apply", file)
@@ -93,6 +99,7 @@ func TestAClaimMadeDuringADeleteKeepsItsNamespace(t *testing.T) {
 }
 
 func TestPruneTakesOnlyWhatIsStillOurs(t *testing.T) {
+	long.Test(t)
 	b := shared(t).in("still-ours")
 	b.kdag("apply", "--name", "first", b.file(configMap("stays"), configMap("moves"), configMap("reborn"), configMap("leaves")))
 	label := "applyset.kubernetes.io/part-of=" + b.get("configmap/stays", `{.metadata.labels.applyset\.kubernetes\.io/part-of}`)
@@ -111,6 +118,7 @@ func TestPruneTakesOnlyWhatIsStillOurs(t *testing.T) {
 }
 
 func TestNoGeneralFlagReplacesData(t *testing.T) {
+	long.Test(t)
 	b := shared(t).in("replacing")
 	web := deployment("web")
 	b.kdag("apply", b.file(web, claim("data"), job("once")))
@@ -136,6 +144,7 @@ func TestNoGeneralFlagReplacesData(t *testing.T) {
 }
 
 func TestANamespaceWithAnotherSetsObjectOrAKeptOneStays(t *testing.T) {
+	long.Test(t)
 	b := shared(t).in("records")
 	file := b.file(namespace("lends-to-set"), namespace("holds-marked"))
 	b.kdag("apply", "--name", "first", file)
@@ -155,6 +164,7 @@ func TestARecordedConfigKeepsEvenWhenItIsNotGivenAgain(t *testing.T) {
 }
 
 func TestWhatAPruneKeepsGoesOnWorking(t *testing.T) {
+	long.Test(t)
 	b := shared(t).in("deep-needs")
 	web := withPodSpec(deployment("web", "kdag.dev/after: deployment/db"), "imagePullSecrets: [{name: pull}]")
 	db := withPodSpec(deployment("db"), "volumes: [{name: v, secret: {secretName: password}}]")

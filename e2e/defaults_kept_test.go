@@ -33,6 +33,7 @@ func (b *bed) notWaitingFor(kind, file string) {
 }
 
 func TestCaseReinstallLockedOut(t *testing.T) {
+	long.Test(t)
 	b := caseFolder(t, "defaults/reinstall-locked-out")
 	b.deploy("shop")
 	password, claim := b.key("db", "password"), b.get("pvc/data-db-0", "{.metadata.uid}")
@@ -47,6 +48,7 @@ func TestCaseReinstallLockedOut(t *testing.T) {
 }
 
 func TestCaseReinstallLosesPassword(t *testing.T) {
+	long.Test(t)
 	b := caseFolder(t, "defaults/reinstall-loses-password")
 	b.deploy("db")
 	password := b.key("db-auth", "password")
@@ -56,6 +58,7 @@ func TestCaseReinstallLosesPassword(t *testing.T) {
 }
 
 func TestCaseRenamedReleaseStartsEmpty(t *testing.T) {
+	long.Test(t)
 	b := shared(t).in("renamed-chart").withCase("defaults/renamed-release-starts-empty", "namespace: data", "namespace: renamed-chart")
 	b.deploy("old.yaml")
 	password := b.key("pg-db", "password")
@@ -67,6 +70,7 @@ func TestCaseRenamedReleaseStartsEmpty(t *testing.T) {
 }
 
 func TestCaseRetryAfterRollbackLockedOut(t *testing.T) {
+	long.Test(t)
 	b := caseFolder(t, "defaults/retry-after-rollback-locked-out")
 	b.deploy("shop")
 	b.exits(1, "apply", "--name", "app", "--yes", "shop", "--set", "db=true,smoke=bad", "--rollback-on-failure")
@@ -77,6 +81,7 @@ func TestCaseRetryAfterRollbackLockedOut(t *testing.T) {
 }
 
 func TestCaseKeptResourceLosesOperator(t *testing.T) {
+	long.Test(t)
 	b := withOwnGroup(t, "kept-resource-loses-operator", "example.com", "ClusterRole", "Role")
 	const database = "databases.kept-resource-loses-operator.test/main"
 	b.deploy("app.yaml")
@@ -99,6 +104,7 @@ func TestCaseSecondDeleteHangsWithoutOperator(t *testing.T) {
 }
 
 func TestCaseKeptBrokerLosesItsSecret(t *testing.T) {
+	long.Test(t)
 	b := withOwnGroup(t, "kept-broker-loses-its-secret", "rabbitmq.com")
 	b.kdag("apply", "crd.yaml")
 	b.notWaitingFor("RabbitmqCluster", "app.yaml")
@@ -109,6 +115,7 @@ func TestCaseKeptBrokerLosesItsSecret(t *testing.T) {
 }
 
 func TestCaseDeleteDataMissesOperatorsClaims(t *testing.T) {
+	long.Test(t)
 	b := withOwnGroup(t, "delete-data-misses-operators-claims", "monitoring.coreos.com")
 	const claim = "pvc/db-prometheus-main-0"
 	b.kdag("apply", "crd.yaml")
@@ -141,6 +148,7 @@ func TestLongCaseDeleteStrandsRuntimeWebhook(t *testing.T) {
 }
 
 func TestARuntimeWebhookGoesWithTheLastWorkloadOfItsService(t *testing.T) {
+	long.Test(t)
 	b := shared(t).in("last-workload")
 	b.deploy(b.file(service("guard"), deployment("guard")))
 	b.create(guard("last-workload", "last-workload/guard", "widgets"))
@@ -151,6 +159,7 @@ func TestARuntimeWebhookGoesWithTheLastWorkloadOfItsService(t *testing.T) {
 }
 
 func TestEveryKeyToDataThatStaysIsKept(t *testing.T) {
+	long.Test(t)
 	b := shared(t).in("keys-to-data")
 	reading := func(workload string, secrets ...string) string {
 		return strings.Replace(workload, "{name: main,", "{name: main, envFrom: [{secretRef: {name: "+strings.Join(secrets, "}}, {secretRef: {name: ")+"}}],", 1)
@@ -171,6 +180,7 @@ func TestEveryKeyToDataThatStaysIsKept(t *testing.T) {
 }
 
 func TestCasePruneTakesWhatCronJobNeeds(t *testing.T) {
+	long.Test(t)
 	b := caseFolder(t, "defaults/prune-takes-what-cronjob-needs")
 	b.deploy("v1.yaml")
 	b.kdag("apply", "--name", "reports", "reports.yaml")
@@ -202,6 +212,7 @@ func TestCaseNamespaceTakesOthersSecrets(t *testing.T) {
 }
 
 func TestCaseReplacedJobTakesItsSecret(t *testing.T) {
+	long.Test(t)
 	b := caseFolder(t, "defaults/replaced-job-takes-its-secret")
 	b.create(secret("unseal", "key: only-copy-5d20"))
 	b.deploy("v1.yaml")

@@ -10,6 +10,7 @@ import (
 
 	"kdag.dev/kdag/internal/sandbox"
 	"kdag.dev/kdag/internal/testing/corpus"
+	"kdag.dev/kdag/internal/testing/long"
 )
 
 // These cases of testdata/defaults are about overwrites, and about runs that must not start.
@@ -29,6 +30,7 @@ func (b *bed) createOnceServed(file string) {
 }
 
 func TestCaseChartCRDsDowngrade(t *testing.T) {
+	long.Test(t)
 	b := withOwnGroup(t, "chart-crds-downgrade", "example.com")
 	b.kubectl("apply", "-f", "crd-new.yaml")
 	b.createOnceServed("backup.yaml")
@@ -42,6 +44,7 @@ func TestCaseChartCRDsDowngrade(t *testing.T) {
 }
 
 func TestCaseChartDowngradesSharedCRD(t *testing.T) {
+	long.Test(t)
 	b := withOwnGroup(t, "chart-downgrades-shared-crd", "watch.example.com")
 	b.kubectl("apply", "--server-side", "-f", "crd.yaml")
 	b.createOnceServed("scrape.yaml")
@@ -52,6 +55,7 @@ func TestCaseChartDowngradesSharedCRD(t *testing.T) {
 }
 
 func TestCaseSecondInstallRefusedForCRDs(t *testing.T) {
+	long.Test(t)
 	b := withOwnGroup(t, "second-install-refused-for-crds", "db.example.com")
 	const crd = "crd/rings.second-install-refused-for-crds.test"
 	b.create(namespace("second-team"))
@@ -141,6 +145,7 @@ func TestDryRunsAreOnlyForAnUpgrade(t *testing.T) {
 }
 
 func TestCaseStuckJobBlocksFix(t *testing.T) {
+	long.Test(t)
 	b := caseFolder(t, "defaults/stuck-job-blocks-fix")
 	b.deploy("seed")
 	b.exits(1, "apply", "--name", "app", "seed", "--set", "tag=typo", "--fail-fast")
@@ -149,6 +154,7 @@ func TestCaseStuckJobBlocksFix(t *testing.T) {
 }
 
 func TestCaseOtherEnvironmentPrunes(t *testing.T) {
+	long.Test(t)
 	corpus.Program(t, "helmfile")
 	b := shared(t).in("other-environment").withCase("defaults/other-environment-prunes", "namespace: shop", "namespace: other-environment")
 	b.deploy("-e", "prod", "helmfile.yaml.gotmpl")

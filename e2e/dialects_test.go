@@ -9,12 +9,14 @@ import (
 	"time"
 
 	"kdag.dev/kdag/internal/sandbox"
+	"kdag.dev/kdag/internal/testing/long"
 )
 
 func config(body string) string { return "apiVersion: kdag.dev/v1\nkind: Config\n" + body }
 
 // Each dialect puts c before b before a, against both the alphabet and the file.
 func TestEachDialectOrdersApplyAndReversesDelete(t *testing.T) {
+	long.Test(t)
 	t.Parallel()
 	plain := []string{deployment("a"), deployment("b"), deployment("c")}
 	for name, input := range map[string][]string{
@@ -69,6 +71,7 @@ func (b *bed) wantApplied(times map[string]int) {
 }
 
 func TestHelmHooks(t *testing.T) {
+	long.Test(t)
 	b := shared(t).in("helm")
 	const hook, weight, policy = "helm.sh/hook: ", "helm.sh/hook-weight: ", "helm.sh/hook-delete-policy: "
 	file := b.file(deployment("web"),
@@ -102,6 +105,7 @@ func TestHelmHooks(t *testing.T) {
 }
 
 func TestArgoHooks(t *testing.T) {
+	long.Test(t)
 	b := shared(t)
 	b.namespace = "argo"
 	const hook = "argocd.argoproj.io/hook: "

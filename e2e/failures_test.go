@@ -6,9 +6,12 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"kdag.dev/kdag/internal/testing/long"
 )
 
 func TestEachFailureIsFollowedToItsCause(t *testing.T) {
+	long.Test(t)
 	b := shared(t).in("causes")
 	b.create(namespace("causes-quota"), object("v1", "ResourceQuota", "causes-quota/none", "spec: {hard: {pods: '0'}}", nil))
 	timeline := filepath.Join(t.TempDir(), "run.html")
@@ -27,6 +30,7 @@ func TestEachFailureIsFollowedToItsCause(t *testing.T) {
 }
 
 func TestAStuckDeleteNamesItsFinalizer(t *testing.T) {
+	long.Test(t)
 	b := shared(t)
 	file := b.file(namespace("stuck"), configMap("stuck/held"), namespace("stuck-inside"))
 	b.kdag("apply", file)
@@ -73,6 +77,7 @@ func TestACRDWhoseNamesClashFailsAtOnce(t *testing.T) {
 }
 
 func TestSilenceIsUnverifiedUnlessSomethingDependsOnIt(t *testing.T) {
+	long.Test(t)
 	b := shared(t).in("silent")
 	const group = "unverified.example.com"
 	b.kdag("apply", b.file(promising(crd(group)), widget(group, "w"))).hasLine("unverified", "widget/w")
@@ -100,6 +105,7 @@ func TestADenialIsTriedOnceMoreWhenAllElseHasSettled(t *testing.T) {
 }
 
 func TestAFixDoesNotWaitOnWhatItFixes(t *testing.T) {
+	long.Test(t)
 	b := shared(t).in("locked")
 	backend := []string{service("guard"), deployment("guard"), configMap("settings")}
 	// Registered with no backend, this refuses everything in the namespace, the set's lock and record too.

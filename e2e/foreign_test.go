@@ -3,6 +3,8 @@ package e2e
 import (
 	"strings"
 	"testing"
+
+	"kdag.dev/kdag/internal/testing/long"
 )
 
 // takeovers are kubectl's arguments for marking an object as each tool does.
@@ -23,6 +25,7 @@ func (b *bed) takeOver(tool, configMap string) {
 }
 
 func TestWhatAnotherToolHasTakenOutlivesItsSet(t *testing.T) {
+	long.Test(t)
 	t.Parallel()
 	for tool := range takeovers {
 		t.Run(tool, func(t *testing.T) {
@@ -39,6 +42,7 @@ func TestWhatAnotherToolHasTakenOutlivesItsSet(t *testing.T) {
 }
 
 func TestADeleteWithNoNameTakesAnotherToolsObjectOnlyWithDeleteForeign(t *testing.T) {
+	long.Test(t)
 	t.Parallel()
 	for tool := range takeovers {
 		t.Run(tool, func(t *testing.T) {
@@ -66,6 +70,7 @@ func TestADeleteWithNoNameTakesASetsMemberOnlyWithDeleteForeign(t *testing.T) {
 }
 
 func TestADeleteWithNoNameTakesASetsNamespaceOnlyWithDeleteForeign(t *testing.T) {
+	long.Test(t)
 	b := shared(t).in("unnamed-delete")
 	file := b.file(namespace("has-member"))
 	b.kdag("apply", "--name", "set", file, b.file(annotatedSecret("has-member/db")))

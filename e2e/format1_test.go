@@ -142,6 +142,7 @@ func (f format1Bed) wantDeleted(hooksRun bool) {
 }
 
 func TestRecordsOfFormat1(t *testing.T) {
+	long.Test(t)
 	t.Parallel()
 	for _, set := range format1Sets {
 		t.Run(set.name, func(t *testing.T) {

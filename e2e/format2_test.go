@@ -93,6 +93,7 @@ func (b *bed) withFar() *bed {
 }
 
 func TestRevisionsAreBlobsAndASecretsDataStaysInItsNamespace(t *testing.T) {
+	long.Test(t)
 	b := shared(t).in("blobs").withFar()
 	b.kdag("apply", "--name", "set", b.twoNamespaces(1))
 	b.kdag("apply", "--name", "set", b.twoNamespaces(2))
@@ -127,6 +128,7 @@ func TestRevisionsAreBlobsAndASecretsDataStaysInItsNamespace(t *testing.T) {
 }
 
 func TestHistoryBoundsTheRevisions(t *testing.T) {
+	long.Test(t)
 	b := shared(t).in("history").withFar()
 	wantStored := func(want ...int) {
 		t.Helper()
@@ -146,6 +148,7 @@ func TestHistoryBoundsTheRevisions(t *testing.T) {
 }
 
 func TestHistory0StoresNoSecretValue(t *testing.T) {
+	long.Test(t)
 	b := shared(t).in("no-history").withFar()
 	b.kdag("apply", "--name", "set", b.twoNamespaces(1))
 	if len(b.storing("near-password-1")) == 0 {
@@ -175,6 +178,7 @@ func TestAnApplyWithNothingToDoTouchesNoBlob(t *testing.T) {
 }
 
 func TestADamagedOrMissingBlobStopsEveryRemoval(t *testing.T) {
+	long.Test(t)
 	t.Parallel()
 	var empty bytes.Buffer
 	writer := gzip.NewWriter(&empty)
@@ -206,6 +210,7 @@ func TestADamagedOrMissingBlobStopsEveryRemoval(t *testing.T) {
 }
 
 func TestABlobMissingFromAnotherNamespaceStopsNoRun(t *testing.T) {
+	long.Test(t)
 	b := shared(t).in("blob-gone").withFar()
 	applyAndLoseBlobs := func(args ...string) {
 		t.Helper()
@@ -231,6 +236,7 @@ func (b *bed) limitSecrets(namespace string, room int) {
 }
 
 func TestAQuotaThatRefusesBlobsDoesNotFailTheApply(t *testing.T) {
+	long.Test(t)
 	b := shared(t).in("blob-quota").withFar()
 	b.kdag("apply", "--name", "set", b.twoNamespaces(1), b.file(configMap("leaves")))
 	b.limitSecrets("blob-quota", 0)
@@ -292,6 +298,7 @@ func TestLongAReleaseThatReadsFormat1RefusesFormat2(t *testing.T) {
 }
 
 func TestARevisionWhoseFirstBlobWasRefusedIsNotRestored(t *testing.T) {
+	long.Test(t)
 	b := shared(t).in("first-blob")
 	apply := func(names ...string) {
 		documents := []string{secret("db", "password: unchanged-value")}

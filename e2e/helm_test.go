@@ -14,6 +14,7 @@ import (
 	"testing"
 
 	"kdag.dev/kdag/internal/testing/corpus"
+	"kdag.dev/kdag/internal/testing/long"
 )
 
 func isHelmRecord(name string) bool { return strings.HasPrefix(name, "sh.helm.release.v1.") }
@@ -81,6 +82,7 @@ func eachHelm(t *testing.T, namespace string, test func(*bed)) {
 }
 
 func TestHelmAndKdagTakeTurnsAtARelease(t *testing.T) {
+	long.Test(t)
 	eachHelm(t, "turns", func(b *bed) {
 		chart := b.chart("1.0.0", greeting, deployment("web"), claim("data"), hookJob("test"), configMap("settings", "helm.sh/hook: pre-install,pre-upgrade"))
 		shown := func(text string) output { return output{t: b.T, stdout: text} }
@@ -119,6 +121,7 @@ func TestHelmAndKdagTakeTurnsAtARelease(t *testing.T) {
 }
 
 func TestHelmUninstallLeavesWhatADeleteWould(t *testing.T) {
+	long.Test(t)
 	b := shared(t).in("helm-uninstall")
 	b.deploy(b.chart("1.0.0", greeting, randomSecret, databaseWithPassword, configMap("marked", "kdag.dev/keep: true")))
 	b.helm("uninstall", "app")
@@ -127,6 +130,7 @@ func TestHelmUninstallLeavesWhatADeleteWould(t *testing.T) {
 }
 
 func TestAReleaseThatMovesToAnotherSetKeepsItsHelmRecords(t *testing.T) {
+	long.Test(t)
 	b := shared(t).in("moves-on")
 	chart := b.chart("1.0.0", greeting)
 	b.deploy(b.helmfile(chart, "a", "b"))
@@ -139,6 +143,7 @@ func TestAReleaseThatMovesToAnotherSetKeepsItsHelmRecords(t *testing.T) {
 }
 
 func TestHelmsRecordsFollowTheHistory(t *testing.T) {
+	long.Test(t)
 	b := shared(t).in("helm-history")
 	chart := b.chart("1.0.0", greeting)
 	b.deploy(chart, "--history", "2")
@@ -158,6 +163,7 @@ func TestHelmsRecordsFollowTheHistory(t *testing.T) {
 }
 
 func TestAnApplyAfterHelmUninstallIsAnInstall(t *testing.T) {
+	long.Test(t)
 	corpus.Program(t, "helm")
 	b := shared(t).in("after-uninstall")
 	chart := b.chart("1.0.0", randomSecret, databaseWithPassword, hookJob("post-install"),

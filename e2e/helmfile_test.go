@@ -36,6 +36,7 @@ func (b *bed) withContexts() (variable, production string) {
 }
 
 func TestCaseEnvironmentKubeContextIgnored(t *testing.T) {
+	long.Test(t)
 	corpus.Program(t, "helmfile")
 	b := caseFolder(t, "helmfile/environment-kube-context-ignored")
 	b.edit("helmfile.yaml", "chart: ./chart", "chart: ./chart\n  hooks: [{events: [presync], command: kubectl, args: [create, configmap, by-hook]}]")
@@ -110,6 +111,7 @@ func (b *bed) wantLog(want string) {
 }
 
 func TestHelmfileHooksRunOnlyForAChange(t *testing.T) {
+	long.Test(t)
 	b := shared(t).in("helmfile-hooks")
 	const hooks = "hooks: [{events: [presync, postsync, preuninstall, postuninstall], command: ./log.sh, " +
 		"args: ['{{ .Event.Name }}', '{{ .Release.Name }}{{ if .Event.Error }} failed{{ end }}']}"
@@ -145,6 +147,7 @@ func TestHelmfileHooksRunOnlyForAChange(t *testing.T) {
 }
 
 func TestAPreSyncHookMayCreateTheNamespaceAndTheCRD(t *testing.T) {
+	long.Test(t)
 	b := shared(t).in("presync-creates")
 	chart := b.chart("1.0.0", object("presync.example.com/v1", "Note", "first", "", nil))
 	definition := object("apiextensions.k8s.io/v1", "CustomResourceDefinition", "notes.presync.example.com",
@@ -187,6 +190,7 @@ func (b *bed) encrypt(names ...string) string {
 }
 
 func TestAHelmfileWithEveryFeatureInstallsWhatHelmfileSyncDoes(t *testing.T) {
+	long.Test(t)
 	b := shared(t).in("every-feature")
 	shows := object("v1", "ConfigMap", "'{{ .Release.Name }}-{{ .Chart.Name }}'", "data: {values: {{ toJson .Values | quote }}, colour: red}", nil)
 	b.inTree(map[string]string{"log.sh": logScript, "paint.sh": "#!/bin/sh\nsed \"s/colour: red/colour: $1/\"", "token": "from-a-store",
@@ -230,6 +234,7 @@ releases:
 }
 
 func TestDecryptedValuesStayOutOfOutputAndOffTheDisk(t *testing.T) {
+	long.Test(t)
 	corpus.Program(t, "helmfile")
 	b := shared(t).in("decrypted")
 	chart := b.chart("1.0.0", object("v1", "ConfigMap", "app", "data: {url: 'db://{{ .Values.password }}@{{ .Values.host }}'}", nil))
@@ -264,6 +269,7 @@ func TestDecryptedValuesStayOutOfOutputAndOffTheDisk(t *testing.T) {
 }
 
 func TestASubHelmfileThatIsSkippedRemovesNothing(t *testing.T) {
+	long.Test(t)
 	corpus.Program(t, "helmfile")
 	b := shared(t).in("skipped-file")
 	const environments = "environments: {prod: {}}\n---\n"
@@ -288,6 +294,7 @@ func TestASubHelmfileThatIsSkippedRemovesNothing(t *testing.T) {
 }
 
 func TestAFailedPostUninstallHookRunsAgain(t *testing.T) {
+	long.Test(t)
 	b := shared(t).in("postuninstall")
 	chart := b.chart("1.0.0", configMap("'{{ .Release.Name }}'"))
 	b.inTree(map[string]string{"hook.sh": "#!/bin/sh\nexit 1", "helmfile.yaml": "releases: [{name: a, chart: " + chart + "},\n" +

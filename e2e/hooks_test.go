@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"kdag.dev/kdag/internal/sandbox"
+	"kdag.dev/kdag/internal/testing/long"
 )
 
 func TestAHookThatHasEndedRunsAgainWhateverItsPolicy(t *testing.T) {
@@ -19,6 +20,7 @@ func TestAHookThatHasEndedRunsAgainWhateverItsPolicy(t *testing.T) {
 }
 
 func TestAFailedPostDeleteHookIsTriedAgain(t *testing.T) {
+	long.Test(t)
 	t.Parallel()
 	for _, command := range []string{"apply", "delete"} {
 		t.Run(command, func(t *testing.T) {
@@ -52,6 +54,7 @@ func TestNothingIsPrunedFirstAheadOfItsReleasesPreDeleteHook(t *testing.T) {
 }
 
 func TestAFailedMigrationFailsStatusOnlyUntilTheRollback(t *testing.T) {
+	long.Test(t)
 	b := shared(t).in("failed-migration")
 	b.kdag("apply", "--name", "set", b.chart("1.0.0", greeting))
 	b.exits(1, "apply", "--name", "set", b.chart("2.0.0", greeting, hinted(hookJob("pre-upgrade"), "fail: crash")))

@@ -71,7 +71,7 @@ func newSuite(timings string, waits timing.Timings, ownBoxes int, version string
 	return s
 }
 
-// suiteOf chooses by the name of the test. Long tests run with the timings that users get.
+// suiteOf chooses by the name of the test. One that starts with TestLong runs with the timings that users get.
 func suiteOf(t *testing.T) *suite {
 	switch {
 	case strings.HasPrefix(t.Name(), "TestLongCoreOnAnotherKubernetes"):

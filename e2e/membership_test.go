@@ -10,6 +10,7 @@ import (
 
 	"kdag.dev/kdag/executor"
 	"kdag.dev/kdag/internal/sandbox"
+	"kdag.dev/kdag/internal/testing/long"
 	"kdag.dev/kdag/manifest"
 )
 
@@ -77,6 +78,7 @@ func TestADeleteWithSomeOfTheFilesRunsTheRecordedHooks(t *testing.T) {
 }
 
 func TestADeleteThatWaitedForTheLockSeesNewKinds(t *testing.T) {
+	long.Test(t)
 	b := shared(t).in("new-kinds")
 	const group = "new-kinds.example.com"
 	applying := b.start("apply", "--name", "set", b.file(gated(deployment("slow")), widget(group, "new-kinds/w")))
@@ -128,6 +130,7 @@ func TestASecretIsNeverAppliedOverASetsRecord(t *testing.T) {
 }
 
 func TestASetWhoseNameASecretHasStoresItsRecordUnderAnother(t *testing.T) {
+	long.Test(t)
 	t.Parallel()
 	shop := annotatedSecret("shop")
 	for _, where := range []string{"live", "input", "awaited"} {
@@ -167,6 +170,7 @@ func TestASetWhoseNameASecretHasStoresItsRecordUnderAnother(t *testing.T) {
 }
 
 func TestAdoptTakesACreateOnlyMember(t *testing.T) {
+	long.Test(t)
 	b := shared(t).in("adopt-create-only")
 	file := b.file(configMap("a"), annotatedSecret("db", createOnly))
 	b.kdag("apply", "--name", "old", file)
@@ -180,6 +184,7 @@ func TestAdoptTakesACreateOnlyMember(t *testing.T) {
 }
 
 func TestForgetRemovesTheRecordAndTheLabelsAndNothingElse(t *testing.T) {
+	long.Test(t)
 	b := shared(t).in("forget")
 	b.create(namespace("forget-far"))
 	members := []string{"deployment/web", "pvc/data", "secret/db", "secret/db -n forget-far"}
@@ -206,6 +211,7 @@ func TestForgetRemovesTheRecordAndTheLabelsAndNothingElse(t *testing.T) {
 }
 
 func TestASetIsRenamed(t *testing.T) {
+	long.Test(t)
 	b := shared(t).in("rename")
 	file := b.file(deployment("web"), claim("data"), annotatedSecret("db"))
 	b.kdag("apply", "--name", "old", file)
@@ -220,6 +226,7 @@ func TestASetIsRenamed(t *testing.T) {
 }
 
 func TestASetIsSplit(t *testing.T) {
+	long.Test(t)
 	b := shared(t).in("split")
 	front, back := b.file(deployment("web")), b.file(claim("data"), annotatedSecret("db", createOnly))
 	b.kdag("apply", "--name", "whole", front, back)
@@ -233,6 +240,7 @@ func TestASetIsSplit(t *testing.T) {
 }
 
 func TestAnObjectMovesBetweenTwoSets(t *testing.T) {
+	long.Test(t)
 	b := shared(t).in("move")
 	left, right, moving := b.file(configMap("left")), b.file(configMap("right")), b.file(configMap("moving"))
 	b.kdag("apply", "--name", "from", left, moving)

@@ -163,6 +163,7 @@ func TestCaseOperatorStartsBeforeItsCRDs(t *testing.T) {
 }
 
 func TestALabelThatAControllerAddsToASelectorStays(t *testing.T) {
+	long.Test(t)
 	b := shared(t).in("selector-label")
 	service := func(app string, port int) string {
 		return b.file(fmt.Sprintf("{apiVersion: v1, kind: Service, metadata: {name: active}, spec: {selector: {app: %s}, ports: [{port: %d}]}}", app, port))
@@ -181,6 +182,7 @@ func TestALabelThatAControllerAddsToASelectorStays(t *testing.T) {
 }
 
 func TestAnEmptyMapThatAnOperatorDropsIsNoDrift(t *testing.T) {
+	long.Test(t)
 	b := shared(t).in("dropped-map")
 	const group = "dropped-map.example.com"
 	b.kdag("apply", "--name", "app", b.file(definition(group, "Widget"),

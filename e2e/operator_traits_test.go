@@ -66,6 +66,7 @@ func TestLongAnOperatorsBadChangeFailsAndItsGoodChangeSucceeds(t *testing.T) {
 }
 
 func TestAUserWhoMayNotListWorkloadsGetsTheResourcesOwnVerdict(t *testing.T) {
+	long.Test(t)
 	b := shared(t).in("no-children")
 	b.deploy(b.operatorWith("owns-workload"))
 	b.kubectl("create", "role", "widgets", "--verb=*", "--resource=widgets.no-children.example.com")

@@ -3,11 +3,14 @@ package e2e
 import (
 	"strings"
 	"testing"
+
+	"kdag.dev/kdag/internal/testing/long"
 )
 
 // These are about data that is lost through a write, and not through a delete.
 
 func TestAReplacedStatefulSetKeepsItsScale(t *testing.T) {
+	long.Test(t)
 	b := shared(t).in("replaced-scale")
 	db := func(size string) string {
 		return withSpec(strings.Replace(deployment("db", "kdag.dev/replace: true"), "Deployment", "StatefulSet", 1),
@@ -23,6 +26,7 @@ func TestAReplacedStatefulSetKeepsItsScale(t *testing.T) {
 }
 
 func TestSecretValuesGivenWithKubectlApplyStay(t *testing.T) {
+	long.Test(t)
 	b := shared(t).in("filled")
 	secrets := []string{object("v1", "Secret", "keyless", "", nil), secret("empty", "password: ''"), secret("extra", "user: app"),
 		object("v1", "Secret", "ignored", "stringData: {password: changeme}", []string{"kdag.dev/ignore-fields: data"})}
@@ -57,6 +61,7 @@ func TestAnApplyDoesNotLiftRetainFromAMarkedVolume(t *testing.T) {
 }
 
 func TestAMovedReleaseKeepsItsPasswordAndRunsNoDeleteHook(t *testing.T) {
+	long.Test(t)
 	b := shared(t).in("moved-release")
 	chart := b.chart("1.0.0", object("v1", "Secret", "'{{ .Release.Name }}'", "data: {password: '{{ randAlphaNum 20 | b64enc }}'}", nil), hookJob("pre-delete"))
 	b.kdag("apply", "--name", "old", b.helmfile(chart, "db"), b.file(configMap("rest")))
@@ -81,6 +86,7 @@ func TestAChartThatLooksItsPasswordUpKeepsOneThatWasRotated(t *testing.T) {
 }
 
 func TestARollbackLeavesWhatItsRevisionCannotSpeakFor(t *testing.T) {
+	long.Test(t)
 	b := shared(t).in("partial")
 	all := []string{configMap("a"), secret("db", "password: first-password")}
 	b.kdag("apply", "--name", "set", "--only", "configmap/a", b.file(all...))
@@ -126,6 +132,7 @@ func TestARetainedVolumeGetsItsPolicyOnceNothingIsAtRisk(t *testing.T) {
 }
 
 func TestWhatWouldStrandADatabasesDataIsRefusedOrKept(t *testing.T) {
+	long.Test(t)
 	b := shared(t).in("stranded")
 	chart := func(key, template string) string {
 		db := withPodSpec(strings.Replace(deployment("db", "kdag.dev/replace: true"), "Deployment", "StatefulSet", 1),

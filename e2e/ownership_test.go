@@ -3,9 +3,12 @@ package e2e
 import (
 	"strings"
 	"testing"
+
+	"kdag.dev/kdag/internal/testing/long"
 )
 
 func TestMovingInRestartsNothingAndDropsWhatLeftTheManifest(t *testing.T) {
+	long.Test(t)
 	t.Parallel()
 	web := deployment("web")
 	old := withSpec(web, "minReadySeconds: 1")

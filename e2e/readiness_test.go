@@ -49,6 +49,7 @@ func TestAHealthySealedSecretLetsTheNextWaveGo(t *testing.T) {
 }
 
 func TestAnUnverifiedObjectReleasesItsWaveAndIsStillWatched(t *testing.T) {
+	long.Test(t)
 	b := shared(t).in("turns-late")
 	const group = "turns-late.example.com"
 	b.kdag("apply", b.file(promising(crd(group)), widget(group, "mute"), configMap("next", wave(1)))).
@@ -61,6 +62,7 @@ func TestAnUnverifiedObjectReleasesItsWaveAndIsStillWatched(t *testing.T) {
 }
 
 func TestAStatusFromBeforeTheWriteProvesNothing(t *testing.T) {
+	long.Test(t)
 	b := shared(t).in("stale")
 	const group = "stale.example.com"
 	version := func(n int, after time.Duration, phase string) string {
@@ -73,6 +75,7 @@ func TestAStatusFromBeforeTheWriteProvesNothing(t *testing.T) {
 }
 
 func TestAPassedDeadlineFailsOnceNothingElseMoves(t *testing.T) {
+	long.Test(t)
 	b := shared(t).in("deadline")
 	late := func(name string, start time.Duration) string {
 		return withSpec(startsAfter(deployment(name), start), "progressDeadlineSeconds: 1")
@@ -83,6 +86,7 @@ func TestAPassedDeadlineFailsOnceNothingElseMoves(t *testing.T) {
 }
 
 func TestFailFastEndsTheRun(t *testing.T) {
+	long.Test(t)
 	t.Parallel()
 	for name, c := range map[string]struct{ workload, cause string }{
 		"crash":    {hinted(deployment("web"), "fail: crash"), "CrashLoopBackOff"},
@@ -135,6 +139,7 @@ func TestCasePostHookAfterAResourceWithNoStatus(t *testing.T) {
 }
 
 func TestCaseStatusShowsACrashLoop(t *testing.T) {
+	long.Test(t)
 	b, file := shared(t).in("crash-status"), caseFile("status-shows-a-crash-loop")
 	crashing, err := os.ReadFile(file)
 	must(t, err)

@@ -23,6 +23,7 @@ func (b *bed) store(name string) setstore.Store {
 
 // The fixture is a record as format 1 stored it, with its members. Never rewrite it: every release must open it.
 func TestARecordOfFormat1Opens(t *testing.T) {
+	long.Test(t)
 	b := shared(t).in("test")
 	b.kubectl("apply", "--server-side", "--field-manager=kdag", "-f", "testdata/record-v1.yaml")
 	store := b.store("my-set")

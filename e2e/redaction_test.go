@@ -91,7 +91,10 @@ func withContainers(workload string, names ...string) string {
 	return strings.Replace(workload, "{name: main, image: 'example.com/app:1'}", strings.Join(containers, ", "), 1)
 }
 
-func TestNoCommandShowsASecretsValue(t *testing.T) { checkEveryCommandForLeaks(t, "verbose", "-v") }
+func TestNoCommandShowsASecretsValue(t *testing.T) {
+	long.Test(t)
+	checkEveryCommandForLeaks(t, "verbose", "-v")
+}
 
 func TestLongNoCommandShowsASecretsValueInAnyOutput(t *testing.T) {
 	long.Test(t)
@@ -155,6 +158,7 @@ func checkEveryCommandForLeaks(t *testing.T, name string, flags ...string) {
 }
 
 func TestNoCommandWithoutASetShowsASecretsValue(t *testing.T) {
+	long.Test(t)
 	b := shared(t).in("planted-unnamed")
 	l := leakCheck{bed: b}
 	first := b.file(repeating(plantedFirst)...)

@@ -63,6 +63,7 @@ func TestLongARehearsalFindsADroppedStoredVersion(t *testing.T) {
 }
 
 func TestAnInterruptedRehearsalLeavesNothing(t *testing.T) {
+	long.Test(t)
 	b := shared(t)
 	temporary, log := b.TempDir(), filepath.Join(b.TempDir(), "log")
 	stderr, err := os.Create(log)

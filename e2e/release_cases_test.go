@@ -25,6 +25,7 @@ func (b *bed) rollBack(args ...string) output {
 }
 
 func TestCaseAdoptAfterFailedUpgradeOrphans(t *testing.T) {
+	long.Test(t)
 	b := releaseCase(t, "adopt-after-failed-upgrade-orphans")
 	b.helm("install", "app", "web")
 	if b.program("helm", "upgrade", "app", "web", "--set", "policy=allow-web,broken=true").Run() == nil {
@@ -42,6 +43,7 @@ func TestCaseAdoptionDropsHelmsValues(t *testing.T) {
 }
 
 func TestCaseAdoptionMissesConfigMapDriver(t *testing.T) {
+	long.Test(t)
 	b := releaseCase(t, "adoption-misses-configmap-driver")
 	b.helmDriver = "configmap"
 	b.helm("install", "app", "chart")
@@ -68,6 +70,7 @@ func (b *bed) withABrokenRelease() func(code int, release, values string, args .
 const greetings = "{.items[*].spec.template.metadata.annotations.greeting}"
 
 func TestCaseAutomaticRollbackRestoresFailedRelease(t *testing.T) {
+	long.Test(t)
 	b := releaseCase(t, "automatic-rollback-restores-failed-release")
 	deploy := b.withABrokenRelease()
 	deploy(0, "b", "greeting: v2")
@@ -80,6 +83,7 @@ func TestCaseAutomaticRollbackRestoresFailedRelease(t *testing.T) {
 }
 
 func TestCaseOtherReleaseEvictsLastGoodVersion(t *testing.T) {
+	long.Test(t)
 	b := releaseCase(t, "other-release-evicts-last-good-version")
 	deploy := b.withABrokenRelease()
 	deploy(0, "b", "greeting: v2", "--history", "2")
@@ -90,6 +94,7 @@ func TestCaseOtherReleaseEvictsLastGoodVersion(t *testing.T) {
 }
 
 func TestCaseDeleteHangsAfterFailedInstall(t *testing.T) {
+	long.Test(t)
 	b := releaseCase(t, "delete-hangs-after-failed-install")
 	b.failsToDeploy("mesh")
 	b.teardown().hasLine("job/sweep", "skipped", "serviceaccount/sweeper")
@@ -97,6 +102,7 @@ func TestCaseDeleteHangsAfterFailedInstall(t *testing.T) {
 }
 
 func TestCaseForgetThenHelmDeletesKeptClaim(t *testing.T) {
+	long.Test(t)
 	b := releaseCase(t, "forget-then-helm-deletes-kept-claim")
 	b.helm("install", "app", "./shop", "--set", "archive=true")
 	b.deploy("shop", "--adopt", "--set", "archive=true")
@@ -107,6 +113,7 @@ func TestCaseForgetThenHelmDeletesKeptClaim(t *testing.T) {
 }
 
 func TestCaseForgetThenHelmInstalls(t *testing.T) {
+	long.Test(t)
 	b := releaseCase(t, "forget-then-helm-installs")
 	b.deploy("shop")
 	seed := b.uid("job/seed")
@@ -116,6 +123,7 @@ func TestCaseForgetThenHelmInstalls(t *testing.T) {
 }
 
 func TestCaseHelmUninstallAfterAdopt(t *testing.T) {
+	long.Test(t)
 	b := releaseCase(t, "helm-uninstall-after-adopt")
 	b.helm("install", "app", "./shop")
 	b.deploy("shop", "--adopt")
@@ -124,6 +132,7 @@ func TestCaseHelmUninstallAfterAdopt(t *testing.T) {
 }
 
 func TestCaseHelmfileAtomicIgnored(t *testing.T) {
+	long.Test(t)
 	b := shared(t).in("atomic-case").withCase("releases/helmfile-atomic-ignored", "namespace: shop", "namespace: atomic-case")
 	b.deploy("v1.yaml")
 	b.failsToDeploy("v2.yaml")
@@ -164,6 +173,7 @@ func (b *bed) interruptMigration() []string {
 }
 
 func TestCaseInterruptedMigrationIsKilled(t *testing.T) {
+	long.Test(t)
 	b := releaseCase(t, "interrupted-migration-is-killed")
 	input := b.interruptMigration()
 	first := b.uid("job/migrate")
@@ -172,6 +182,7 @@ func TestCaseInterruptedMigrationIsKilled(t *testing.T) {
 }
 
 func TestCaseRollbackBesideRunningMigration(t *testing.T) {
+	long.Test(t)
 	b := releaseCase(t, "rollback-beside-running-migration")
 	b.interruptMigration()
 	b.rollBack().has("waiting for the hook")
@@ -179,6 +190,7 @@ func TestCaseRollbackBesideRunningMigration(t *testing.T) {
 }
 
 func TestCaseRetryKillsRunningHook(t *testing.T) {
+	long.Test(t)
 	b := releaseCase(t, "retry-kills-running-hook")
 	b.deploy("ledger")
 	b.failsToDeploy("ledger", "--set", "tag=2", "--timeout", "4s")
@@ -189,6 +201,7 @@ func TestCaseRetryKillsRunningHook(t *testing.T) {
 }
 
 func TestAHookThatCannotStartDoesNotBlockItsFix(t *testing.T) {
+	long.Test(t)
 	b := shared(t).in("stuck-hook")
 	migrate := job("migrate", "helm.sh/hook: pre-install")
 	b.failsToDeploy(b.chart("1.0.0", greeting, hinted(migrate, "fail: image")), "--timeout", "6s")
@@ -211,6 +224,7 @@ func TestLongCasePostHookBehindCrashLoop(t *testing.T) {
 }
 
 func TestCaseReleaseRollbackDoesNothing(t *testing.T) {
+	long.Test(t)
 	b := shared(t).in("release-rollback").withCase("releases/release-rollback-does-nothing", "namespace: default", "namespace: release-rollback")
 	for _, file := range []string{"r1.yaml", "r2.yaml", "r3.yaml"} {
 		b.deploy(file)
@@ -222,6 +236,7 @@ func TestCaseReleaseRollbackDoesNothing(t *testing.T) {
 }
 
 func TestCaseRenameRerunsInstallHooks(t *testing.T) {
+	long.Test(t)
 	b := releaseCase(t, "rename-reruns-install-hooks")
 	b.deploy("app.yaml")
 	seed := b.uid("job/seed")
@@ -231,6 +246,7 @@ func TestCaseRenameRerunsInstallHooks(t *testing.T) {
 }
 
 func TestCaseRollbackLeavesHookConfig(t *testing.T) {
+	long.Test(t)
 	b := releaseCase(t, "rollback-leaves-hook-config")
 	b.deploy("shop")
 	b.deploy("shop", "--set", "tag=2,db=wrong.example.com")
@@ -239,6 +255,7 @@ func TestCaseRollbackLeavesHookConfig(t *testing.T) {
 }
 
 func TestCaseRollbackSkipsUnstoredRevision(t *testing.T) {
+	long.Test(t)
 	b := releaseCase(t, "rollback-skips-unstored-revision")
 	b.deploy("v1.yaml")
 	b.limitSecrets(b.namespace, 0)
@@ -248,6 +265,7 @@ func TestCaseRollbackSkipsUnstoredRevision(t *testing.T) {
 }
 
 func TestCaseTwoPhaseHookRunsOnce(t *testing.T) {
+	long.Test(t)
 	b := shared(t).in("two-phase").withCase("releases/two-phase-hook-runs-once", "start: 3s", "start: 0s")
 	b.deploy("shop")
 	b.kdag("plan", "--name", "app", "shop", "--set", "tag=2").has("job/flush (pre-upgrade)", "job/flush (post-upgrade)")

@@ -14,6 +14,8 @@ import (
 	"time"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"kdag.dev/kdag/internal/testing/long"
 )
 
 // These tests open the records and the saved plan in testdata/format2, which a released kdag wrote. Its README describes them.
@@ -200,6 +202,7 @@ func (f format2Bed) wantDeleted() {
 }
 
 func TestRecordsOfFormat2(t *testing.T) {
+	long.Test(t)
 	t.Parallel()
 	for _, set := range []format2Set{threeRevisions, failedRevision, recordInParts, keptMembers} {
 		t.Run(set.name, func(t *testing.T) {
@@ -298,6 +301,7 @@ func configDropped(f format2Bed) {
 }
 
 func TestASavedPlanOfFormat1(t *testing.T) {
+	long.Test(t)
 	const file = format2Folder + "upgrade.plan"
 	b := savedPlan.open(t)
 	b.kdag("show", file).hasLine("update", "configmap/settings").hasLine("create", "configmap/only-second").hasLine("prune", "configmap/only-first")

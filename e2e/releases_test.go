@@ -7,9 +7,11 @@ import (
 	"time"
 
 	"kdag.dev/kdag/internal/sandbox"
+	"kdag.dev/kdag/internal/testing/long"
 )
 
 func TestASelectorTakesItsReleasesAndNothingElse(t *testing.T) {
+	long.Test(t)
 	b := shared(t).in("selector")
 	chart := b.chart("1.0.0", greeting, randomSecret, hookJob("pre-delete"))
 	file := func(db, web string) string {
@@ -50,6 +52,7 @@ func TestASelectorTakesItsReleasesAndNothingElse(t *testing.T) {
 }
 
 func TestASecretThatMovesBetweenSelectedReleasesKeepsItsPassword(t *testing.T) {
+	long.Test(t)
 	b := shared(t).in("moved-secret")
 	chart := b.chart("1.0.0", greeting, "{{ if .Values.owns }}\n"+strings.Replace(randomSecret, "'{{ .Release.Name }}'", "login", 1)+"\n{{ end }}")
 	b.deploy(b.helmfile(chart, "a, values: [{owns: true}]", "b"))
@@ -63,6 +66,7 @@ func TestASecretThatMovesBetweenSelectedReleasesKeepsItsPassword(t *testing.T) {
 }
 
 func TestTwoSetsFromOneHelmfile(t *testing.T) {
+	long.Test(t)
 	b := shared(t).in("two-teams")
 	chart := b.chart("1.0.0", greeting)
 	file := b.helmfile(chart, "db, labels: {team: red}", "cache, labels: {team: red}", "web, needs: [db], labels: {team: blue}")
@@ -81,6 +85,7 @@ func TestTwoSetsFromOneHelmfile(t *testing.T) {
 }
 
 func TestAtomicMovesOnlyTheReleaseThatFailed(t *testing.T) {
+	long.Test(t)
 	b := shared(t).in("atomic-release")
 	check := strings.ReplaceAll(hinted(job("NAME", "helm.sh/hook: post-install,post-upgrade"), "fail: crash"), "NAME", "'{{ .Release.Name }}-check'")
 	chart := b.chart("1.0.0", greeting, `{{ if eq .Values.greeting "bad" }}`+"\n"+check+"\n{{ end }}")
@@ -95,6 +100,7 @@ func TestAtomicMovesOnlyTheReleaseThatFailed(t *testing.T) {
 }
 
 func TestAKilledRunHasItsUserAndEndsAsInterrupted(t *testing.T) {
+	long.Test(t)
 	b := shared(t).in("killed-user")
 	chart := b.chart("1.0.0", greeting, hinted(deployment("web"), "start: '{{ .Values.start }}'"))
 	killed := b.start("apply", "--name", "set", chart, "--set", "start=1h")

@@ -15,6 +15,7 @@ import (
 
 // Two pipelines install one set at once. The chart keeps a live password by lookup, so the run that waited for the lock must keep the first run's.
 func TestCaseQueuedRunOverwritesPassword(t *testing.T) {
+	long.Test(t)
 	b := caseFolder(t, "rendering/queued-run-overwrites-password")
 	// The install hook holds the first run, with no Secret written yet, until the second run waits for the lock.
 	b.edit("shop/templates/prepare.yaml", "start: 12s", "start: 1h")
@@ -114,6 +115,7 @@ func TestCaseCreateOnceObjectPruned(t *testing.T) {
 }
 
 func TestCaseExpiredCertificateRestored(t *testing.T) {
+	long.Test(t)
 	b := caseFolder(t, "rendering/expired-certificate-restored")
 	b.deploy("search")
 	old := b.key("search-tls", `tls\.crt`)
@@ -125,6 +127,7 @@ func TestCaseExpiredCertificateRestored(t *testing.T) {
 }
 
 func TestCaseInterruptSplitsCertificate(t *testing.T) {
+	long.Test(t)
 	b := caseFolder(t, "rendering/interrupt-splits-certificate")
 	b.edit("gate/templates/gate.yaml", "start: 15s", "start: 1h")
 	first := b.start("apply", "--name", "app", "--yes", "gate")
@@ -141,6 +144,7 @@ func TestCaseInterruptSplitsCertificate(t *testing.T) {
 }
 
 func TestCaseLookedUpSecretLeaks(t *testing.T) {
+	long.Test(t)
 	b := caseFolder(t, "rendering/looked-up-secret-leaks")
 	b.create(secret("db-admin", "password: existing-pw-61c4e2"))
 	b.deploy("shop").has("Log in as admin").lacks("existing-pw-61c4e2")
@@ -176,6 +180,7 @@ func TestCaseRetryLineLeaksPassword(t *testing.T) {
 }
 
 func TestCaseRollbackRevivesPassword(t *testing.T) {
+	long.Test(t)
 	b := caseFolder(t, "rendering/rollback-revives-password")
 	b.deploy("shop")
 	b.rotate("db")
@@ -222,6 +227,7 @@ func TestCaseTemplateErrorLeaksValue(t *testing.T) {
 }
 
 func TestCaseTemplateExhaustsMemory(t *testing.T) {
+	long.Test(t)
 	b := caseFolder(t, "rendering/template-exhausts-memory")
 	for _, chart := range []string{"until", "repeat", "output"} {
 		b.exits(2, "check", chart).hasLine(chart+"/templates/a.yaml", "release "+chart, "more than")

@@ -15,6 +15,7 @@ import (
 	"kdag.dev/kdag/internal/model/record"
 
 	"kdag.dev/kdag/internal/sandbox"
+	"kdag.dev/kdag/internal/testing/long"
 )
 
 type revision struct {
@@ -30,6 +31,7 @@ func (b *bed) history() (revisions []revision) {
 }
 
 func TestRollbackRestoresARevisionWithNoFiles(t *testing.T) {
+	long.Test(t)
 	b := shared(t).in("rollback")
 	b.create(object("storage.k8s.io/v1", "StorageClass", "rollback",
 		"allowVolumeExpansion: true\nvolumeBindingMode: Immediate\nprovisioner: "+b.get("storageclasses", "{.items[0].provisioner}"), nil))
@@ -103,6 +105,7 @@ func TestRollbackOfOneReleaseTouchesNoOther(t *testing.T) {
 }
 
 func TestRollbackOnFailure(t *testing.T) {
+	long.Test(t)
 	b := shared(t).in("atomic")
 	apply := func(code int, documents ...string) output {
 		return b.exits(code, "apply", "--name", "set", "--rollback-on-failure", "--fail-fast", "--yes", b.file(documents...))
@@ -125,6 +128,7 @@ func TestRollbackOnFailure(t *testing.T) {
 }
 
 func TestAFailedRollbackShowsBothCauses(t *testing.T) {
+	long.Test(t)
 	b := shared(t).in("both-causes")
 	b.kdag("apply", "--name", "set", b.file(configMap("settings"), hinted(job("undo", "helm.sh/hook: post-rollback"), "fail: crash")))
 	next := []string{"apply", "--name", "set", "--rollback-on-failure", "--yes", b.file(configMap("settings"), hinted(job("migrate"), "fail: crash"))}
@@ -140,6 +144,7 @@ func TestAFailedRollbackShowsBothCauses(t *testing.T) {
 }
 
 func TestARollbackIsRefusedIfARevisionCameDuringItsQuestion(t *testing.T) {
+	long.Test(t)
 	b := shared(t).in("rollback-question")
 	apply := func(value string) { b.applySet(object("v1", "ConfigMap", "settings", "data: {key: "+value+"}", nil)) }
 	apply("first")

@@ -43,6 +43,7 @@ func TestASavedPlanDoesJustWhatItShows(t *testing.T) {
 }
 
 func TestAStalePlanWritesNothing(t *testing.T) {
+	long.Test(t)
 	b := shared(t).in("stale-plan")
 	first, next := b.file(deployment("web"), configMap("settings"), configMap("leaves")), b.file(deployment("web"), configMap("settings"), configMap("new"))
 	for reason, meanwhile := range map[string][]string{
@@ -95,6 +96,7 @@ func TestAGeneratedConfigMapWithANewHashIsOneDiff(t *testing.T) {
 }
 
 func TestAPlanIsStaleOnceASecretThatItWritesHasChanged(t *testing.T) {
+	long.Test(t)
 	b := shared(t).in("stale-secret")
 	edit := func(password string) {
 		b.kubectl("patch", "secret/db", "-p", `{"stringData": {"password": "`+password+`"}}`)

@@ -65,6 +65,7 @@ func TestSecretKeysGoAndValuesStayHidden(t *testing.T) {
 }
 
 func TestAJobThatItsTTLRemovedDoesNotRunAgain(t *testing.T) {
+	long.Test(t)
 	b := shared(t).in("ttl")
 	once := withSpec(job("once"), "ttlSecondsAfterFinished: 0")
 	runs := func() int {
@@ -82,6 +83,7 @@ func TestAJobThatItsTTLRemovedDoesNotRunAgain(t *testing.T) {
 }
 
 func TestInputThatLooksLikeAMistakeIsRefused(t *testing.T) {
+	long.Test(t)
 	b := shared(t).in("mistakes")
 	b.kdag("apply", "--name", "set", b.file(configMaps("c", 20)...))
 	start, few := time.Now(), b.file(configMaps("c", 5)...)
@@ -100,6 +102,7 @@ func TestInputThatLooksLikeAMistakeIsRefused(t *testing.T) {
 }
 
 func TestABadRecordIsNeverReadAsEmpty(t *testing.T) {
+	long.Test(t)
 	b := shared(t).in("bad-record")
 	file := b.file(configMap("a"))
 	b.kdag("apply", "--name", "set", file)
@@ -136,6 +139,7 @@ func TestLongAGroupThatDoesNotAnswerIsNotGone(t *testing.T) {
 }
 
 func TestASetMakesItsOwnNamespaceFirstAndRemovesItLast(t *testing.T) {
+	long.Test(t)
 	b := shared(t)
 	file := b.file(namespace("home"), configMap("home/a"), configMap("default/home-far"))
 	b.exits(1, "apply", "--name", "nowhere/set", file).has("--create-namespace")
@@ -147,6 +151,7 @@ func TestASetMakesItsOwnNamespaceFirstAndRemovesItLast(t *testing.T) {
 }
 
 func TestTheEditRoleInOneNamespaceIsEnough(t *testing.T) {
+	long.Test(t)
 	b := shared(t).in("few-rights")
 	b.kubectl("create", "rolebinding", "dev", "--clusterrole=edit", "--user=dev")
 	b.eventually("the role is aggregated", func() bool {
@@ -170,6 +175,7 @@ func TestTheEditRoleInOneNamespaceIsEnough(t *testing.T) {
 }
 
 func TestWithoutWatchItPolls(t *testing.T) {
+	long.Test(t)
 	b := shared(t).in("no-watch")
 	b.kubectl("create", "role", "lister", "--verb=get,list,create,patch,delete", "--resource=deployments")
 	b.kubectl("create", "role", "getter", "--verb=get,create,patch,delete", "--resource=jobs")

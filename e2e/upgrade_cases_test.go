@@ -57,6 +57,7 @@ func (u upgrade) wantSettled(args ...string) {
 const webPod = "{.spec.template.spec"
 
 func TestCaseAccountStays(t *testing.T) {
+	long.Test(t)
 	u := upgradeCase(t, "account-stays")
 	u.apply("v1.yaml")
 	u.run(0, "plan", "--diff", "v2.yaml").hasLine("-", "serviceAccountName")
@@ -73,6 +74,7 @@ func TestCaseCheckPassesWrongBuiltinKind(t *testing.T) {
 }
 
 func TestCaseClaimTemplateGrows(t *testing.T) {
+	long.Test(t)
 	u := upgradeCase(t, "claim-template-grows")
 	u.apply("v1.yaml")
 	claim, pod := u.get("pvc/data-db-0", "{.metadata.uid}"), u.get("pod/db-0", "{.metadata.uid}")
@@ -100,6 +102,7 @@ func TestCaseDuplicateEnv(t *testing.T) {
 }
 
 func TestCaseEmptyObject(t *testing.T) {
+	long.Test(t)
 	u := upgradeCase(t, "empty-object")
 	u.apply("crd.yaml", "v1.yaml")
 	u.apply("crd.yaml", "v2.yaml")
@@ -108,6 +111,7 @@ func TestCaseEmptyObject(t *testing.T) {
 }
 
 func TestCaseFailedJobNeverRetried(t *testing.T) {
+	long.Test(t)
 	u := upgradeCase(t, "failed-job-never-retried")
 	first := u.start("apply", "--name", "app", filepath.Join(u.folder, "app.yaml"))
 	u.hintPods("fail", "crash")
@@ -121,6 +125,7 @@ func TestCaseFailedJobNeverRetried(t *testing.T) {
 }
 
 func TestCaseHandAddedFieldsNotDrift(t *testing.T) {
+	long.Test(t)
 	u := upgradeCase(t, "hand-added-fields-not-drift")
 	u.apply("app.yaml")
 	u.kubectl("set", "env", "deployment/web", "DISABLE_AUTH=1")
@@ -136,6 +141,7 @@ func TestCaseHandAddedFieldsNotDrift(t *testing.T) {
 }
 
 func TestCaseHandEditBlocks(t *testing.T) {
+	long.Test(t)
 	u := upgradeCase(t, "hand-edit-blocks")
 	u.apply("v1.yaml")
 	u.kubectl("set", "env", "deployment/web", "TOKEN=stopgap")
@@ -155,6 +161,7 @@ func TestCaseHeadlessStays(t *testing.T) {
 }
 
 func TestCaseHPAHandover(t *testing.T) {
+	long.Test(t)
 	u := upgradeCase(t, "hpa-handover")
 	u.apply("v1.yaml")
 	pods := u.kubectl("get", "pods", "-o", "name")
@@ -167,6 +174,7 @@ func TestCaseHPAHandover(t *testing.T) {
 }
 
 func TestCaseHPARemoved(t *testing.T) {
+	long.Test(t)
 	u := upgradeCase(t, "hpa-removed")
 	u.apply("v1.yaml")
 	u.eventually("the autoscaler has scaled", func() bool { return u.get("deployment/web", "{.spec.replicas}") == "2" })
@@ -214,6 +222,7 @@ func TestCaseRenameDeadlock(t *testing.T) {
 }
 
 func TestCaseReplaceUnrecognised(t *testing.T) {
+	long.Test(t)
 	u := upgradeCase(t, "replace-unrecognised")
 	u.apply("crd.yaml", "v1.yaml")
 	u.apply("crd.yaml", "v2.yaml")
@@ -221,6 +230,7 @@ func TestCaseReplaceUnrecognised(t *testing.T) {
 }
 
 func TestCaseRolloutUndo(t *testing.T) {
+	long.Test(t)
 	u := upgradeCase(t, "rollout-undo")
 	u.apply("v1.yaml")
 	u.apply("v2.yaml")
@@ -239,6 +249,7 @@ func TestCaseSelectorOutage(t *testing.T) {
 }
 
 func TestCaseStrategyRecreate(t *testing.T) {
+	long.Test(t)
 	u := upgradeCase(t, "strategy-recreate")
 	u.apply("v1.yaml")
 	uid := u.get("deployment/web", "{.metadata.uid}")
@@ -249,6 +260,7 @@ func TestCaseStrategyRecreate(t *testing.T) {
 }
 
 func TestCaseSTSStuckPod(t *testing.T) {
+	long.Test(t)
 	u := upgradeCase(t, "sts-stuck-pod")
 	u.apply("v1.yaml")
 	u.run(1, "apply", "--timeout", "8s", "v2.yaml")
@@ -270,6 +282,7 @@ func TestLongCaseTTLJobNotRerunInNewNamespace(t *testing.T) {
 }
 
 func TestCaseVersionDropped(t *testing.T) {
+	long.Test(t)
 	u := upgradeCase(t, "version-dropped")
 	u.apply("v1.yaml")
 	u.apply("v2.yaml")

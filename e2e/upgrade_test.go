@@ -21,6 +21,7 @@ func (b *bed) applySet(documents ...string) output {
 }
 
 func TestDroppedFieldGoesWhoeverHoldsIt(t *testing.T) {
+	long.Test(t)
 	b := shared(t).in("dropped")
 	settings := func(data string) string { return object("v1", "ConfigMap", "settings", "data: {"+data+"}", nil) }
 	b.applySet(settings("stays: a, edited: b, taken: c"))
@@ -43,6 +44,7 @@ func TestPlaceholderSecretKeepsTheKeysThatItWasCreatedWith(t *testing.T) {
 }
 
 func TestAdoptionTakesOverFromADeployerOfAnyName(t *testing.T) {
+	long.Test(t)
 	b := shared(t).in("any-name")
 	for manager, mark := range map[string]string{
 		"argocd-controller": "argocd.argoproj.io/instance: shop", "kustomize-controller": "kustomize.toolkit.fluxcd.io/name: shop",
@@ -55,6 +57,7 @@ func TestAdoptionTakesOverFromADeployerOfAnyName(t *testing.T) {
 }
 
 func TestClaimsGrowWhereTheirClassAllows(t *testing.T) {
+	long.Test(t)
 	b := shared(t).in("grows")
 	provisioner := b.get("storageclasses", "{.items[0].provisioner}")
 	b.create(object("storage.k8s.io/v1", "StorageClass", "grows", "allowVolumeExpansion: true\nprovisioner: "+provisioner, nil))
@@ -91,6 +94,7 @@ func TestNothingIsPrunedFirstForASuccessorThatWouldBeRefused(t *testing.T) {
 }
 
 func TestANodePortMovesBetweenServicesThatStay(t *testing.T) {
+	long.Test(t)
 	b := shared(t).in("moving-port")
 	b.applySet(nodePortService("a", 30072), nodePortService("b", 30073))
 	b.applySet(nodePortService("a", 30073), nodePortService("b", 30074))
@@ -98,6 +102,7 @@ func TestANodePortMovesBetweenServicesThatStay(t *testing.T) {
 }
 
 func TestAnOrdinaryUpdateIsOneDryRunAndOneWrite(t *testing.T) {
+	long.Test(t)
 	b := shared(t).in("ordinary")
 	b.applySet(deployment("web"), service("web"))
 	start := time.Now()
@@ -150,6 +155,7 @@ func TestLongChartsUpgradeAndDowngradeToAFreshInstall(t *testing.T) {
 }
 
 func TestThePullPolicyFollowsAnImageThatWasSetByHand(t *testing.T) {
+	long.Test(t)
 	b := shared(t).in("pull-policy")
 	b.kdag("apply", b.file(deployment("web")))
 	b.kubectl("set", "image", "deployment/web", "main=example.com/hotfix:1")

@@ -19,6 +19,7 @@ import (
 	"k8s.io/client-go/kubernetes"
 
 	"kdag.dev/kdag/internal/sandbox"
+	"kdag.dev/kdag/internal/testing/long"
 )
 
 // A session notes the exit code and the JSON fields of each command that it runs.
@@ -98,6 +99,7 @@ func TestOfflineOutputAndExitCodes(t *testing.T) {
 }
 
 func TestClusterOutputAndExitCodes(t *testing.T) {
+	long.Test(t)
 	box, err := sandbox.Start(t.Context(), sandbox.Options{PodStart: 100 * time.Millisecond, Progress: os.Stderr})
 	must(t, err)
 	t.Cleanup(func() { must(t, box.Stop()) })

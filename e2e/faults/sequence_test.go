@@ -21,6 +21,7 @@ import (
 	"kdag.dev/kdag/e2e/faults/sequence"
 	"kdag.dev/kdag/internal/model/record"
 	"kdag.dev/kdag/internal/sandbox"
+	"kdag.dev/kdag/internal/testing/long"
 	"kdag.dev/kdag/manifest"
 )
 
@@ -30,6 +31,7 @@ var (
 )
 
 func TestSequences(t *testing.T) {
+	long.Test(t)
 	t.Parallel()
 	first, count := *firstSeed, *sequenceCount
 	if *onlySeed != 0 {

@@ -16,6 +16,7 @@ import (
 	"kdag.dev/kdag/internal/model/kinds"
 	"kdag.dev/kdag/internal/model/live"
 	"kdag.dev/kdag/internal/testing/fixture"
+	"kdag.dev/kdag/internal/testing/long"
 	"kdag.dev/kdag/object"
 	"kdag.dev/kdag/planner"
 )
@@ -239,7 +240,8 @@ func TestNothingProtectedIsDestroyed(t *testing.T) {
 	}
 }
 
-func TestThePropertyFailsWithoutEachCheck(t *testing.T) {
+func TestLongThePropertyFailsWithoutEachCheck(t *testing.T) {
+	long.Test(t)
 	for _, name := range guard.CheckNames() {
 		var seed uint64
 		var loss error
