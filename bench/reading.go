@@ -54,7 +54,7 @@ func (b *bench) raceIndex(ctx context.Context) {
 	server := httptest.NewServer(http.FileServer(http.Dir(folder)))
 	defer server.Close()
 	for _, with := range b.kdags() {
-		b.timeOffline(ctx, largeIndex, with, nil, "render", "--repo", server.URL, "notes")
+		b.timeOffline(ctx, largeIndex, with, nil, "render", "--repo", server.URL, "--chart", "notes")
 	}
 }
 

@@ -195,3 +195,9 @@ func TestStatusDoesNotCallAMemberThatIsBeingDeletedReady(t *testing.T) {
 	b.kubectl("delete", "configmap/held", "--wait=false")
 	b.kdag("status", "--name", "set").hasLine("configmap/held", "is being deleted")
 }
+
+func TestASetInAnotherNamespaceIsNamed(t *testing.T) {
+	b := shared(t).in("set-elsewhere")
+	b.kdag("apply", "--name", "only-here", b.file(configMap("settings")))
+	b.exits(1, "status", "--name", "default/only-here").has("pass --name set-elsewhere/only-here")
+}

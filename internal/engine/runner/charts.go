@@ -32,6 +32,11 @@ type ChartCluster struct {
 	loading sync.Once
 	record  *record.Record
 	loadErr error
+
+	// version is the server's, which is asked for once.
+	asking     sync.Once
+	version    string
+	versionErr error
 }
 
 // NewChartCluster is for a run with those options. reached must wait until the client's discovery has been read.
@@ -56,8 +61,8 @@ func (c *ChartCluster) Capabilities(ctx context.Context) (kubeVersion string, ap
 		apiVersions = append(apiVersions, version.String(), version.String()+"/*")
 	}
 	slices.Sort(apiVersions)
-	kubeVersion, err = c.api.Version(ctx)
-	return kubeVersion, slices.Compact(apiVersions), err
+	c.asking.Do(func() { c.version, c.versionErr = c.api.Version(ctx) })
+	return c.version, slices.Compact(apiVersions), c.versionErr
 }
 
 // Lookup is as in [object.Cluster].
