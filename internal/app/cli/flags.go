@@ -102,7 +102,7 @@ func (a *app) runFlags(command *cobra.Command, o *executor.Options) {
 	flags.Var(span{&o.Timeout}, "timeout", "fail if the whole run takes longer than `DURATION` (default: 10m)")
 	flags.Var(span{&o.LockTimeout}, "lock-timeout", "wait up to `DURATION` for another run of the same set to end (default: do not wait)")
 	flags.BoolVar(&o.DeleteData, "delete-data", false,
-		"also delete PersistentVolumeClaims, PersistentVolumes and the Secrets kept with their data, "+
+		"also delete PersistentVolumeClaims, PersistentVolumes and the Secrets that may hold passwords or keys for the data in them, "+
 			"and any object that contains or owns one of these, such as a Namespace")
 	flags.BoolVar(&o.DeleteForeign, "delete-foreign", false, "also delete Namespaces and CRDs that contain someone else's objects")
 	flags.BoolVar(&o.ChangeEnvironment, "change-environment", false, "allow a different helmfile environment from the one that the set was applied with")

@@ -55,7 +55,7 @@ func (r *runCommand) outputFlags(command *cobra.Command) {
 	outputFlag(command, &r.format, "text", "json")
 	flags.BoolVarP(&r.yes, "yes", "y", false, "do not ask before deleting objects")
 	flags.BoolVarP(&r.info.Quiet, "quiet", "q", false, "print only warnings and failures")
-	flags.BoolVarP(&r.info.Verbose, "verbose", "v", false, "print every wait, and show long lists in full")
+	flags.BoolVarP(&r.info.Verbose, "verbose", "v", false, "print every event, including what each object waits for, and show long lists in full")
 	flags.StringVar(&r.timeline, "report", "", "write the run's timeline to `FILE`, as HTML")
 	command.MarkFlagsMutuallyExclusive("quiet", "verbose")
 }
