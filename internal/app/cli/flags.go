@@ -88,7 +88,7 @@ func orderFlags(command *cobra.Command, hooks *planner.Hooks, order *planner.Ord
 	choose(command, hooks, "hooks", "", "which hooks to run (default: upgrade hooks if the set or release is already installed, otherwise install hooks)",
 		"install", "upgrade", "none")
 	choose(command, order, "order", "",
-		"also follow a fixed order: with document, one object at a time, in the order of the input; with applications, one KfDef application at a time",
+		"also follow a fixed order: 'document' runs one object at a time, in input order; 'applications' runs one KfDef application at a time",
 		"document", "applications")
 }
 
@@ -102,8 +102,8 @@ func (a *app) runFlags(command *cobra.Command, o *executor.Options) {
 	flags.Var(span{&o.Timeout}, "timeout", "fail if the whole run takes longer than `DURATION` (default: 10m)")
 	flags.Var(span{&o.LockTimeout}, "lock-timeout", "wait up to `DURATION` for another run of the same set to end (default: do not wait)")
 	flags.BoolVar(&o.DeleteData, "delete-data", false,
-		"also delete PersistentVolumeClaims, PersistentVolumes and the Secrets that may hold passwords or keys for the data in them, "+
-			"and any object that contains or owns one of these, such as a Namespace")
+		"also delete PersistentVolumeClaims, PersistentVolumes, and Secrets that may hold passwords or keys for the volumes' data; "+
+			"also delete any object that contains or owns such a claim, volume or Secret, for example a Namespace")
 	flags.BoolVar(&o.DeleteForeign, "delete-foreign", false, "also delete Namespaces and CRDs that contain someone else's objects")
 	flags.BoolVar(&o.ChangeEnvironment, "change-environment", false, "allow a different helmfile environment from the one that the set was applied with")
 	orderFlags(command, &o.Hooks, &o.Order)
