@@ -54,15 +54,15 @@ func TestASelectorTakesItsReleasesAndNothingElse(t *testing.T) {
 func TestASecretThatMovesBetweenSelectedReleasesKeepsItsPassword(t *testing.T) {
 	long.Test(t)
 	b := shared(t).in("moved-secret")
-	chart := b.chart("1.0.0", greeting, "{{ if .Values.owns }}\n"+strings.Replace(randomSecret, "'{{ .Release.Name }}'", "login", 1)+"\n{{ end }}")
+	chart := b.chart("1.0.0", greeting, "{{ if .Values.owns }}\n"+strings.Replace(randomSecret, "'{{ .Release.Name }}'", "app-postgresql", 1)+"\n{{ end }}")
 	b.deploy(b.helmfile(chart, "a, values: [{owns: true}]", "b"))
-	password, moved := b.get("secret/login", "{.data.password}"), b.helmfile(chart, "a", "b, values: [{owns: true}]")
-	b.deploy(moved, "-l", "name=a").hasLine("secret/login", "may have moved")
+	password, moved := b.get("secret/app-postgresql", "{.data.password}"), b.helmfile(chart, "a", "b, values: [{owns: true}]")
+	b.deploy(moved, "-l", "name=a").hasLine("secret/app-postgresql", "may have moved")
 	b.refuses(2, moved, "-l", "name=b").has("select both")
 	b.deploy(moved, "-l", "name=a", "-l", "name=b")
-	b.wantField("secret/login", "{.data.password}", password)
+	b.wantField("secret/app-postgresql", "{.data.password}", password)
 	b.deploy(b.helmfile(chart, "a", "b"), "-l", "name=b", "--delete-data")
-	b.wantGone("secret/login")
+	b.wantGone("secret/app-postgresql")
 }
 
 func TestTwoSetsFromOneHelmfile(t *testing.T) {

@@ -241,7 +241,8 @@ chmod +x "$folder/kdag-helm"`
   strategicMergePatches: [{apiVersion: v1, kind: ConfigMap, metadata: {name: web}, data: {merged: 'yes'}}]
 - name: second
   chart: ./web
-  set: [{name: c, value: 'ref+echo://of-the-second'}]
+  values: [{d: replaced, lines: "\na: 1\n"}]
+  set: [{name: c, value: 'ref+echo://of-the-second'}, {name: d, value: 'ref+envsubst://$KDAG_UNSET'}]
   setString: [{name: password, value: '{{ add 12345670 8 }}'}, {name: b, value: 'ref+echo://77'}]
 - {name: other, chart: ./web}`}).enter(t)
 	want := contents(t, byHelmfile(t, ""))
@@ -250,5 +251,11 @@ chmod +x "$folder/kdag-helm"`
 	must(t, err)
 	if text := string(calls); !strings.Contains(text, "template web") || strings.Contains(text, "--set") {
 		t.Errorf("helmfile called Helm with:\n%s", text)
+	}
+
+	must(t, os.WriteFile("sub/values.yaml.gotmpl", []byte("size: {{ .Environment.Values.size }}"), 0o600))
+	_, err = manifest.Load(t.Context(), []manifest.Input{{Path: "helmfile.yaml"}}, manifest.Options{Helm: manifest.HelmOptions{StateValues: []string{"size=4"}}})
+	if err == nil || !strings.Contains(err.Error(), "uses .Environment.Values") {
+		t.Errorf("got %v", err)
 	}
 }

@@ -1,10 +1,12 @@
 package helmfile
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	yaml "go.yaml.in/yaml/v3"
 
@@ -12,19 +14,19 @@ import (
 )
 
 // helmfile hands a release's set and setString to Helm as arguments, which every user of the machine can read.
-// So if one of them may be a secret, helmfile template is not run on the user's files. It gets what helmfile build has printed
+// So if one of them is a secret, helmfile template is not run on the user's files. It gets what helmfile build has printed
 // for each file, on standard input and without those two fields, and kdag applies them itself.
 
 // refsKey is the one key of an extra entry in a release's values, by which helmfile resolves the ref+ values of its settings.
 const refsKey = "kdagSettings"
 
-// hasSecretSetting reports whether any release has a setting that is decrypted, comes from a secret store, or is named like a secret.
+// hasSecretSetting reports whether any release has a setting that is decrypted, or comes from a secret store.
 func (l *loader) hasSecretSetting() bool {
 	hider := redact.New(nil, l.decrypted)
 	isSecret := func(value string) bool { return secretRef.MatchString(value) || hider.Hide(value) != value }
 	return slices.ContainsFunc(l.releases, func(r *Release) bool {
 		return slices.ContainsFunc(slices.Concat(r.written.Set, r.written.SetString), func(s setting) bool {
-			return s.File == "" && redact.SensitiveKey(s.Name) || isSecret(s.Value) || slices.ContainsFunc(s.Values, isSecret)
+			return isSecret(s.Value) || slices.ContainsFunc(s.Values, isSecret)
 		})
 	})
 }
@@ -36,6 +38,7 @@ func (l *loader) templateWithoutSettings(ctx context.Context, rec *recorder, rel
 		for count < len(releases) && releases[count].state == s {
 			count++
 		}
+		l.checkEnvironmentValues(releases[:count])
 		text, err := s.withoutSettings(l.helm.Environment, releases[:count])
 		if err != nil {
 			return err
@@ -56,6 +59,33 @@ func (l *loader) templateWithoutSettings(ctx context.Context, rec *recorder, rel
 	return nil
 }
 
+// checkEnvironmentValues refuses a values template that could see other values than with helmfile alone.
+// .Environment.Values lacks the file's default values and the state values, and helmfile build prints only all of them together.
+func (l *loader) checkEnvironmentValues(releases []*Release) {
+	for _, r := range releases {
+		if len(r.state.Others["values"].Content)+len(l.helm.StateValues)+len(l.helm.StateValuesFiles) == 0 {
+			continue
+		}
+		for _, entry := range r.written.Values {
+			reads := func(text []byte) bool { return bytes.Contains(text, []byte(".Environment.Values")) }
+			if isTemplate(entry.Value) && slices.ContainsFunc(l.textsOf(r.state, r.written, entry), reads) {
+				l.refuse(r.Source, "%s uses .Environment.Values, and a release has a secret under set, which helmfile would put on a command line: "+
+					"use .Values, or move the secret to values", entry.Value)
+			}
+		}
+	}
+}
+
+// quoteLines marks each text of several lines to be written in quotes. The YAML library changes some of them when it writes a block.
+func quoteLines(node *yaml.Node) {
+	if node.Kind == yaml.ScalarNode && strings.Contains(node.Value, "\n") {
+		node.Style = yaml.DoubleQuotedStyle
+	}
+	for _, child := range node.Content {
+		quoteLines(child)
+	}
+}
+
 // withoutSettings returns a helmfile with some releases of a built one. It has the environment's values as they were resolved.
 func (s *state) withoutSettings(environment string, releases []*Release) ([]byte, error) {
 	var built struct {
@@ -63,6 +93,7 @@ func (s *state) withoutSettings(environment string, releases []*Release) ([]byte
 		Others   others                 `yaml:",inline"`
 	}
 	root, _ := s.written.Root() // parse has read it
+	quoteLines(root)
 	if err := root.Decode(&built); err != nil {
 		return nil, err
 	}
@@ -88,13 +119,11 @@ func (s *state) withoutSettings(environment string, releases []*Release) ([]byte
 		}
 		var refs []string
 		replaceRefs(slices.Concat(r.written.Set, r.written.SetString), func(ref string) string { refs = append(refs, ref); return ref })
-		var extra, values, version yaml.Node
+		var extra, version yaml.Node
 		if err := extra.Encode(map[string][]string{refsKey: refs}); err != nil {
 			return nil, err
 		}
-		if err := values.Encode(append(slices.Clip(r.written.Values), extra)); err != nil {
-			return nil, err
-		}
+		values := yaml.Node{Kind: yaml.SequenceNode, Content: append(slices.Clip(fields["values"].Content), &extra)}
 		version.SetString(r.Chart.Version) // helmfile cannot find the lock file
 		fields["values"], fields["version"] = values, version
 		built.Releases = append(built.Releases, fields)
@@ -113,7 +142,7 @@ func replaceRefs(settings []setting, replace func(string) string) []setting {
 	}
 	settings = slices.Clone(settings)
 	for i, s := range settings {
-		settings[i].Value, settings[i].Values = one(s.Value), nil
+		settings[i].Value, settings[i].Values, settings[i].wasRef = one(s.Value), nil, secretRef.MatchString(s.Value)
 		for _, item := range s.Values {
 			settings[i].Values = append(settings[i].Values, one(item))
 		}

@@ -116,6 +116,9 @@ type setting struct {
 	File   string   `yaml:"file"`
 	Values []string `yaml:"values"`
 	Others others   `yaml:",inline"`
+
+	// wasRef is set if Value came from a secret store. It then counts even if it is empty.
+	wasRef bool
 }
 
 type repository struct {

@@ -83,7 +83,7 @@ func (l *loader) settings(r *Release, field string, written []setting) (argument
 		l.judge(r.state, set.Others, reflect.TypeFor[setting](), append(r.written.path, field, strconv.Itoa(i))...)
 		// helmfile skips an entry with an empty value.
 		switch name := escapeSetting(set.Name); {
-		case set.Value != "":
+		case set.Value != "" || set.wasRef:
 			arguments = append(arguments, name+"="+escapeSetting(set.Value))
 		case set.File != "" && field == "set":
 			r.Settings.File = append(r.Settings.File, name+"="+filepath.ToSlash(r.state.path(set.File)))

@@ -68,7 +68,8 @@ func (t Template) References(namespace string) []Reference {
 }
 
 // hashSuffix is what kustomize's generators, and many charts, add to a name.
-var hashSuffix = regexp.MustCompile(`-[a-z0-9]{10}$|-[0-9a-f]{8,}$`)
+// kustomize uses only these characters. With all letters, a word such as postgresql would pass for a hash.
+var hashSuffix = regexp.MustCompile(`-[2456789bcdfghkmt]{10}$|-[0-9a-f]{8,}$`)
 
 // WithoutHash returns the ID that all versions of a generated ConfigMap or Secret share, and any other ID as it is.
 func WithoutHash(id object.ID) object.ID {
