@@ -104,7 +104,8 @@ func (a *app) runFlags(command *cobra.Command, o *executor.Options) {
 	flags.BoolVar(&o.DeleteData, "delete-data", false,
 		"also delete PersistentVolumeClaims, PersistentVolumes, and Secrets that may hold passwords or keys for the volumes' data; "+
 			"also delete any object that contains or owns such a claim, volume or Secret, for example a Namespace")
-	flags.BoolVar(&o.DeleteForeign, "delete-foreign", false, "also delete Namespaces and CRDs that contain someone else's objects")
+	flags.BoolVar(&o.DeleteForeign, "delete-foreign", false,
+		"also delete Namespaces and CRDs that contain someone else's objects, and objects that another set depends on")
 	flags.BoolVar(&o.ChangeEnvironment, "change-environment", false, "allow a different helmfile environment from the one that the set was applied with")
 	orderFlags(command, &o.Hooks, &o.Order)
 }
@@ -168,7 +169,7 @@ func messageFlag(command *cobra.Command, o *executor.Options) {
 func historyFlag(command *cobra.Command, o *executor.Options) {
 	limit := count{0, "", func(n int) { o.History = &n }}
 	command.Flags().Var(limit, "history",
-		"keep at most `N` revisions of the set and of each release; with 0, kdag stores no copies of Secret values "+
+		"keep the last `N` revisions of the set and of each release, and the last successful one; with 0, kdag stores no copies of Secret values "+
 			"(default: the N that was last given for this set, or else 10)")
 }
 

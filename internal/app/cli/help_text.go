@@ -66,7 +66,7 @@ kdag delete --name shop --delete-data --yes`},
 kdag show shop.plan
 kdag show -o markdown shop.plan`},
 
-	"list": {"If you may not read Secrets in all namespaces, it lists the sets of the current namespace.", `
+	"list": {"Without permission to read Secrets in all namespaces, kdag lists only the sets of the current namespace.", `
 kdag list
 
 # List the Helm releases of every set, with their charts and versions
@@ -78,7 +78,7 @@ kdag status --name shop
 # Check one release from a script
 kdag status --name platform --release redis --exit-code`},
 
-	"history": {"The set and each of its releases number their revisions separately.", `
+	"history": {"The set has its own revision numbers, and so does each release.", `
 kdag history --name shop
 kdag history --name platform --release redis`},
 

@@ -9,6 +9,8 @@ import (
 	"strings"
 	"testing"
 
+	"k8s.io/apimachinery/pkg/types"
+
 	"kdag.dev/kdag/executor/run"
 	"kdag.dev/kdag/internal/engine/change"
 	"kdag.dev/kdag/internal/model/fieldowner"
@@ -288,5 +290,15 @@ func TestTheNamespaceOfAKfDefsObjectsIsMade(t *testing.T) {
 		if !slices.Equal(got, want) {
 			t.Errorf("application %d: got %v", application, got)
 		}
+	}
+}
+
+func TestASecondDecisionLooksAtAllThatTheFirstDid(t *testing.T) {
+	s := newScene(t).installed(stays, leaves)
+	s.decide(stays)
+	first := s.Candidates(s.cluster)
+	s.Confirmed = map[types.UID]bool{}
+	if second := s.Candidates(s.cluster); len(first) == 0 || !slices.Equal(first, second) {
+		t.Errorf("it looks at %v, and then at %v", first, second)
 	}
 }

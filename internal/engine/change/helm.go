@@ -176,7 +176,13 @@ func (d *decider) helmRecordsToRemove(leaving []record.Release) map[string]helmr
 				d.policy.OtherOwner(current, d.sets) != ""
 		}
 		// After a move to another set, this one's members have left its record, and only the numbers tell.
-		hasMembers := slices.ContainsFunc(d.Record.Members, func(m record.Member) bool { return m.Release.String() == entry.String() && goesWithItsRelease(m) })
+		// A PVC stays in the record after such a move, so it counts only while it has this set's label.
+		hasMembers := slices.ContainsFunc(d.Record.Members, func(m record.Member) bool {
+			current := d.Cluster.Objects[m.ID]
+			isOurData := kinds.IsData(m.ID.GroupKind()) && m.StatefulSet == "" && current != nil && current.Labels[record.PartOfLabel] == d.Set.ID() &&
+				d.policy.OtherOwner(current, d.sets) == ""
+			return m.Release.String() == entry.String() && (goesWithItsRelease(m) || isOurData)
+		})
 		if d.ownsHelmRecords(entry) && !slices.ContainsFunc(d.Record.Members, isTaken) && (hasMembers || !d.Helm[entry.String()].ChangedSince(&entry)) {
 			records[entry.String()] = d.Helm[entry.String()]
 		}

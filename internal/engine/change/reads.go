@@ -51,6 +51,7 @@ func (r Request) anyMayGo(ids []object.ID, cluster *live.Observation) bool {
 		return false
 	}
 	policy := r.policy(cluster)
+	policy.Confirmed = nil // a second decision must see all that the first one saw, or a saved plan would seem stale
 	return slices.ContainsFunc(ids, func(id object.ID) bool {
 		alone := live.NewObservation()
 		alone.Set(id, cluster.Objects[id], nil)
