@@ -190,14 +190,3 @@ func TestAReleaseThatOnlyHelmHasIsNotUninstalledInSilence(t *testing.T) {
 var databaseWithPassword = object("apps/v1", "StatefulSet", "db", `spec: {selector: {matchLabels: {app: db}}, volumeClaimTemplates: [{metadata: {name: data},
   spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}], template: {metadata: {labels: {app: db}},
   spec: {containers: [{name: main, image: example.com/db, envFrom: [{secretRef: {name: app}}]}]}}}`, nil)
-
-// A run can be killed after it has written Helm's record, and before it has noted that in its own.
-func TestADeleteRemovesAHelmRecordThatAKilledRunLeft(t *testing.T) {
-	b := shared(t).in("unnoted-record")
-	b.deploy(b.chart("1.0.0", claim("data")))
-	b.create(fmt.Sprintf("{apiVersion: v1, kind: Secret, type: helm.sh/release.v1, data: {release: %s},\n"+
-		"  metadata: {name: sh.helm.release.v1.app.v2, labels: {owner: helm, name: app, version: '2', status: deployed}}}",
-		b.get("secret/sh.helm.release.v1.app.v1", "{.data.release}")))
-	b.teardown("--delete-data")
-	b.wantNoHelmRecords("")
-}

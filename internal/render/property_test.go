@@ -232,6 +232,11 @@ func TestGeneratedValuesChangeOnlyWhenAsked(t *testing.T) {
 	for seed := *firstSeed; seed < *firstSeed+*seeds; seed++ {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			s := &story{world: newWorld(t), random: rand.New(rand.NewPCG(uint64(seed), 22)), host: "first.example.com", lines: []string{"line0", "line1"}}
+			t.Cleanup(func() {
+				if t.Failed() {
+					t.Logf("after %v, the items are %+v", s.events, s.items)
+				}
+			})
 			for range 3 {
 				s.addItem()
 			}

@@ -314,3 +314,28 @@ func TestTwoValuesThatAreEqualByChanceKeepTheirOwnHashes(t *testing.T) {
 		}
 	})
 }
+
+// Among so many values of one letter, some are equal by chance.
+func TestValuesOfOneLetterAreNotConfused(t *testing.T) {
+	const count = 14
+	text := ""
+	for i := range count {
+		text += secretOf(fmt.Sprint("s", i), `stringData: {v: {{ printf "%s%s" (randAlpha 1 | upper) (randAlphaNum 11) | shuffle | quote }}}`)
+	}
+	for range 8 {
+		w := newWorld(t, "templates/a.yaml", text)
+		values := func() (all string) {
+			for i := range count {
+				all += w.secret(fmt.Sprint("s", i), "v") + " "
+			}
+			return all
+		}
+		w.apply()
+		first := values()
+		w.forget()
+		for i := range 3 {
+			w.apply(fmt.Sprint("other=", i))
+			w.want("the values", values(), first)
+		}
+	}
+}

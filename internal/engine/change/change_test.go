@@ -15,6 +15,7 @@ import (
 	"kdag.dev/kdag/internal/engine/change"
 	"kdag.dev/kdag/internal/model/fieldowner"
 	"kdag.dev/kdag/internal/model/guard"
+	"kdag.dev/kdag/internal/model/helmrelease"
 	"kdag.dev/kdag/internal/model/live"
 	"kdag.dev/kdag/internal/model/record"
 	"kdag.dev/kdag/internal/model/redact"
@@ -300,5 +301,19 @@ func TestASecondDecisionLooksAtAllThatTheFirstDid(t *testing.T) {
 	s.Confirmed = map[types.UID]bool{}
 	if second := s.Candidates(s.cluster); len(first) == 0 || !slices.Equal(first, second) {
 		t.Errorf("it looks at %v, and then at %v", first, second)
+	}
+}
+
+func TestADeleteRemovesTheHelmRecordThatAKilledRunWrote(t *testing.T) {
+	for writer, removed := range map[string]int{fieldowner.Manager: 1, "helm": 0} {
+		s := newScene(t).installed(stays)
+		entry := record.Release{ReleaseSummary: record.ReleaseSummary{Name: "db", Namespace: "shop"},
+			Revisions: []record.ReleaseRevision{{Number: 1, Outcome: record.Running}}}
+		written := fixture.Live(fixture.Manifest("Secret/shop/"+helmrelease.NameOf("db", 1), ""), writer, record.Name{})
+		written.Labels = map[string]string{"owner": "helm", "name": "db", "version": "1", "status": "deployed"}
+		s.Deleting, s.Record.Releases, s.Helm = true, []record.Release{entry}, map[string]helmrelease.Records{"shop/db": {written}}
+		if got := s.decide().Commit.HelmRemovals["shop/db"]; len(got) != removed || len(s.HelmReleases()) != 1 {
+			t.Errorf("of a record by %s, it removes %d, having read those of %v", writer, len(got), s.HelmReleases())
+		}
 	}
 }

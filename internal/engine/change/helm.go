@@ -36,7 +36,7 @@ func (r Request) HelmReleases() (releases []*object.Release) {
 		}
 	}
 	for _, entry := range r.Record.Releases {
-		if header := entry.Header(); !r.Revision.hasRelease(header) && r.Selection.Covers(header) && r.ownsHelmRecords(entry) {
+		if header := entry.Header(); !r.Revision.hasRelease(header) && r.Selection.Covers(header) && (r.ownsHelmRecords(entry) || wasCutShort(entry)) {
 			releases = append(releases, header)
 		}
 	}
@@ -48,6 +48,17 @@ func (r Request) ownsHelmRecords(entry record.Release) bool {
 	return entry.Helm.Latest > 0 || entry.Namespace != "" && slices.ContainsFunc(r.Record.Members, func(m record.Member) bool {
 		return m.Release.String() == entry.String() && m.AdoptedFrom == fieldowner.InstallerID("helm/"+entry.Name)
 	})
+}
+
+// wasCutShort reports a release whose last run did not end, or was stopped. It may have written Helm's record, and not have noted that.
+func wasCutShort(entry record.Release) bool {
+	outcome := entry.Present().Outcome
+	return hasHelmRecords(entry.Header()) && (outcome == record.Running || outcome == record.Interrupted)
+}
+
+// wroteBeforeKill reports whether Helm's last record of a release is from such a run.
+func wroteBeforeKill(entry record.Release, records helmrelease.Records) bool {
+	return wasCutShort(entry) && records.Exists() && helmrelease.Number(records.Latest()) == entry.Present().Number && fieldowner.Written(records.Latest())
 }
 
 // HelmIsAhead reports whether Helm has a revision of a release that the set does not know. Its content must then be read.
@@ -176,15 +187,11 @@ func (d *decider) helmRecordsToRemove(leaving []record.Release) map[string]helmr
 				d.policy.OtherOwner(current, d.sets) != ""
 		}
 		// After a move to another set, this one's members have left its record, and only the numbers tell.
-		// A PVC stays in the record after such a move, so it counts only while it has this set's label.
-		hasMembers := slices.ContainsFunc(d.Record.Members, func(m record.Member) bool {
-			current := d.Cluster.Objects[m.ID]
-			isOurData := kinds.IsData(m.ID.GroupKind()) && m.StatefulSet == "" && current != nil && current.Labels[record.PartOfLabel] == d.Set.ID() &&
-				d.policy.OtherOwner(current, d.sets) == ""
-			return m.Release.String() == entry.String() && (goesWithItsRelease(m) || isOurData)
-		})
-		if d.ownsHelmRecords(entry) && !slices.ContainsFunc(d.Record.Members, isTaken) && (hasMembers || !d.Helm[entry.String()].ChangedSince(&entry)) {
-			records[entry.String()] = d.Helm[entry.String()]
+		hasMembers := slices.ContainsFunc(d.Record.Members, func(m record.Member) bool { return m.Release.String() == entry.String() && goesWithItsRelease(m) })
+		inHelm := d.Helm[entry.String()]
+		if !slices.ContainsFunc(d.Record.Members, isTaken) &&
+			(d.ownsHelmRecords(entry) && (hasMembers || !inHelm.ChangedSince(&entry)) || wroteBeforeKill(entry, inHelm)) {
+			records[entry.String()] = inHelm
 		}
 	}
 	return records

@@ -143,6 +143,24 @@ func (c *comparison) shows(k key, index int) bool {
 // mostRedraws bounds the tries for a comparison in which nothing agrees by chance. A function may give one result for every argument.
 const mostRedraws = 8
 
+// confusesCalls reports whether two calls gave the same short results in both renders, for different arguments.
+// A field with the result of the later call would be traced to the earlier one.
+func (c *comparison) confusesCalls() bool {
+	earlier := map[[2]string]key{}
+	for _, t := range c.traces {
+		pair, argsOf := [2]string{t.text, t.other}, func(k key) [2]string { return [2]string{c.a.byKey[k].args, c.b.byKey[k].args} }
+		first, seen := earlier[pair]
+		switch changesNothing := argsOf(t.key) == pair; {
+		case len(t.text) >= distinctive || changesNothing:
+		case !seen:
+			earlier[pair] = t.key
+		case argsOf(first) != argsOf(t.key):
+			return true
+		}
+	}
+	return false
+}
+
 // agreesByChance reports whether a function gave the same result for two different generated arguments, as upper does for "r" and "R".
 // That result would pass for fixed text, and the call behind it could not be identified.
 func (c *comparison) agreesByChance() bool {

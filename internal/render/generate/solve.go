@@ -103,7 +103,7 @@ func Solve(p Problem) Solution {
 		return unsolved(t, output)
 	}
 	s.first = s.compare(t, output)
-	for try := 0; try < mostRedraws && s.first.agreesByChance(); try++ {
+	for try := 0; try < mostRedraws && (s.first.agreesByChance() || s.first.confusesCalls()); try++ {
 		s.Draws.forgetSecondStrings()
 		s.first = s.compare(t, output)
 	}
