@@ -30,7 +30,7 @@ func (c *connection) register(root *cobra.Command) {
 	flags.StringVar(&c.kubeconfig, "kubeconfig", "", "use the kubeconfig in `FILE` (default: $KUBECONFIG, or else ~/.kube/config)")
 	flags.StringVar(&c.overrides.CurrentContext, "context", "", "use the kubeconfig's context `NAME`")
 	flags.BoolVar(&c.inCluster, "in-cluster", false, "use the ServiceAccount of the pod that kdag runs in")
-	flags.StringVarP(&c.overrides.Context.Namespace, "namespace", "n", "", "the `NAMESPACE` for the set's record, and for objects that have none")
+	flags.StringVarP(&c.overrides.Context.Namespace, "namespace", "n", "", "the `NAMESPACE` for the set's record, and for objects with no namespace")
 	flags.StringVar(&c.overrides.AuthInfo.Impersonate, "as", "", "impersonate `USER`")
 	flags.StringArrayVar(&c.overrides.AuthInfo.ImpersonateGroups, "as-group", nil, "impersonate `GROUP`; can be repeated")
 	complete(root, "context", completeFrom(c.contextNames))

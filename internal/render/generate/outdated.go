@@ -16,7 +16,7 @@ const outdatedFunction = "outdated"
 
 // outdated returns the mark for one text, in one key of a Secret.
 func outdated(secret *object.Object, path []string, live string) object.Generated {
-	digest := sha256.Sum256(fmt.Appendf(nil, "%q", []string{secret.GetNamespace(), secret.GetName(), path[len(path)-1], live}))
+	digest := sha256.Sum256(fmt.Appendf(nil, "%q", []string{secret.GetName(), path[len(path)-1], live}))
 	return object.Generated{Function: outdatedFunction, Values: []string{fmt.Sprintf("%x", digest)}}
 }
 
