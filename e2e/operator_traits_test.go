@@ -41,7 +41,7 @@ func TestLongAnOperatorsBadChangeFailsAndItsGoodChangeSucceeds(t *testing.T) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			b, random := shared(t).in(fmt.Sprint("traits-", seed)), rand.New(rand.NewPCG(uint64(seed), 26))
 			traits := "owns-workload"
-			for _, trait := range []string{"stale-status", "leader-after=8s", "reads-crds-at-start", "writes-spec"} {
+			for _, trait := range []string{"stale-status", "leader-after=8s", "reads-crds-at-start", "writes-spec", "rollout-after=5s"} {
 				if random.IntN(3) > 0 {
 					traits += "," + trait
 				}
@@ -72,4 +72,15 @@ func TestAUserWhoMayNotListWorkloadsGetsTheResourcesOwnVerdict(t *testing.T) {
 	b.kubectl("create", "role", "widgets", "--verb=*", "--resource=widgets.no-children.example.com")
 	b.kubectl("create", "rolebinding", "widgets", "--role=widgets", "--user=limited")
 	b.kdag("apply", "--as", "limited", b.ownedWidget(1, "")).has("its workloads were not checked, because you may not list deployments")
+}
+
+func TestAnOperatorThatSaysReadyAndKeepsTheOldImageFailsTheRun(t *testing.T) {
+	long.Test(t)
+	b := shared(t).in("old-image")
+	operator := b.operatorWith("owns-workload,stale-status,rollout-after=1h")
+	b.deploy(operator, b.ownedWidget(1, ""))
+	const cause = "its operator has not changed old-image/deployment/db-server, which still has the image example.com/db:1"
+	b.failsToDeploy(operator, b.ownedWidget(2, "")).has(cause).lacks("timed out")
+	b.kdag("status", "--name", "app").hasLine("widget/db", cause)
+	b.failsToDeploy(operator, b.ownedWidget(2, ""), "--timeout", "4s").has(cause)
 }

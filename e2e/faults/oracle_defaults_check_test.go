@@ -6,14 +6,12 @@ import (
 	"net/http"
 	"strings"
 	"testing"
-	"time"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 
 	"kdag.dev/kdag/e2e/faults/proxy"
 	"kdag.dev/kdag/e2e/faults/sequence"
-	"kdag.dev/kdag/internal/model/timing"
 	"kdag.dev/kdag/internal/sandbox"
 	"kdag.dev/kdag/manifest"
 )
@@ -127,30 +125,6 @@ func TestTheOracleFindsWhatHasNotRolledOut(t *testing.T) {
 	job := sequence.Object{ID: manifest.ID{Group: "batch", Kind: "Job", Name: "x"}}
 	for condition, want := range map[string]string{"Complete": "", "Failed": "not ready"} {
 		wantFinding(t, condition, attempt{after: snapshot{job.ID: liveJob(t, condition)}}.differences(inputOf(job)), want)
-	}
-}
-
-func TestTheOracleExcusesOnlyAnOperatorThatOutlastsTheQuietTime(t *testing.T) {
-	workload, _ := sequence.OwnedBy(plainServer.ID)
-	start, quiet := time.Now(), timing.Short.Quiet
-	write := func(user string, id manifest.ID, subresource string, at time.Duration) sandbox.Request {
-		return sandbox.Request{User: user, Verb: "patch", Group: id.Group, Resource: resourceOf(id).Resource, Subresource: subresource,
-			Namespace: id.Namespace, Name: id.Name, Code: http.StatusOK, Received: start.Add(at), Completed: start.Add(at)}
-	}
-	for name, c := range map[string]struct {
-		reported, rolledOut, exited time.Duration
-		excused                     bool
-	}{
-		"late":                  {0, 3 * quiet, 2 * quiet, true},
-		"in time":               {0, quiet / 4, 2 * quiet, false},
-		"kdag did not wait":     {0, 3 * quiet, quiet / 2, false},
-		"no status, and no pod": {3 * quiet, 3 * quiet, 2 * quiet, false},
-	} {
-		log := history{write(sandbox.ClientUser, plainServer.ID, "", 0), write(sandbox.ModelUser, plainServer.ID, "status", c.reported),
-			write(sandbox.ModelUser, workload, "", c.rolledOut)}
-		if got := log.operatorWasLate(plainServer.ID, start.Add(c.exited)); got != c.excused {
-			t.Errorf("%s: got %t", name, got)
-		}
 	}
 }
 

@@ -27,6 +27,8 @@ type owned struct {
 	unlisted []string
 	// quietSince is when the resource and its workloads came to be as they are, if they are all ready.
 	quietSince time.Time
+	// outdatedSince is since when the resource has looked ready while a workload lacks its change.
+	outdatedSince time.Time
 }
 
 // followsChildren spares an unchanged apply, and the creation of kinds such as a VirtualService, every request.
@@ -54,11 +56,14 @@ func (w *wait) withChildren(ctx context.Context, verdict readiness.Verdict) read
 	if !w.owned.followed {
 		return verdict
 	}
-	w.owned.Family, w.owned.unlisted = w.Caches.Children.Of(ctx, w.task.Current)
+	w.owned.Family, w.owned.unlisted = w.Caches.Children.Of(ctx, w.task.Current, w.Changes.Cluster.Objects[w.task.ID])
+	looksReady := (verdict.State == readiness.Ready || verdict.State == readiness.Silent) && w.owned.Pending == nil
+	w.owned.outdatedSince = since(looksReady && w.owned.Outdated.Reason != "", before.outdatedSince)
 	verdict = WithChildren(verdict, w.owned.Family, func(busy *live.Object) bool {
 		pods, _ := w.Caches.Pods(busy.Namespace)
 		return diagnose.SeverityOf(busy, pods) == diagnose.Looping
 	})
+	verdict.Stuck = verdict.Stuck || looksReady && w.owned.Outdated.Certain && time.Since(w.owned.outdatedSince) > timing.Current.SilenceLimit
 	// What an operator has rolled out since the write is its answer, whatever its status says.
 	if verdict.State == readiness.Silent && w.owned.Changed {
 		if _, due := w.statusIsDue(ctx); !due {
@@ -84,8 +89,18 @@ func WithChildren(verdict readiness.Verdict, family children.Family, cannotStart
 		return readiness.Verdict{State: readiness.InProgress, Stuck: family.Verdict.Stuck, Reason: family.Pending.ID().Short() + ": " + family.Verdict.Reason}
 	case family.Busy != nil && cannotStart(family.Busy):
 		return readiness.Verdict{State: readiness.InProgress, Reason: family.Busy.ID().Short() + " cannot start"}
+	case family.Outdated.Certain:
+		return readiness.Verdict{State: readiness.InProgress, Reason: family.Outdated.Reason}
 	}
 	return verdict
+}
+
+// awaitRollout is for a resource that looks ready, while a workload has a value that the write replaced. That may be chance, so the wait has an end.
+func (w *wait) awaitRollout() *pause {
+	if time.Since(w.owned.outdatedSince) < timing.Current.RecoveryGrace {
+		return &pause{code: run.ReasonNotReady, reason: w.owned.Outdated.Reason}
+	}
+	return w.unblockDependants(run.Unverified, w.owned.Outdated.Reason)
 }
 
 // awaitQuiet is for a resource that is ready. It returns nil once its operator has had the time to start a rollout, and has not.

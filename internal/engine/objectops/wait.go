@@ -154,6 +154,8 @@ func (w *wait) assess(ctx context.Context, seen watch.State) (*pause, error) {
 		return nil, nil
 	case seen.Gone && !hasTTL(t.Current):
 		return nil, ErrVanished
+	case !seen.Gone && !w.owned.outdatedSince.IsZero() && verdict.State != readiness.InProgress:
+		return w.awaitRollout(), nil
 	case w.predatesWrite(verdict):
 		return w.awaitNewStatus(ctx, verdict)
 	case verdict.State == readiness.Ready:

@@ -68,7 +68,7 @@ func (j statusJudge) readinessOf(ctx context.Context, handling planner.Handling,
 	subject := current
 	isFinal := verdict.State == readiness.Ready && (verdict.Reason != "" || handling.Ready != nil)
 	if !kinds.BuiltIn(kind.GroupKind()) && !children.CannotHave(kind.GroupKind()) && !isFinal && current.Content.Object["status"] != nil {
-		family, _ := j.children.Of(ctx, current)
+		family, _ := j.children.Of(ctx, current, nil)
 		subject = cmp.Or(family.Pending, family.Busy, current)
 		verdict = objectops.WithChildren(verdict, family, func(busy *live.Object) bool { return diagnose.NotReady(ctx, j.api, busy).Severity == diagnose.Looping })
 	}

@@ -29,12 +29,15 @@ type Family struct {
 	Verdict readiness.Verdict
 	// Busy is a Job, or a pod that runs to its end, that has not ended. It holds the resource back only if it cannot start.
 	Busy *live.Object
+	// Outdated tells of a workload that lacks a change to the resource.
+	Outdated Outdated
 	// Signature changes when a workload comes, goes, gets a new spec or changes its state.
 	Signature string
 }
 
-// Judge sums up the workloads that a resource owns, directly or through other custom resources. hasTrouble tells a workload whose pods show a cause.
-func Judge(owner *live.Object, workloads []*live.Object, hasTrouble func(*live.Object) bool) (f Family) {
+// Judge sums up the workloads that a resource owns, directly or through other custom resources.
+// before is the resource before this run changed it, or nil. hasTrouble tells a workload whose pods show a cause.
+func Judge(owner, before *live.Object, workloads []*live.Object, hasTrouble func(*live.Object) bool) (f Family) {
 	since := LastWritten(owner, fieldowner.Manager)
 	workloads = slices.SortedFunc(slices.Values(workloads), func(a, b *live.Object) int {
 		return cmp.Or(b.CreationTimestamp.Compare(a.CreationTimestamp.Time), a.ID().Compare(b.ID()))
@@ -59,6 +62,7 @@ func Judge(owner *live.Object, workloads []*live.Object, hasTrouble func(*live.O
 		f.Count, f.Changed = f.Count+1, f.Changed || isTouched
 		f.Signature += fmt.Sprint(w.UID, w.Generation, verdict.State, " ")
 	}
+	f.Outdated = findOutdated(owner, before, workloads, f.Changed)
 	return f
 }
 

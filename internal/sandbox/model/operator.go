@@ -27,6 +27,8 @@ type operators struct {
 	queue workqueue.TypedDelayingInterface[instanceKey]
 	// readySince has the time at which each pod was first seen ready, and answered the generation of each instance that was last acted on.
 	readySince, answered sync.Map
+	// firstSeen has the time at which each generation of each instance was first seen.
+	firstSeen sync.Map
 }
 
 func addOperators(c *cluster, crds *definitions) {

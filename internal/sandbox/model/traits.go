@@ -22,7 +22,7 @@ import (
 // traits are the ways in which an operator behaves like a real one. docs/sandbox.md lists them.
 type traits struct {
 	owns, writesStaleStatus, readsCRDsAtStart, writesSpec bool
-	leaderAfter                                           time.Duration
+	leaderAfter, rolloutAfter                             time.Duration
 }
 
 // workloadInterval is how often an operator looks at its workload.
@@ -31,13 +31,15 @@ const workloadInterval = 300 * time.Millisecond
 func (c *cluster) readTraits(hint string) (t traits) {
 	switches := map[string]*bool{"owns-workload": &t.owns, "stale-status": &t.writesStaleStatus, "reads-crds-at-start": &t.readsCRDsAtStart,
 		"writes-spec": &t.writesSpec}
+	delays := map[string]*time.Duration{"leader-after": &t.leaderAfter, "rollout-after": &t.rolloutAfter}
 	for _, word := range splitList(hint) {
-		if after, err := time.ParseDuration(strings.TrimPrefix(word, "leader-after=")); err == nil {
-			t.leaderAfter = after
+		name, value, _ := strings.Cut(word, "=")
+		if after, err := time.ParseDuration(value); err == nil && delays[name] != nil {
+			*delays[name] = after
 		} else if on := switches[word]; on != nil {
 			*on = true
 		} else {
-			c.Notify(fmt.Sprintf("ignored %q in the hint %s (want leader-after=DURATION, or one of %v)", word, traitsHint, slices.Sorted(maps.Keys(switches))))
+			c.Notify(fmt.Sprintf("ignored %q in the hint %s (want leader-after=DURATION, rollout-after=DURATION, or one of %v)", word, traitsHint, slices.Sorted(maps.Keys(switches))))
 		}
 	}
 	return t
@@ -77,6 +79,9 @@ func (o *operators) runWorkload(ctx context.Context, item *instance, t traits) e
 		// Its old pods are still ready.
 		if t.writesStaleStatus && last != nil && !item.ready() {
 			return item.markReady(ctx, "Reconciled", "The pods are ready")
+		}
+		if seen, _ := o.firstSeen.LoadOrStore(fmt.Sprint(item.GetUID(), " ", generation), time.Now()); last != nil && time.Since(seen.(time.Time)) < t.rolloutAfter {
+			return nil
 		}
 		if err := o.applyWorkload(ctx, item); err != nil {
 			return err
