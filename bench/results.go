@@ -15,8 +15,10 @@ type entry struct{ work, tool string }
 type sample struct {
 	started              time.Time
 	elapsed, exited, cpu time.Duration
-	peakBytes            int64
-	passes, edges        int
+	// serverCPU is what the API server used meanwhile, for this tool and for its own controllers.
+	serverCPU     time.Duration
+	peakBytes     int64
+	passes, edges int
 	traffic
 }
 
@@ -36,8 +38,8 @@ func (r *results) record(e entry, s sample) {
 		r.samples = map[entry][]sample{}
 	}
 	r.samples[e] = append(r.samples[e], s)
-	fmt.Fprintf(os.Stderr, "%s, %s, run %d: %s (exit at %s, %d passes, %d requests, %d objects written, peak %s)\n",
-		e.work, e.tool, len(r.samples[e]), seconds(s.elapsed), seconds(s.exited), s.passes, s.requests, s.written, megabytes(s.peakBytes))
+	fmt.Fprintf(os.Stderr, "%s, %s, run %d: %s (exit at %s, %d passes, %d requests, %d objects written, peak %s, API server CPU %s)\n",
+		e.work, e.tool, len(r.samples[e]), seconds(s.elapsed), seconds(s.exited), s.passes, s.requests, s.written, megabytes(s.peakBytes), seconds(s.serverCPU))
 }
 
 // fail notes err, unless it is nil. The other races go on.
@@ -60,6 +62,7 @@ func (r *results) median(e entry) (_ sample, measured bool) {
 		elapsed:   middle(runs, func(s sample) time.Duration { return s.elapsed }),
 		exited:    middle(runs, func(s sample) time.Duration { return s.exited }),
 		cpu:       middle(runs, func(s sample) time.Duration { return s.cpu }),
+		serverCPU: middle(runs, func(s sample) time.Duration { return s.serverCPU }),
 		peakBytes: middle(runs, func(s sample) int64 { return s.peakBytes }),
 		passes:    middle(runs, func(s sample) int { return s.passes }),
 		edges:     middle(runs, func(s sample) int { return s.edges }),

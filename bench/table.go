@@ -22,8 +22,8 @@ func (b *bench) print(ctx context.Context, out io.Writer) {
 	if len(b.tools) > 0 {
 		fmt.Fprintf(out, "Install, second apply and delete are of `%s`, with %s.\n", b.input, b.versions(ctx))
 	}
-	fmt.Fprint(out, "\n| Work | Tool | Time | Range | Runs | Tool exited | Passes | Requests | Objects written | Peak memory |\n")
-	fmt.Fprint(out, "|---|---|--:|--:|--:|--:|--:|--:|--:|--:|\n")
+	fmt.Fprint(out, "\n| Work | Tool | Time | Range | Runs | Tool exited | Passes | Requests | Objects written | Peak memory | API server's CPU |\n")
+	fmt.Fprint(out, "|---|---|--:|--:|--:|--:|--:|--:|--:|--:|--:|\n")
 	for _, work := range works {
 		for _, name := range []string{kdag, baseline, kubectl, kapp, helmfile, helm, bare, podStarts, lowerBound} {
 			b.printRow(out, entry{work, name})
@@ -48,12 +48,12 @@ func (r *results) printRow(out io.Writer, e entry) {
 	for _, run := range r.samples[e] {
 		times = append(times, run.elapsed)
 	}
-	requests, written := notMeasured, notMeasured
+	requests, written, serverCPU := notMeasured, notMeasured, notMeasured
 	if s.requests > 0 {
-		requests, written = strconv.Itoa(s.requests), strconv.Itoa(s.written)
+		requests, written, serverCPU = strconv.Itoa(s.requests), strconv.Itoa(s.written), seconds(s.serverCPU)
 	}
-	fmt.Fprintf(out, "| %s | %s | %s | %.1f–%.1f s | %d | %s | %d | %s | %s | %s |\n", e.work, e.tool, seconds(s.elapsed),
-		slices.Min(times).Seconds(), slices.Max(times).Seconds(), len(times), seconds(s.exited), s.passes, requests, written, megabytes(s.peakBytes))
+	fmt.Fprintf(out, "| %s | %s | %s | %.1f–%.1f s | %d | %s | %d | %s | %s | %s | %s |\n", e.work, e.tool, seconds(s.elapsed),
+		slices.Min(times).Seconds(), slices.Max(times).Seconds(), len(times), seconds(s.exited), s.passes, requests, written, megabytes(s.peakBytes), serverCPU)
 }
 
 func seconds(d time.Duration) string { return fmt.Sprintf("%.2f s", d.Seconds()) }

@@ -4,8 +4,11 @@ import (
 	"context"
 	"errors"
 	"os"
+	"regexp"
 	"slices"
 	"time"
+
+	"k8s.io/client-go/discovery"
 
 	"kdag.dev/kdag/internal/sandbox"
 	"kdag.dev/kdag/manifest"
@@ -60,13 +63,37 @@ func (t *track) untilExit(ctx context.Context, do step) (sample, error) {
 	time.Sleep(settling)
 	ctx, cancel := context.WithTimeout(ctx, t.timeout)
 	defer cancel()
+	before, err := t.serverCPU(ctx)
+	if err != nil {
+		return sample{}, err
+	}
 	u, err := do(ctx)
 	if err != nil {
 		return sample{}, err
 	}
+	after, err := t.serverCPU(ctx)
+	if err != nil {
+		return sample{}, err
+	}
 	s := sampleOf(u)
+	s.serverCPU = after - before
 	s.traffic, err = t.trafficSince(u.Started)
 	return s, err
+}
+
+var cpuMetric = regexp.MustCompile(`(?m)^process_cpu_seconds_total (\S+)$`)
+
+// serverCPU returns the processor time that the API server has used so far, or zero on a system where its metrics lack that.
+func (t *track) serverCPU(ctx context.Context) (time.Duration, error) {
+	server, err := discovery.NewDiscoveryClientForConfig(t.box.DirectConfig())
+	if err != nil {
+		return 0, err
+	}
+	metrics, err := server.RESTClient().Get().AbsPath("/metrics").DoRaw(ctx)
+	if match := cpuMetric.FindSubmatch(metrics); match != nil {
+		return time.ParseDuration(string(match[1]) + "s")
+	}
+	return 0, err
 }
 
 // untilUp times a step until the tool has exited and every workload is up, which is what a user waits for.

@@ -41,9 +41,9 @@ func (b ruleBuilder) infer(from, to *node, e Edge) *link {
 }
 
 // infer adds an edge that holds from until to is gone.
-func (b deleteBuilder) infer(from, to *node, e Edge) {
+func (b deleteBuilder) infer(from, to *node, e Edge) *link {
 	e.Until = Gone
-	b.ruleBuilder.infer(from, to, e)
+	return b.ruleBuilder.infer(from, to, e)
 }
 
 func (b ruleBuilder) disabled(from, to *node) bool {

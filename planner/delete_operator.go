@@ -17,8 +17,12 @@ func operatorDeleteRule(b deleteBuilder) {
 			continue
 		}
 		operators := slices.Concat(b.writers(n, "", false), b.writers(n, "/finalizers", false), b.writers(n, "/status", false))
+		named := slices.Concat(b.writers(n, "", true), b.writers(n, "/finalizers", true), b.writers(n, "/status", true))
+		live := b.Cluster.Live[n.ID]
 		for _, operator := range operators {
-			b.infer(operator, n, Edge{GiveUp: Never, Reason: "it may have to lift a finalizer from this"})
+			l := b.infer(operator, n, Edge{GiveUp: Never, Reason: "it may have to lift a finalizer from this"})
+			// A workload that may write every kind, as Argo CD may, is seldom the operator. It is worth a warning only where a finalizer is seen.
+			l.quiet = !slices.Contains(named, operator) && (live == nil || len(live.Finalizers) == 0)
 		}
 		if len(b.reconcilers(n)) == 0 && isCustom(n) && n.Action.Removes() {
 			noOperator = append(noOperator, n)

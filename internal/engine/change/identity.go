@@ -5,6 +5,8 @@ import (
 	"maps"
 	"slices"
 
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
 	"kdag.dev/kdag/internal/model/kinds"
 	"kdag.dev/kdag/internal/model/pods"
 	"kdag.dev/kdag/internal/model/record"
@@ -106,7 +108,8 @@ func (d *decider) renamesOnlyMember() bool {
 	}
 	kind := d.Record.Members[0].ID.GroupKind()
 	isSameKind := func(o *object.Object) bool { return o.ID.GroupKind() == kind }
-	return kinds.BuiltIn(kind) && kind != kinds.Secret && kind != kinds.StatefulSet && slices.ContainsFunc(d.Revision.Objects, isSameKind)
+	holdsData := slices.Contains([]schema.GroupKind{kinds.Secret, kinds.StatefulSet, kinds.PVC, kinds.PV, kinds.Namespace, kinds.CRD}, kind)
+	return kinds.BuiltIn(kind) && !holdsData && slices.ContainsFunc(d.Revision.Objects, isSameKind)
 }
 
 // environment returns that of the input's helmfile, or "" if it has none.

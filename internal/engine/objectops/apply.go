@@ -125,6 +125,7 @@ func (w *write) attempt(ctx context.Context, r *ApplyRequest) error {
 		}
 		fallthrough
 	default:
+		t.YieldToUrgentCRDs(ctx)
 		reply, err = w.sendOrReplace(ctx, r, current)
 	}
 	t.Current = reply

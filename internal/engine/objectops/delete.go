@@ -35,6 +35,7 @@ type Deleter struct {
 
 // Remove deletes a task's object if it still has a permit, and waits until it is gone.
 func (d *Deleter) Remove(ctx context.Context, t *task.Task) error {
+	t.YieldToUrgentCRDs(ctx)
 	lingering, permitted, err := d.request(ctx, t)
 	switch removal := d.Permits.Current(); {
 	case err != nil:

@@ -3,6 +3,7 @@ package task
 import (
 	"context"
 	"fmt"
+	"sync"
 	"time"
 
 	"kdag.dev/kdag/executor/run"
@@ -26,19 +27,23 @@ type Stage struct {
 	byID      map[object.ID]*Task
 	scheduler *schedule.Scheduler
 	reporter  *progress.Reporter
+	byLevel   bool
+	crds      []crdPlace
 	// firstForbidden is the first step that was refused for want of rights.
 	firstForbidden object.ID
 }
 
 // NewStage prepares a plan to be run.
 func NewStage(plan *planner.Plan, byLevel bool, reporter *progress.Reporter) *Stage {
-	s := &Stage{plan: plan, byID: make(map[object.ID]*Task, len(plan.Steps)), reporter: reporter}
+	s := &Stage{plan: plan, byID: make(map[object.ID]*Task, len(plan.Steps)), reporter: reporter, byLevel: byLevel}
 	g, indexes := schedule.Graph{ByLevel: byLevel}, make(map[object.ID]int, len(plan.Steps))
 	for i := range plan.Steps {
 		t := &Task{Step: &plan.Steps[i], stage: s}
 		s.Tasks, s.byID[t.ID], indexes[t.ID] = append(s.Tasks, t), t, i
 	}
-	heights := moment.GraphOf(plan.Steps, plan.Edges).Heights(s.weight)
+	order := moment.GraphOf(plan.Steps, plan.Edges)
+	heights := order.Heights(s.weight)
+	s.placeCRDs(heights, sync.OnceValue(func() map[moment.Moment]int { return order.Levels(s.weight) }))
 	for _, t := range s.Tasks {
 		passive := t.Action == planner.ActionGroup || t.Action == planner.ActionAwait
 		g.Nodes = append(g.Nodes, schedule.Node{Level: t.Level, Passive: passive, Priority: heights[moment.Write(t.ID)]})

@@ -31,8 +31,9 @@ type Task struct {
 	Message string
 	Details []string
 
-	stage     *Stage
-	scheduled *schedule.Task
+	stage      *Stage
+	scheduled  *schedule.Task
+	hasYielded bool
 
 	// mu guards what other tasks read.
 	mu sync.Mutex

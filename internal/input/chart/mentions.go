@@ -11,7 +11,14 @@ import (
 )
 
 // Mentions tells whether a word is where a template could ask about it. If it is not, no render depends on it.
-func (p *Prepared) Mentions(word string) bool { return bytes.Contains(p.logic, []byte(word)) }
+func (p *Prepared) Mentions(word string) bool {
+	found, known := p.mentioned.Load(word)
+	if !known {
+		found = bytes.Contains(p.logic, []byte(word))
+		p.mentioned.Store(word, found)
+	}
+	return found.(bool)
+}
 
 // logicOf appends a chart's values, its named templates, and the actions of its other files.
 // The rest of a template is only ever printed.

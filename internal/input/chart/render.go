@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"helm.sh/helm/v4/pkg/chart/common"
 	commonutil "helm.sh/helm/v4/pkg/chart/common/util"
@@ -53,7 +54,9 @@ type Prepared struct {
 	source *Chart
 	chart  *helmchart.Chart
 	values Values
-	logic  []byte // see Mentions
+	// logic is the text that Mentions searches, and mentioned has its answer for each word.
+	logic     []byte
+	mentioned sync.Map
 }
 
 // Prepare resolves a chart's subcharts, and checks the values against the schemas.

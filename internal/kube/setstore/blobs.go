@@ -113,43 +113,42 @@ func (s Store) ReadRevision(ctx context.Context, r *record.Record, revision *rec
 
 func (s Store) readEach(ctx context.Context, r *record.Record, blobs []record.Blob) ([][]record.Manifest, error) {
 	contents, errs := make([][]record.Manifest, len(blobs)), make([]error, len(blobs))
-	client.InParallel(blobs, func(i int, b record.Blob) {
-		if !b.Refused {
-			contents[i], errs[i] = s.readBlob(ctx, r, b)
-		}
-	})
+	client.InParallel(blobs, func(i int, b record.Blob) { contents[i], errs[i] = readBlob(ctx, s, r, b, b.Unpack) })
 	return contents, cmp.Or(errs...)
 }
 
-func (s Store) readBlob(ctx context.Context, r *record.Record, b record.Blob) ([]record.Manifest, error) {
+// readBlob returns the zero value for a blob that is closed to this user, or has gone with its namespace.
+func readBlob[T any](ctx context.Context, s Store, r *record.Record, b record.Blob, unpack func(record.Packed) (T, error)) (content T, err error) {
+	if b.Refused {
+		return content, nil
+	}
 	names := s.Name.PartNames(b.SHA256, b.Parts)
 	packed, err := s.readParts(ctx, b.Namespace, names)
 	switch {
 	case apierrors.IsForbidden(err), errors.Is(err, errMissing) && b.Namespace != s.Name.Namespace:
-		return nil, nil
+		return content, nil
 	case errors.Is(err, errMissing):
-		return nil, damaged(s.Name, r.Location.Secret, err)
+		return content, damaged(s.Name, r.Location.Secret, err)
 	case err != nil:
-		return nil, err
+		return content, err
 	}
-	objects, err := b.Unpack(packed)
+	unpacked, err := unpack(packed)
 	if err != nil {
-		return nil, damaged(s.Name, r.Location.Secret, fmt.Errorf("its part %s/%s: %w", b.Namespace, names[0], err))
+		return content, damaged(s.Name, r.Location.Secret, fmt.Errorf("its part %s/%s: %w", b.Namespace, names[0], err))
 	}
-	return objects, nil
+	return unpacked, nil
 }
 
 // ReadRelease returns a release as a revision stored it, or nil if its blob cannot be had.
 func (s Store) ReadRelease(ctx context.Context, r *record.Record, revision *record.Revision, own record.Blob) (*object.Release, error) {
-	objects, err := s.ReadBlobs(ctx, r, []record.Blob{own})
+	release, err := readBlob(ctx, s, r, own, own.UnpackRelease)
+	if release == nil || !record.HasTemplatesElsewhere(release) {
+		return release, err
+	}
+	blobs := slices.DeleteFunc(slices.Clone(revision.Blobs), func(b record.Blob) bool { return b != own && !b.Secret })
+	objects, err := s.ReadBlobs(ctx, r, blobs)
 	if err != nil || len(objects) == 0 {
 		return nil, err
-	}
-	if record.HasTemplatesElsewhere(objects[0].Release.To) {
-		blobs := slices.DeleteFunc(slices.Clone(revision.Blobs), func(b record.Blob) bool { return b != own && !b.Secret })
-		if objects, err = s.ReadBlobs(ctx, r, blobs); err != nil {
-			return nil, err
-		}
 	}
 	// With a template missing, its objects would seem to have left the release.
 	if record.HasTemplatesElsewhere(objects[0].Release.To) {

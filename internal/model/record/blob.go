@@ -173,6 +173,15 @@ func (b Blob) Unpack(packed Packed) ([]Manifest, error) {
 	return content.Objects, checkManifests(content.Objects)
 }
 
+// UnpackRelease is Unpack for the blob's release alone, which may be nil. Most of the time of Unpack goes to the objects.
+func (b Blob) UnpackRelease(packed Packed) (*object.Release, error) {
+	var content struct {
+		Release *object.Release `json:"release"`
+	}
+	err := packed.unpack(b.SHA256, &content)
+	return content.Release, err
+}
+
 // Join makes a revision's objects, in their order, out of the contents of its blobs.
 // An object whose blob has no content stays Redacted.
 func Join(blobs []Blob, contents [][]Manifest) []Manifest {
