@@ -97,7 +97,19 @@ spec:
   scope: Namespaced
   names: {kind: Widget, plural: widgets}
   versions: [{name: v1, served: true, storage: true, subresources: {status: {}},
-    schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}}]
+    schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}},
+    additionalPrinterColumns: [{name: Ready, type: string, jsonPath: '.status.conditions[?(@.type=="Ready")].status'}]}]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata: {name: operator}
+rules: [{apiGroups: [example.com], resources: [widgets, widgets/status], verbs: [list, watch, update]}]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata: {name: operator}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: operator}
+subjects: [{kind: ServiceAccount, name: default}]
 ---
 apiVersion: apps/v1
 kind: Deployment

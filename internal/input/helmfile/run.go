@@ -44,7 +44,7 @@ func (l *loader) runHelmfile(ctx context.Context, path, reason string) {
 	if l.failed || len(wanted) == 0 {
 		return
 	}
-	if l.hasSecretSetting() {
+	if l.hasSecretSetting(wanted) {
 		err = l.templateWithoutSettings(ctx, rec, wanted)
 	} else {
 		_, err = rec.run(ctx, rec.given, slices.Concat(templateArgs, l.selectorFlags(wanted))...)

@@ -20,12 +20,14 @@ import (
 // refsKey is the one key of an extra entry in a release's values, by which helmfile resolves the ref+ values of its settings.
 const refsKey = "kdagSettings"
 
-// hasSecretSetting reports whether any release has a setting that is decrypted, or comes from a secret store.
-func (l *loader) hasSecretSetting() bool {
+// hasSecretSetting reports whether helmfile, asked for some releases, would pass on a setting that is decrypted, or comes from a secret store.
+// It is asked by name, so any other release of such a name counts too.
+func (l *loader) hasSecretSetting(wanted []*Release) bool {
 	hider := redact.New(nil, l.decrypted)
 	isSecret := func(value string) bool { return secretRef.MatchString(value) || hider.Hide(value) != value }
 	return slices.ContainsFunc(l.releases, func(r *Release) bool {
-		return slices.ContainsFunc(slices.Concat(r.written.Set, r.written.SetString), func(s setting) bool {
+		isAskedFor := slices.ContainsFunc(wanted, func(w *Release) bool { return w.Name == r.Name }) || len(l.helm.Selectors) == 0
+		return isAskedFor && slices.ContainsFunc(slices.Concat(r.written.Set, r.written.SetString), func(s setting) bool {
 			return isSecret(s.Value) || slices.ContainsFunc(s.Values, isSecret)
 		})
 	})
