@@ -80,7 +80,10 @@ func TestAnOperatorThatSaysReadyAndKeepsTheOldImageFailsTheRun(t *testing.T) {
 	operator := b.operatorWith("owns-workload,stale-status,rollout-after=1h")
 	b.deploy(operator, b.ownedWidget(1, ""))
 	const cause = "its operator has not changed old-image/deployment/db-server, which still has the image example.com/db:1"
-	b.failsToDeploy(operator, b.ownedWidget(2, "")).has(cause).lacks("timed out")
+	// With another repository, only the record can tell a later command that the image is the old one.
+	changed := b.file(object(b.namespace+".example.com/v1", "Widget", "db", "spec: {image: 'example.com/other:2'}", nil))
+	b.failsToDeploy(operator, changed, "--timeout", "8s").has(cause)
 	b.kdag("status", "--name", "app").hasLine("widget/db", cause)
-	b.failsToDeploy(operator, b.ownedWidget(2, ""), "--timeout", "4s").has(cause)
+	b.failsToDeploy(operator, changed, "--timeout", "8s").has(cause)
+	b.deploy(operator, b.ownedWidget(1, ""))
 }

@@ -259,3 +259,17 @@ chmod +x "$folder/kdag-helm"`
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestASecretSettingOfAnUnselectedReleaseRefusesNothing(t *testing.T) {
+	corpus.Program(t, "helmfile")
+	chart("web", "templates/a.yaml", showing(".Values.size")).and(files{"values.yaml.gotmpl": "size: {{ .Environment.Values.size }}",
+		"helmfile.yaml.gotmpl": `releases:
+- {name: web, chart: ./web, values: [values.yaml.gotmpl]}
+- {name: other, chart: ./web, set: [{name: a, value: 'ref+echo://hidden'}]}`}).enter(t)
+	options := manifest.Options{Helm: manifest.HelmOptions{StateValues: []string{"size=4"}, Selectors: []string{"name=web"}}}
+	bundle, err := manifest.Load(t.Context(), []manifest.Input{{Path: "helmfile.yaml.gotmpl"}}, options)
+	must(t, err)
+	if len(bundle.Objects) != 1 {
+		t.Errorf("got %d objects, want that of the release web", len(bundle.Objects))
+	}
+}

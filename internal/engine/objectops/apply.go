@@ -125,7 +125,10 @@ func (w *write) attempt(ctx context.Context, r *ApplyRequest) error {
 		}
 		fallthrough
 	default:
-		t.YieldToUrgentCRDs(ctx)
+		if t.YieldToUrgentCRDs(ctx) { // another client may have written it meanwhile
+			w.stale = true
+			return w.attempt(ctx, r)
+		}
 		reply, err = w.sendOrReplace(ctx, r, current)
 	}
 	t.Current = reply

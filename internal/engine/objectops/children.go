@@ -27,8 +27,6 @@ type owned struct {
 	unlisted []string
 	// quietSince is when the resource and its workloads came to be as they are, if they are all ready.
 	quietSince time.Time
-	// outdatedSince is since when the resource has looked ready while a workload lacks its change.
-	outdatedSince time.Time
 }
 
 // followsChildren spares an unchanged apply, and the creation of kinds such as a VirtualService, every request.
@@ -44,7 +42,7 @@ func (w *wait) followsChildren(ctx context.Context, verdict readiness.Verdict) b
 		return true
 	case t.Did() == planner.ActionUnchanged || t.Did() == planner.ActionAwait:
 		// The last run may have failed on these very workloads.
-		return len(w.status()) > 0 && w.Changes.Record.Last.Outcome != record.Succeeded
+		return len(w.status()) > 0 && w.Changes.Record.Last.Outcome != record.Succeeded || w.lastChange().Image != nil
 	}
 	return len(w.status()) > 0 || verdict.State == readiness.Silent && readiness.Expected(kind, w.Definitions.Of(ctx, kind.GroupKind())) != readiness.NoStatus
 }
@@ -56,14 +54,11 @@ func (w *wait) withChildren(ctx context.Context, verdict readiness.Verdict) read
 	if !w.owned.followed {
 		return verdict
 	}
-	w.owned.Family, w.owned.unlisted = w.Caches.Children.Of(ctx, w.task.Current, w.Changes.Cluster.Objects[w.task.ID])
-	looksReady := (verdict.State == readiness.Ready || verdict.State == readiness.Silent) && w.owned.Pending == nil
-	w.owned.outdatedSince = since(looksReady && w.owned.Outdated.Reason != "", before.outdatedSince)
+	w.owned.Family, w.owned.unlisted = w.Caches.Children.Of(ctx, w.task.Current, w.lastChange())
 	verdict = WithChildren(verdict, w.owned.Family, func(busy *live.Object) bool {
 		pods, _ := w.Caches.Pods(busy.Namespace)
 		return diagnose.SeverityOf(busy, pods) == diagnose.Looping
 	})
-	verdict.Stuck = verdict.Stuck || looksReady && w.owned.Outdated.Certain && time.Since(w.owned.outdatedSince) > timing.Current.SilenceLimit
 	// What an operator has rolled out since the write is its answer, whatever its status says.
 	if verdict.State == readiness.Silent && w.owned.Changed {
 		if _, due := w.statusIsDue(ctx); !due {
@@ -80,6 +75,22 @@ func (w *wait) withChildren(ctx context.Context, verdict readiness.Verdict) read
 	return verdict
 }
 
+// lastChange gives this run's change to the resource, or if it made none, what the last run was waiting for.
+func (w *wait) lastChange() children.Change {
+	if w.task.Did() == planner.ActionUnchanged {
+		return children.Change{Image: w.Changes.Policy.Members[w.task.ID].AwaitedImage}
+	}
+	return children.Change{Before: w.Changes.Cluster.Objects[w.task.ID]}
+}
+
+// noteAwaitedImage records, as the wait ends, an image that the operator has yet to replace. A retry no longer sees the old spec, and would succeed.
+func (w *wait) noteAwaitedImage() {
+	id, awaited := w.task.Current.ID(), w.owned.Outdated.Image
+	if m := w.Journal.Member(id); m.ID == id && (awaited != nil || m.AwaitedImage != nil) {
+		w.Journal.Update(id, func(m *record.Member) { m.AwaitedImage = awaited })
+	}
+}
+
 // WithChildren holds back a resource that does not say itself that it is in progress, while one of its workloads is.
 func WithChildren(verdict readiness.Verdict, family children.Family, cannotStart func(*live.Object) bool) readiness.Verdict {
 	switch {
@@ -89,7 +100,7 @@ func WithChildren(verdict readiness.Verdict, family children.Family, cannotStart
 		return readiness.Verdict{State: readiness.InProgress, Stuck: family.Verdict.Stuck, Reason: family.Pending.ID().Short() + ": " + family.Verdict.Reason}
 	case family.Busy != nil && cannotStart(family.Busy):
 		return readiness.Verdict{State: readiness.InProgress, Reason: family.Busy.ID().Short() + " cannot start"}
-	case family.Outdated.Certain:
+	case family.Outdated.Image != nil:
 		return readiness.Verdict{State: readiness.InProgress, Reason: family.Outdated.Reason}
 	}
 	return verdict
@@ -97,8 +108,8 @@ func WithChildren(verdict readiness.Verdict, family children.Family, cannotStart
 
 // awaitRollout is for a resource that looks ready, while a workload has a value that the write replaced. That may be chance, so the wait has an end.
 func (w *wait) awaitRollout() *pause {
-	if time.Since(w.owned.outdatedSince) < timing.Current.RecoveryGrace {
-		return &pause{code: run.ReasonNotReady, reason: w.owned.Outdated.Reason}
+	if p := w.awaitGrace(timing.Current.RecoveryGrace, run.ReasonNotReady, w.owned.Outdated.Reason); p != nil {
+		return p
 	}
 	return w.unblockDependants(run.Unverified, w.owned.Outdated.Reason)
 }

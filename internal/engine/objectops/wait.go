@@ -106,6 +106,7 @@ func Judge(ctx context.Context, definitions *observe.Definitions, handling plann
 func (w *wait) watch(ctx context.Context) error {
 	t := w.task
 	defer w.setIdle(schedule.Busy)
+	defer w.noteAwaitedImage()
 	w.oldStatus = w.statusBeforeWrite()
 	// The reply is judged first, so that a kind whose objects are all ready is never watched.
 	for seen := (watch.State{Object: t.Current}); ; {
@@ -154,7 +155,7 @@ func (w *wait) assess(ctx context.Context, seen watch.State) (*pause, error) {
 		return nil, nil
 	case seen.Gone && !hasTTL(t.Current):
 		return nil, ErrVanished
-	case !seen.Gone && !w.owned.outdatedSince.IsZero() && verdict.State != readiness.InProgress:
+	case !seen.Gone && w.owned.Outdated.Reason != "" && (verdict.State == readiness.Ready || verdict.State == readiness.Silent):
 		return w.awaitRollout(), nil
 	case w.predatesWrite(verdict):
 		return w.awaitNewStatus(ctx, verdict)

@@ -46,8 +46,8 @@ const ChildrenInterval = 200 * time.Millisecond
 // deepestOwner bounds a chain of custom resources. Knative's has three.
 const deepestOwner = 5
 
-// Of judges what a resource owns. before is the resource before this run changed it, or nil. unlisted names the resources that could not be listed.
-func (c *Children) Of(ctx context.Context, owner, before *live.Object) (family children.Family, unlisted []string) {
+// Of judges what a resource owns. unlisted names the resources that could not be listed.
+func (c *Children) Of(ctx context.Context, owner *live.Object, change children.Change) (family children.Family, unlisted []string) {
 	c.mu.Lock()
 	if c.indexes == nil {
 		c.indexes = map[string]*childIndex{}
@@ -60,7 +60,7 @@ func (c *Children) Of(ctx context.Context, owner, before *live.Object) (family c
 	if time.Since(x.built) > ChildrenInterval/2 {
 		c.build(ctx, x, owner.Namespace)
 	}
-	return children.Judge(owner, before, x.byOwner[owner.UID], func(w *live.Object) bool { return diagnose.Glance(w, x.pods) != "" }), x.unlisted
+	return children.Judge(owner, change, x.byOwner[owner.UID], func(w *live.Object) bool { return diagnose.Glance(w, x.pods) != "" }), x.unlisted
 }
 
 func (c *Children) build(ctx context.Context, x *childIndex, namespace string) {

@@ -57,18 +57,18 @@ func (j statusJudge) statusOf(ctx context.Context, m record.Member) run.Member {
 		if current.Terminating() {
 			status.State, status.Reason = run.MemberInProgress, "is being deleted"
 		} else if current.Content != nil && !handling.NoWait {
-			status.State, status.Reason = j.readinessOf(ctx, handling, current)
+			status.State, status.Reason = j.readinessOf(ctx, m, handling, current)
 		}
 	}
 	return status
 }
 
-func (j statusJudge) readinessOf(ctx context.Context, handling planner.Handling, current *live.Object) (state run.MemberState, reason string) {
+func (j statusJudge) readinessOf(ctx context.Context, m record.Member, handling planner.Handling, current *live.Object) (state run.MemberState, reason string) {
 	verdict, kind := objectops.Judge(ctx, j.definitions, handling, current), current.GroupVersionKind()
 	subject := current
 	isFinal := verdict.State == readiness.Ready && (verdict.Reason != "" || handling.Ready != nil)
 	if !kinds.BuiltIn(kind.GroupKind()) && !children.CannotHave(kind.GroupKind()) && !isFinal && current.Content.Object["status"] != nil {
-		family, _ := j.children.Of(ctx, current, nil)
+		family, _ := j.children.Of(ctx, current, children.Change{Image: m.AwaitedImage})
 		subject = cmp.Or(family.Pending, family.Busy, current)
 		verdict = objectops.WithChildren(verdict, family, func(busy *live.Object) bool { return diagnose.NotReady(ctx, j.api, busy).Severity == diagnose.Looping })
 	}

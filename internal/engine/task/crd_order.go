@@ -3,8 +3,10 @@ package task
 import (
 	"context"
 	"slices"
+	"sync"
 	"time"
 
+	"kdag.dev/kdag/executor/run"
 	"kdag.dev/kdag/internal/model/kinds"
 	"kdag.dev/kdag/internal/moment"
 	"kdag.dev/kdag/planner"
@@ -27,20 +29,30 @@ func (p crdPlace) yieldFor(other crdPlace) time.Duration {
 	return time.Duration(max(0, (other.after-p.after+slowStep/2)/slowStep)) * patiencePerSlowStep
 }
 
-// placeCRDs notes where each CRD lies. The function levels is called only if there is a CRD.
-func (s *Stage) placeCRDs(heights map[moment.Moment]int, levels func() map[moment.Moment]int) {
+// placeCRDs notes where each CRD that the stage writes or deletes lies in its order.
+func (s *Stage) placeCRDs(order *moment.Graph, heights map[moment.Moment]int) {
+	levels := sync.OnceValue(func() map[moment.Moment]int { return order.Levels(s.longestWeight) })
 	for _, t := range s.Tasks {
-		if t.ID.GroupKind() == kinds.CRD {
+		if t.ID.GroupKind() == kinds.CRD && t.Action != planner.ActionAwait {
 			s.crds = append(s.crds, crdPlace{t, levels()[moment.Write(t.ID)], heights[moment.Write(t.ID)]})
 		}
 	}
 }
 
-// YieldToUrgentCRDs must be called before a task writes or deletes its object. For a CRD, it waits until the CRDs that longer
-// chains depend on are established, or gone. The server works through CRDs in the order of their writes, and a large one takes it a second.
-func (t *Task) YieldToUrgentCRDs(ctx context.Context) {
-	if t.ID.GroupKind() != kinds.CRD || t.hasYielded {
-		return
+// longestWeight is weight, with each step that may be slow taken to be slow.
+func (s *Stage) longestWeight(m moment.Moment) int {
+	action := s.byID[m.ID].Action
+	if m.Ended && (action == planner.ActionRun || action == planner.ActionAwait || action == planner.ActionApply && !kinds.BuiltIn(m.ID.GroupKind())) {
+		return slowStep
+	}
+	return s.weight(m)
+}
+
+// YieldToUrgentCRDs must be called before a task writes or deletes its object, and reports whether it waited. A CRD waits, once and for a limited
+// time, until the CRDs that longer chains depend on are established, or gone. The server takes CRDs in turn, and needs a second for a large one.
+func (t *Task) YieldToUrgentCRDs(ctx context.Context) (waited bool) {
+	if t.ID.GroupKind() != kinds.CRD || t.hasYielded || t.stage.byLevel {
+		return false
 	}
 	t.hasYielded = true
 	crds, began := t.stage.crds, time.Now()
@@ -48,7 +60,9 @@ func (t *Task) YieldToUrgentCRDs(ctx context.Context) {
 	for _, other := range crds {
 		// The step of a CRD with a conversion webhook also waits for that webhook's pods.
 		isGated := slices.ContainsFunc(other.task.Dependencies, func(e Edge) bool { return e.Holds == planner.Ready })
-		if patience := own.yieldFor(other); patience > 0 && !isGated && !t.stage.byLevel {
+		if patience := own.yieldFor(other); patience > 0 && !isGated && !Closed(other.task.Done()) {
+			waited = true
+			t.Waiting(run.ReasonNotReady, "lets more urgent CRDs go first")
 			select {
 			case <-other.task.Done():
 			case <-time.After(time.Until(began.Add(patience))):
@@ -56,4 +70,5 @@ func (t *Task) YieldToUrgentCRDs(ctx context.Context) {
 			}
 		}
 	}
+	return waited
 }

@@ -3,7 +3,6 @@ package task
 import (
 	"context"
 	"fmt"
-	"sync"
 	"time"
 
 	"kdag.dev/kdag/executor/run"
@@ -43,7 +42,7 @@ func NewStage(plan *planner.Plan, byLevel bool, reporter *progress.Reporter) *St
 	}
 	order := moment.GraphOf(plan.Steps, plan.Edges)
 	heights := order.Heights(s.weight)
-	s.placeCRDs(heights, sync.OnceValue(func() map[moment.Moment]int { return order.Levels(s.weight) }))
+	s.placeCRDs(order, heights)
 	for _, t := range s.Tasks {
 		passive := t.Action == planner.ActionGroup || t.Action == planner.ActionAwait
 		g.Nodes = append(g.Nodes, schedule.Node{Level: t.Level, Passive: passive, Priority: heights[moment.Write(t.ID)]})

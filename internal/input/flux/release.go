@@ -210,6 +210,8 @@ func (x *expansion) valuesOf(h *helmRelease) (texts []valuesText, settings chart
 		case !hasKey:
 			x.Refuse(at, fmt.Sprintf("%s reads the key %s, which %s %s lacks", h, key, id.Kind, id.Name))
 			continue
+		case value == standIn && from.TargetPath != "":
+			x.Note(at, fmt.Sprintf("%s reads %s %s, which git does not hold in plain text, so %s gets the value %q", h, id.Kind, id.Name, from.TargetPath, standIn))
 		case value == standIn:
 			x.Note(at, fmt.Sprintf("%s reads %s %s, which git does not hold in plain text, so it is rendered without those values", h, id.Kind, id.Name))
 		}

@@ -36,8 +36,8 @@ type Family struct {
 }
 
 // Judge sums up the workloads that a resource owns, directly or through other custom resources.
-// before is the resource before this run changed it, or nil. hasTrouble tells a workload whose pods show a cause.
-func Judge(owner, before *live.Object, workloads []*live.Object, hasTrouble func(*live.Object) bool) (f Family) {
+// hasTrouble tells a workload whose pods show a cause.
+func Judge(owner *live.Object, change Change, workloads []*live.Object, hasTrouble func(*live.Object) bool) (f Family) {
 	since := LastWritten(owner, fieldowner.Manager)
 	workloads = slices.SortedFunc(slices.Values(workloads), func(a, b *live.Object) int {
 		return cmp.Or(b.CreationTimestamp.Compare(a.CreationTimestamp.Time), a.ID().Compare(b.ID()))
@@ -62,7 +62,7 @@ func Judge(owner, before *live.Object, workloads []*live.Object, hasTrouble func
 		f.Count, f.Changed = f.Count+1, f.Changed || isTouched
 		f.Signature += fmt.Sprint(w.UID, w.Generation, verdict.State, " ")
 	}
-	f.Outdated = findOutdated(owner, before, workloads, f.Changed)
+	f.Outdated = findOutdated(owner, change, workloads, f.Changed)
 	return f
 }
 

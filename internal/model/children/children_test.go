@@ -44,7 +44,7 @@ func TestWhichWorkloadHoldsItsOwnerBack(t *testing.T) {
 		"a pod was evicted":          {[]*live.Object{workload(t, "Pod", "a", 0, "status: {phase: Failed}")}, ""},
 		"one pod of two is starting": {[]*live.Object{workload(t, "Pod", "a", 0, "status: {phase: Pending}")}, "a"},
 	} {
-		family := children.Judge(owner, nil, test.workloads, func(*live.Object) bool { return false })
+		family := children.Judge(owner, children.Change{}, test.workloads, func(*live.Object) bool { return false })
 		if got := cmp.Or(family.Pending, &live.Object{}).Name; got != test.want {
 			t.Errorf("%s: %q is pending, want %q", name, got, test.want)
 		}

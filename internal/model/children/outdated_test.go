@@ -26,6 +26,18 @@ func TestWhichWorkloadsShowThatARolloutHasNotStarted(t *testing.T) {
 		"a value that equals a tag by chance": {"keep: '15'", "keep: '16'", "image: r/db:15", none},
 		"an image that another field keeps":   {"main: {image: r/db:1}, backup: {image: r/db:1}", "main: {image: r/db:1}, backup: {image: r/db:2}", "image: r/db:1", none},
 		"an image that no workload has":       {"backup: {image: r/b:1}", "backup: {image: r/b:2}", "image: r/db:1", none},
+		"a tag is added, and taken":           {"image: r/db", "image: r/db:1", "+image: r/db:1", none},
+		"a tag is added":                      {"image: r/db", "image: r/db:1", "image: r/db", certain},
+		"a tag is added to a resolved image":  {"pod: {image: r/db}", "pod: {image: r/db:1}", "image: r/db@sha256:ab", none},
+		"a digest is added, and taken":        {"tag: '1.2'", "tag: 1.2@sha256:ab", "+image: r/db:1.2@sha256:ab", none},
+		"a digest is added, and dropped":      {"pod: {image: r/db:1}", "pod: {image: r/db:1@sha256:ab}", "+image: r/db:1", none},
+		"a new digest":                        {"image: r/db@sha256:ab", "image: r/db@sha256:cd", "image: r/db@sha256:ab", certain},
+		"a version is respelled":              {"version: 1.2.0", "version: v1.2.0", "image: r/db:v1.2.0", none},
+		"a version beside an image":           {"image: r/db:v3-slim, version: v3-slim", "image: r/db:v3-slim, version: v3", "image: r/db:v3-slim", none},
+		"a version that a sidecar has":        {"version: '15'", "version: '16'", "image: r/db:15 | image: r/exporter:v0.16.0", certain},
+		"a repository":                        {"repository: r/a, tag: '1'", "repository: r/b, tag: '1'", "image: r/a:1", certain},
+		"two images, of which one is taken":   {"a: {image: r/a:1}, b: {image: r/b:1}", "a: {image: r/a:2}, b: {image: r/b:2}", "image: r/a:1 | +image: r/b:2", certain},
+		"a protocol":                          {"protocol: TCP", "protocol: TLS", "image: r/db:1, ports: [{protocol: TCP}]", none},
 		"a retry":                             {"", "image: r/db:2", "image: r/db:1", certain},
 		"a registry with a port":              {"", "image: r:5000/db", "image: r:5000/db:1", none},
 		"an image resolved to its digest":     {"", "image: r/db:2", "image: r/db@sha256:ab", none},
@@ -54,9 +66,9 @@ func TestWhichWorkloadsShowThatARolloutHasNotStarted(t *testing.T) {
 			}
 			workloads = append(workloads, workload(t, "Deployment", "w", age, "spec: {replicas: 2, template: {spec: {containers: [{"+container+"}]}}}"))
 		}
-		found := children.Judge(workload(t, "Deployment", "db", 0, "spec: {"+test.after+"}"), before, workloads, func(*live.Object) bool { return false }).Outdated
+		found := children.Judge(workload(t, "Deployment", "db", 0, "spec: {"+test.after+"}"), children.Change{Before: before}, workloads, func(*live.Object) bool { return false }).Outdated
 		got := none
-		if found.Certain {
+		if found.Image != nil {
 			got = certain
 		} else if found.Reason != "" {
 			got = maybe
@@ -64,5 +76,22 @@ func TestWhichWorkloadsShowThatARolloutHasNotStarted(t *testing.T) {
 		if got != test.want {
 			t.Errorf("%s: %s (%s), want %s", name, got, found.Reason, test.want)
 		}
+	}
+}
+
+func TestARetryStillWaitsForANewVersion(t *testing.T) {
+	judge := func(change children.Change, images ...string) children.Outdated {
+		var workloads []*live.Object
+		for _, image := range images {
+			workloads = append(workloads, workload(t, "Deployment", "w", -time.Hour, "spec: {template: {spec: {containers: [{image: "+image+"}]}}}"))
+		}
+		return children.Judge(workload(t, "Deployment", "db", 0, "spec: {version: '2'}"), change, workloads, func(*live.Object) bool { return false }).Outdated
+	}
+	first := judge(children.Change{Before: workload(t, "Deployment", "db", 0, "spec: {version: '1'}")}, "r/db:1")
+	if retry := judge(children.Change{Image: first.Image}, "r/db:1"); retry.Image == nil {
+		t.Error("the retry does not wait")
+	}
+	if later := judge(children.Change{Image: first.Image}, "r/db:1", "r/db:v2"); later.Reason != "" {
+		t.Errorf("the new version runs, and yet %s", later.Reason)
 	}
 }

@@ -107,6 +107,14 @@ type Member struct {
 	Owner object.ID `json:"owner,omitzero"`
 	// Claims is set on a Secret. It lists the PVCs that were mounted beside it by a workload that has been removed.
 	Claims []object.ID `json:"claims,omitempty"`
+	// AwaitedImage is set on a custom resource whose operator had not started to roll out a new image when the last run ended.
+	AwaitedImage *ImageChange `json:"awaitedImage,omitempty"`
+}
+
+// An ImageChange replaces the image From by one that contains a value of To.
+type ImageChange struct {
+	From string   `json:"from"`
+	To   []string `json:"to"`
 }
 
 // Keep says why an object stays on a delete, and on a prune. Empty means that it may go.

@@ -10,12 +10,11 @@ type Timings struct {
 	// It and the next three count from when both the resource and its operators are in place.
 	StatusGrace time.Duration
 	// RecoveryGrace is how long a bad status from before the write has to change before it counts as a failure.
-	// A workload has as long to lose a value, other than an image, that the write replaced in its owner.
+	// An operator has as long to change a workload that still has a value which the write replaced.
 	RecoveryGrace time.Duration
 	// DeclaredGrace is how long a declared dependant waits for a status that only the CRD's schema suggests.
 	DeclaredGrace time.Duration
 	// SilenceLimit is how long a kind that is known to report may have no status, while its operator is ready.
-	// A workload has as long to lose an image that the write replaced in its owner.
 	SilenceLimit time.Duration
 	// Quiet is how long a changed custom resource, and what it owns, must stay ready and unchanged.
 	Quiet time.Duration
