@@ -198,6 +198,12 @@ func TestKustomizePatchesAChart(t *testing.T) {
 	wantEqual(t, []any{site.Release.String(), len(site.GetAnnotations())}, []any{"prod/site", 0})
 }
 
+func TestTwoChartsOnOneLineOfAKustomizationAreTwoReleases(t *testing.T) {
+	chart("charts/web", "templates/a.yaml", showing(".Release.Name")).and(files{
+		"kustomization.yaml": "helmCharts: [{name: web, releaseName: one}, {name: web, releaseName: two}]"}).enter(t)
+	wantPlaces(t, loadPaths(t, "."), "default/configmap/one charts/web/templates/a.yaml", "default/configmap/two charts/web/templates/a.yaml")
+}
+
 func TestReleasesAreRecognisedInRenderedOutput(t *testing.T) {
 	from := func(template, name, instance string) string {
 		return "# Source: " + template + "\n" + configMap(name) + "  labels: {app.kubernetes.io/instance: '" + instance + "'}\n"

@@ -262,7 +262,7 @@ chmod +x "$folder/kdag-helm"`
 
 func TestASecretSettingOfAnUnselectedReleaseRefusesNothing(t *testing.T) {
 	corpus.Program(t, "helmfile")
-	chart("web", "templates/a.yaml", showing(".Values.size")).and(files{"values.yaml.gotmpl": "size: {{ .Environment.Values.size }}",
+	chart("web", "templates/a.yaml", showing(".Values.size")).and(files{"values.yaml.gotmpl": "size: {{ len .Environment.Values }}",
 		"helmfile.yaml.gotmpl": `releases:
 - {name: web, chart: ./web, values: [values.yaml.gotmpl]}
 - {name: other, chart: ./web, set: [{name: a, value: 'ref+echo://hidden'}]}`}).enter(t)
@@ -271,5 +271,20 @@ func TestASecretSettingOfAnUnselectedReleaseRefusesNothing(t *testing.T) {
 	must(t, err)
 	if len(bundle.Objects) != 1 {
 		t.Errorf("got %d objects, want that of the release web", len(bundle.Objects))
+	}
+}
+
+func TestARefValueInATemplateOfValuesIsHidden(t *testing.T) {
+	corpus.Program(t, "helmfile")
+	chart("web", "templates/a.yaml", showing(".Values")).and(files{"direct": "first-from-a-store", "passed": "second-from-a-store",
+		"values.yaml.gotmpl": "db:\n  url: ref+file://direct\n  host: {{ .Environment.Name }}-host\nlink: {{ .Values.link }}",
+		"helmfile.yaml.gotmpl": "environments: {default: {values: [{link: 'ref+file://passed'}]}}\n---\n" +
+			"releases: [{name: web, chart: ./web, values: [values.yaml.gotmpl]}]",
+	}).enter(t)
+	hidden := loadPaths(t, "helmfile.yaml.gotmpl").Objects[0].Release.Hidden
+	for value, want := range map[string]bool{"first-from-a-store": true, "second-from-a-store": true, "default-host": false} {
+		if slices.Contains(hidden, value) != want {
+			t.Errorf("%s is hidden: want %t, with %q", value, want, hidden)
+		}
 	}
 }

@@ -65,15 +65,14 @@ func Apply(objects []*object.Object, options Options) (*Plan, error) {
 		onFailure, hookErr = in.hooks(options, annotations.OnFailure).finishApply()
 	}
 	b := in.applying(options)
-	b.warnOfIdleSelectors(in)
-	b.findings = append(b.findings, fluxFindings(b.index, in.nodes)...)
 	plan, err := b.finishApply() // this needs the most memory, and comes last so that the input's nodes are freed
 	plan.OnFailure = onFailure
 	return plan, cmp.Or(err, hookErr)
 }
 
+// applying makes the steps and the edges of an apply, and the findings about the input as a whole.
 func (in input) applying(options Options) builder {
-	return in.buildApply(options, func(n *node) Action {
+	b := in.buildApply(options, func(n *node) Action {
 		switch {
 		case n.declares.Hook != nil && options.restoresOnRollback(n):
 			return n.asHook(UpgradeHooks.phases()...)
@@ -84,6 +83,9 @@ func (in input) applying(options Options) builder {
 		}
 		return ActionApply
 	})
+	b.warnOfIdleSelectors(in)
+	b.findings = append(b.findings, fluxFindings(b.index, in.nodes)...)
+	return b
 }
 
 // buildApply runs the apply rules on the objects to which pick gives an action.

@@ -2,7 +2,6 @@ package planner
 
 import (
 	"slices"
-	"strings"
 
 	"kdag.dev/kdag/internal/model/admission"
 	"kdag.dev/kdag/internal/model/field"
@@ -10,6 +9,11 @@ import (
 	"kdag.dev/kdag/internal/model/pods"
 	"kdag.dev/kdag/object"
 )
+
+// serviceCallers lists the objects that can make the API server call a Service: webhook configurations, APIServices and CRDs.
+func (x *index) serviceCallers() []*node {
+	return append(x.all(admission.CallerKinds...), x.byKind[kinds.CRD]...)
+}
 
 // servicesOf lists the Services that the API server calls for a webhook
 // configuration, an APIService or a CRD. The node may be nil.
@@ -30,8 +34,6 @@ func (x *index) selectedWorkloads(service *node) []*node {
 	return filter(x.workloads[service.ID.Namespace], func(n *node) bool { return !n.runsToEnd() && pods.Selected(n.pods, selector) })
 }
 
-func (n *node) runsToEnd() bool { return n.kind() == kinds.Job || n.kind() == kinds.CronJob }
-
 // backendsOf lists the input's Services among those that servicesOf lists, and their workloads.
 func (x *index) backendsOf(n *node) []*node {
 	var parts []*node
@@ -41,54 +43,4 @@ func (x *index) backendsOf(n *node) []*node {
 		}
 	}
 	return parts
-}
-
-// uses lists the objects of the input that must stay for this one to go on working.
-func (x *index) uses(n *node) []*node {
-	used := slices.Concat(x.bindingsOf(n), x.storageOf(n), x.pvcsOf(n), x.aggregated(n), []*node{x.roleOf(n), x.tokenAccount(n)})
-	for _, r := range n.references() {
-		used = append(used, x.byID[r.ID], x.issued[r.ID])
-	}
-	if n.kind() == kinds.Certificate {
-		used = append(used, x.issuerOf(n))
-	}
-	return filter(used, func(n *node) bool { return n != nil })
-}
-
-// pvcsOf lists the input's PVCs that a StatefulSet's volumeClaimTemplates name.
-func (x *index) pvcsOf(n *node) []*node {
-	if n.kind() != kinds.StatefulSet {
-		return nil
-	}
-	var candidates []*node
-	for _, template := range field.Maps(n.Object.Object, "spec", "volumeClaimTemplates") {
-		candidates = append(candidates, x.pvcs[idOf(kinds.PVC, n.ID.Namespace, field.String(template, "metadata", "name")+"-"+n.ID.Name)]...)
-	}
-	return filter(candidates, func(pvc *node) bool {
-		_, ok := pods.PVCOrdinal(n.Object.Object, pvc.ID.Name)
-		return ok
-	})
-}
-
-// withoutOrdinal cuts a PVC's name at its last dash, so that all the PVCs of one template share a key.
-func withoutOrdinal(pvc object.ID) object.ID {
-	pvc.Name = pvc.Name[:max(0, strings.LastIndex(pvc.Name, "-"))]
-	return pvc
-}
-
-// transitiveUses lists some objects, and all that they use, directly or not.
-func (x *index) transitiveUses(roots []*node) []*node { return closure(roots, x.uses) }
-
-// closure lists the roots and all that next leads to, nearest first.
-func closure[T comparable](roots []T, next func(T) []T) []T {
-	var found []T
-	seen := map[T]bool{}
-	for queue := slices.Clone(roots); len(queue) > 0; queue = queue[1:] {
-		if n := queue[0]; !seen[n] {
-			seen[n] = true
-			found = append(found, n)
-			queue = append(queue, next(n)...)
-		}
-	}
-	return found
 }

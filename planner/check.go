@@ -24,10 +24,7 @@ var checks = []func(checker){checkNamespaces, checkKinds, checkPodReferences, ch
 // fresh one. The namespace is the run's default, and is taken to exist. A cycle
 // is a finding; the error is for input that cannot be read, as in [Apply].
 func Check(objects []*object.Object, namespace string, options Options) ([]Finding, error) {
-	in := read(objects)
-	b := in.applying(options)
-	b.warnOfIdleSelectors(in)
-	b.findings = append(b.findings, fluxFindings(b.index, in.nodes)...)
+	b := read(objects).applying(options)
 	_, err := b.finishApply()
 	if cycles, ok := errors.AsType[*CycleError](err); ok {
 		for _, loop := range cycles.Loops {
@@ -124,26 +121,6 @@ func (x *index) isProvided(id object.ID) bool {
 // providesKind reports whether the config names the object's kind or group, with no object in mind.
 func (x *index) providesKind(n *node) bool {
 	return slices.ContainsFunc(x.config.Provided, func(s config.Selector) bool { return s.Name == "" && s.Namespace == "" && s.MatchesID(n.ID) })
-}
-
-func checkBackends(c checker) {
-	for _, n := range c.all(kinds.MutatingWebhooks, kinds.ValidatingWebhooks, kinds.APIService, kinds.CRD) {
-		for _, id := range servicesOf(n) {
-			service := c.find(kinds.Service, id.Namespace, id.Name)
-			switch {
-			case service == nil:
-				c.missing("missing-backend", n, id, "calls "+id.Short(), c.creators(id))
-			case len(c.selectedWorkloads(service)) == 0 && hasSelector(service) && !c.reported[id]:
-				c.reported[id] = true
-				f := Finding{Error, "missing-backend", n.ID, service.Object.SourceOf("spec", "selector"),
-					fmt.Sprintf("%s calls %s, which selects no workload in the input", n.ID.Short(), id.Short()), "correct the selector, or add the workload"}
-				if len(c.creators(idOf(kinds.Deployment, id.Namespace, ""))) > 0 {
-					f.Severity = Warning
-				}
-				c.findings = append(c.findings, f)
-			}
-		}
-	}
 }
 
 func checkDependencies(c checker) {

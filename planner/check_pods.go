@@ -1,13 +1,11 @@
 package planner
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"kdag.dev/kdag/internal/model/field"
 	"kdag.dev/kdag/internal/model/kinds"
 	"kdag.dev/kdag/object"
 )
@@ -57,22 +55,4 @@ func (c checker) mayBeGenerated(id object.ID) bool {
 		return n.ID.Namespace == id.Namespace && isCustom(n) &&
 			(strings.HasPrefix(id.Name, n.ID.Name) || n.text("spec", "target", "name") == id.Name || n.text("spec", "secretName") == id.Name)
 	})
-}
-
-func hasSelector(service *node) bool {
-	return len(field.Map(service.Object.Object, "spec", "selector")) > 0
-}
-
-// checkWebhookLocks finds a webhook that installs well, and locks the cluster the day that its pods all stop.
-func checkWebhookLocks(c checker) {
-	for _, w := range c.webhookConfigs() {
-		for _, part := range w.backend {
-			if webhook := w.refuser(c.podRequests(part)...); webhook != "" && !c.reported[w.ID] {
-				c.reported[w.ID] = true
-				c.findings = append(c.findings, Finding{Warning, "webhook-lock", w.ID, w.Object.Source,
-					fmt.Sprintf("%s fails closed and intercepts the pods of its own backend, %s: if they all stop, none can start again", webhook, part.ID.Short()),
-					"exempt the backend's namespace with a namespaceSelector"})
-			}
-		}
-	}
 }

@@ -85,15 +85,6 @@ func stepsOf(picked []*node) (steps []*node) {
 	return steps
 }
 
-// repeatedHookRule keeps the runs of one hook apart, since they are one object.
-func repeatedHookRule(b applyBuilder) {
-	for i, n := range b.objects {
-		if n.ID.Run > 0 {
-			b.add(&link{from: n, to: b.objects[i-1], Edge: Edge{Until: Ready, Hard: true, Reason: "this is the same hook, in an earlier phase"}})
-		}
-	}
-}
-
 // neededBeforeHook lists the objects that do not exist yet, and without which the pods of a Helm pre hook cannot do their work.
 // Helm would create them after the hook, and so never.
 func (x *index) neededBeforeHook(hook *node) (needed []*node) {

@@ -110,3 +110,17 @@ func filter[T any](items []T, keep func(T) bool) []T {
 	}
 	return kept
 }
+
+// closure lists the roots and all that next leads to, nearest first.
+func closure[T comparable](roots []T, next func(T) []T) []T {
+	var found []T
+	seen := map[T]bool{}
+	for queue := slices.Clone(roots); len(queue) > 0; queue = queue[1:] {
+		if n := queue[0]; !seen[n] {
+			seen[n] = true
+			found = append(found, n)
+			queue = append(queue, next(n)...)
+		}
+	}
+	return found
+}

@@ -7,6 +7,7 @@ import (
 	"kdag.dev/kdag/internal/model/field"
 	"kdag.dev/kdag/internal/model/kinds"
 	"kdag.dev/kdag/internal/model/pods"
+	"kdag.dev/kdag/object"
 )
 
 // A node is a step while it is planned.
@@ -32,3 +33,28 @@ func (n *node) outside() bool { return n.Object == nil && n.Action == ActionAwai
 func (n *node) text(path ...string) string { return field.String(n.Object.Object, path...) }
 
 func isCustom(n *node) bool { return n.Object != nil && !kinds.BuiltIn(n.kind()) }
+
+func (n *node) runsToEnd() bool { return n.kind() == kinds.Job || n.kind() == kinds.CronJob }
+
+// runsOnce reports whether an object is a Job, or a Pod that is a hook.
+func (n *node) runsOnce() bool {
+	return n.kind() == kinds.Job || n.kind() == kinds.Pod && n.declares.Hook != nil
+}
+
+func (n *node) release() *object.Release {
+	if n.Object == nil {
+		return nil
+	}
+	return n.Object.Release
+}
+
+// byRelease groups nodes by the String of their release, and leaves out those that have none.
+func byRelease(nodes []*node) map[string][]*node {
+	members := map[string][]*node{}
+	for _, n := range nodes {
+		if release := n.release(); release != nil {
+			members[release.String()] = append(members[release.String()], n)
+		}
+	}
+	return members
+}

@@ -62,7 +62,7 @@ func (b builder) startupRequests(n *node) []admission.Request {
 			return r
 		}
 		requests = append(requests, pod, like(kinds.Pod, "pods/binding", creating), like(kinds.Pod, "pods/status", updating),
-			like(schema.GroupKind{Group: "discovery.k8s.io", Kind: "EndpointSlice"}, "endpointslices", writing))
+			like(kinds.EndpointSlice, "endpointslices", writing))
 		switch n.kind() {
 		case kinds.Deployment:
 			requests = append(requests, like(kinds.ReplicaSet, "replicasets", writing))

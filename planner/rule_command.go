@@ -115,7 +115,7 @@ func (b ruleBuilder) waitIfPossible(later, earlier *node, reason string) {
 	}
 }
 
-// releasesOf lists those of some nodes, each once.
+// releasesOf lists the releases of some nodes, each once.
 func releasesOf(nodes []*node) (releases []*object.Release) {
 	members := byRelease(nodes)
 	for _, name := range slices.Sorted(maps.Keys(members)) {

@@ -56,6 +56,9 @@ func (b ruleBuilder) followDependsOn(unmatched func(*node, annotations.Dependenc
 	}
 }
 
+// hasWildcard reports whether a selector can match more than one name. An empty name matches all.
+func hasWildcard(s selector.Selector) bool { return s.Name == "" || strings.ContainsAny(s.Name, "*?") }
+
 // A patternKey is all that the targets of a wildcard depend on.
 type patternKey struct {
 	like, annotation, namespace string
@@ -76,7 +79,7 @@ func (x *index) patternsInUse() map[patternKey]*pattern {
 	patterns := map[patternKey]*pattern{}
 	for _, n := range x.objects {
 		for _, d := range n.declares.After {
-			if key := patternKeyOf(n, d); d.ID.Name == "" && (d.Like.Name == "" || strings.ContainsAny(d.Like.Name, "*?")) {
+			if key := patternKeyOf(n, d); d.ID.Name == "" && hasWildcard(d.Like) {
 				patterns[key] = cmp.Or(patterns[key], &pattern{})
 				patterns[key].users++
 			}
@@ -112,7 +115,7 @@ func (x *index) targets(n *node, d annotations.Dependency, byName map[string][]*
 		return filter([]*node{x.byID[d.ID]}, func(target *node) bool { return target != nil })
 	}
 	candidates := byName[d.Like.Name]
-	if d.Like.Name == "" || strings.ContainsAny(d.Like.Name, "*?") {
+	if hasWildcard(d.Like) {
 		candidates = filter(x.objects, func(other *node) bool { return other != n })
 	}
 	found := filter(candidates, func(other *node) bool { return d.Like.MatchesID(other.ID) })
@@ -130,7 +133,7 @@ func (b applyBuilder) outsideTargets(n *node, d annotations.Dependency, source o
 	if d.ID.Name != "" {
 		return b.insideOrOutside(n, d.ID, source)
 	}
-	if kind, ok := b.resolveKind(d.Like); ok && d.Like.Name != "" && !strings.ContainsAny(d.Like.Name, "*?") {
+	if kind, ok := b.resolveKind(d.Like); ok && !hasWildcard(d.Like) {
 		id := idOf(kind, cmp.Or(d.Like.Namespace, n.ID.Namespace), d.Like.Name)
 		if crd := b.definitions[kind]; kinds.ClusterScoped(kind) || crd != nil && crd.text("spec", "scope") == "Cluster" {
 			id.Namespace = ""

@@ -21,7 +21,7 @@ var (
 
 // jobServiceRule holds a Job until the workloads behind each Service that it names are available,
 // since a migration that cannot reach its database may fail for good. The edge is
-// soft and comes last, so that it gives way where the workload itself waits for the Job.
+// soft and the rule runs late, so that it gives way where the workload itself waits for the Job.
 func jobServiceRule(b applyBuilder) {
 	for _, job := range filter(b.objects, (*node).runsOnce) {
 		for _, id := range hostsIn(b.settingsOf(job), job.ID.Namespace) {
@@ -38,18 +38,13 @@ func jobServiceRule(b applyBuilder) {
 	}
 }
 
-// maySetUp tells a Job that a Service's pods may be waiting for: it can write
+// maySetUp reports whether a Service's pods may be waiting for a Job: the Job can write
 // their certificate or settings, or it can reach them before they are ready, as to form a cluster.
 func (x *index) maySetUp(job, service *node) bool {
 	publishesEarly := field.Bool(service.Object.Object, "spec", "publishNotReadyAddresses")
 	return publishesEarly || slices.ContainsFunc([]string{"secrets", "configmaps"}, func(resource string) bool {
 		return slices.Contains(x.holders(right{namespace: service.ID.Namespace, resource: resource, verbs: "create update patch"}), job)
 	})
-}
-
-// runsOnce tells a Job, or a Pod that is a hook.
-func (n *node) runsOnce() bool {
-	return n.kind() == kinds.Job || n.kind() == kinds.Pod && n.declares.Hook != nil
 }
 
 // settingsOf gives the command lines and variables of an object's pods, and the entries of the ConfigMaps and Secrets that they use.

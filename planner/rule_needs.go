@@ -7,8 +7,6 @@ import (
 
 	"kdag.dev/kdag/internal/model/annotations"
 	"kdag.dev/kdag/internal/model/kinds"
-	"kdag.dev/kdag/internal/model/rules"
-	"kdag.dev/kdag/object"
 )
 
 // needsRule holds all of a release, hooks too, until the releases that it needs are ready.
@@ -57,41 +55,4 @@ func (b ruleBuilder) releaseGroup(name string, members []*node) *node {
 		b.declare(group, n, Edge{Until: Ready, Reason: "it is in the release " + name, Source: n.Object.Source}).yields = true
 	}
 	return group
-}
-
-// byRelease groups nodes by the String of their release, and leaves out those that have none.
-func byRelease(nodes []*node) map[string][]*node {
-	members := map[string][]*node{}
-	for _, n := range nodes {
-		if release := n.release(); release != nil {
-			members[release.String()] = append(members[release.String()], n)
-		}
-	}
-	return members
-}
-
-func (n *node) release() *object.Release {
-	if n.Object == nil {
-		return nil
-	}
-	return n.Object.Release
-}
-
-// inferredNeeds notes each entry of needs that the rules would have found.
-func (c checker) inferredNeeds() (notes []Finding) {
-	type pair struct{ from, to string }
-	noted := map[pair]bool{}
-	for _, l := range c.links {
-		from, to := l.from.release(), l.to.release()
-		if from == nil || to == nil || l.declared || l.Rule == rules.Needs {
-			continue
-		}
-		if p := (pair{from.String(), to.String()}); !noted[p] && slices.Contains(from.Needs, p.to) {
-			noted[p] = true
-			notes = append(notes, Finding{Note, "inferred-need", l.From, from.SourceOfNeed(p.to),
-				fmt.Sprintf("%s needs %s, and kdag infers that: %s waits for %s (%s)", p.from, p.to, l.From.Short(), l.To.Short(), l.Rule),
-				"keep it if the pods need that release to be running; otherwise remove it from needs, so that the release starts sooner"})
-		}
-	}
-	return notes
 }

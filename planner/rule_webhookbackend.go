@@ -12,18 +12,18 @@ import (
 // The exception is a fail-closed webhook that could stop its own backend from starting.
 func webhookBackendRule(b applyBuilder, needs backendNeeds) {
 	for _, w := range b.webhookConfigs() {
-		release := OnFailure
+		giveUp := OnFailure
 		if w.strict {
-			release = Never
+			giveUp = Never
 		}
 		// The guards come first, so that they are the last to be dropped on a cycle.
 		for _, n := range needs[w] {
 			b.guardStartup(w, n)
 		}
 		for _, n := range w.backend {
-			b.infer(w.node, n, Edge{Until: Applied, GiveUp: release, Reason: "this is part of its backend"})
+			b.infer(w.node, n, Edge{Until: Applied, GiveUp: giveUp, Reason: "this is part of its backend"})
 		}
-		// The backend's own edges to these are released on a failure, which would register a strict webhook with no backend.
+		// The backend's own edges to these are given up on a failure, which would register a strict webhook with no backend.
 		for _, n := range filter(b.transitiveUses(w.backend), func(n *node) bool { return w.strict && !slices.Contains(w.backend, n) }) {
 			e := Edge{Until: Applied, GiveUp: Never, Reason: "its backend needs this"}
 			if slices.ContainsFunc(w.backend, func(part *node) bool { return b.waitsForReady(part, n) }) {
@@ -38,7 +38,7 @@ func webhookBackendRule(b applyBuilder, needs backendNeeds) {
 		}
 		if len(w.backend) > 0 && slices.ContainsFunc(w.webhooks, func(h admission.Webhook) bool { return h.FailClosed && !h.HasRules() }) {
 			for _, n := range w.settings(b.index) {
-				b.infer(w.node, n, Edge{Until: Applied, GiveUp: release, Reason: "its backend will give it rules that may cover this"})
+				b.infer(w.node, n, Edge{Until: Applied, GiveUp: giveUp, Reason: "its backend will give it rules that may cover this"})
 			}
 		}
 	}

@@ -24,7 +24,7 @@ func (x *index) webhookConfigs() []*webhookConfig {
 	if x.configs != nil {
 		return x.configs
 	}
-	for _, n := range x.all(kinds.MutatingWebhooks, kinds.ValidatingWebhooks, kinds.APIService) {
+	for _, n := range x.all(admission.CallerKinds...) {
 		w := &webhookConfig{node: n, webhooks: admission.Webhooks(n.Object), backend: x.backendsOf(n)}
 		w.strict = n.kind() == kinds.APIService || slices.ContainsFunc(w.webhooks, func(h admission.Webhook) bool { return h.FailClosed })
 		x.configs = append(x.configs, w)

@@ -66,7 +66,8 @@ type Options struct {
 	// Hidden are values to keep out of messages, as those of Secrets are.
 	Hidden []string
 
-	// Load says how ApplyInputs, DeleteInputs and Load read their inputs. The run sets its Namespace, Scope and Helm.Cluster.
+	// Load says how ApplyInputs, DeleteInputs and Load read their inputs.
+	// The run sets its Namespace and Scope, and renders for its own cluster whatever Helm.Cluster is.
 	Load object.LoadOptions
 
 	// OnInput gets the input when it has been rendered and checked, before anything is written. An error ends the run.

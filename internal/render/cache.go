@@ -9,6 +9,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
 	"kdag.dev/kdag/internal/input/chart"
 	"kdag.dev/kdag/internal/model/annotations"
 	"kdag.dev/kdag/internal/model/field"
@@ -25,7 +27,7 @@ var useCache = true
 // cacheHolds reports whether a release's stored render is what a render would give now.
 func (f *projectedCluster) cacheHolds(ctx context.Context, r *rendering) bool {
 	stored := r.stored
-	if !useCache || stored == nil || len(stored.Faults) > 0 || f.mustRerender(r) || !strings.HasPrefix(stored.digest, r.inputDigest()) ||
+	if !useCache || stored == nil || len(stored.Faults) > 0 || f.mustRerender(r) || !r.hasInputOf(stored) ||
 		!r.installed.Release.Traced || r.Templates.RunsProgram() || generate.Due(stored.Results, time.Now()) {
 		return false
 	}
@@ -117,4 +119,39 @@ func (f *projectedCluster) digestOnceApplied(ctx context.Context, r *rendering, 
 		return applied.digest(ctx, r, again), again.lookups
 	}
 	return out.digest, out.lookups
+}
+
+// stableView returns the fields of a lookup result that an apply does not change, for a digest.
+// It adds the values that charts look up because they are only made at run time, such as a Service's address.
+func stableView(live, declared map[string]any, listed bool) map[string]any {
+	switch {
+	case live == nil && declared == nil:
+		return nil
+	case declared != nil && declared["kind"] == "Service":
+		return map[string]any{"declared": declared, "ip": field.String(live, "spec", "clusterIP"), "status": field.Map(live, "status")}
+	case declared != nil && declared["kind"] == "Secret":
+		return map[string]any{"declared": declared, "data": chart.Merge(field.Map(live, "data"), field.Map(declared, "data"))}
+	case declared != nil:
+		return declared
+	}
+	obj := field.Copy(live)
+	for _, name := range []string{"resourceVersion", "generation", "managedFields"} {
+		unstructured.RemoveNestedField(obj, "metadata", name)
+	}
+	if listed { // such as the Nodes, whose status changes all the time
+		delete(obj, "status")
+	}
+	return obj
+}
+
+// DigestOfAnswer covers the cluster's answer to a lookup, which may be nil, but for the fields that change all the time.
+func DigestOfAnswer(live map[string]any) string {
+	if _, isList := live["items"]; !isList {
+		return unit.Hash(stableView(live, nil, false))
+	}
+	var items []any
+	for _, item := range field.Maps(live, "items") {
+		items = append(items, stableView(item, nil, true))
+	}
+	return unit.Hash(items...)
 }

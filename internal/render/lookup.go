@@ -11,7 +11,6 @@ import (
 	"sync"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"kdag.dev/kdag/internal/input/chart"
@@ -19,7 +18,6 @@ import (
 	"kdag.dev/kdag/internal/model/field"
 	"kdag.dev/kdag/internal/model/payload"
 	"kdag.dev/kdag/internal/model/redact"
-	"kdag.dev/kdag/internal/model/unit"
 	"kdag.dev/kdag/object"
 )
 
@@ -75,29 +73,6 @@ func overlay(live, declared map[string]any, _ bool) map[string]any {
 		return nil
 	}
 	return field.Copy(chart.Merge(live, declared))
-}
-
-// stableView returns the fields of a lookup result that an apply does not change, for a digest.
-// It adds the values that charts look up because they are only made at run time, such as a Service's address.
-func stableView(live, declared map[string]any, listed bool) map[string]any {
-	switch {
-	case live == nil && declared == nil:
-		return nil
-	case declared != nil && declared["kind"] == "Service":
-		return map[string]any{"declared": declared, "ip": field.String(live, "spec", "clusterIP"), "status": field.Map(live, "status")}
-	case declared != nil && declared["kind"] == "Secret":
-		return map[string]any{"declared": declared, "data": chart.Merge(field.Map(live, "data"), field.Map(declared, "data"))}
-	case declared != nil:
-		return declared
-	}
-	obj := field.Copy(live)
-	for _, name := range []string{"resourceVersion", "generation", "managedFields"} {
-		unstructured.RemoveNestedField(obj, "metadata", name)
-	}
-	if listed { // such as the Nodes, whose status changes all the time
-		delete(obj, "status")
-	}
-	return obj
 }
 
 // asServed gives a declared object as a server would return it, but for what only a server can add.
@@ -203,43 +178,10 @@ func (r *rendering) ownObject(objects []*object.Object, lookup object.Lookup) *o
 	return nil
 }
 
-// DigestOfAnswer covers the cluster's answer to a lookup, which may be nil, but for the fields that change all the time.
-func DigestOfAnswer(live map[string]any) string {
-	if _, isList := live["items"]; !isList {
-		return unit.Hash(stableView(live, nil, false))
-	}
-	var items []any
-	for _, item := range field.Maps(live, "items") {
-		items = append(items, stableView(item, nil, true))
-	}
-	return unit.Hash(items...)
-}
-
 // dataOf returns the decoded values of a Secret, or the data of any other object.
 func dataOf(content map[string]any) map[string]string {
 	if content["kind"] == "Secret" {
 		return redact.SecretValues(content)
 	}
 	return field.StringMap(content, "data")
-}
-
-// noteRenames finds the objects to which a kustomization has given a prefix, a suffix or another namespace.
-// The live Secrets have those names, so the chart is rendered again with them.
-func (r *rendering) noteRenames(built []*object.Object) {
-	renamed := map[object.Lookup]object.Lookup{}
-	for _, o := range r.objects() {
-		var closest *object.Object
-		for _, b := range built {
-			isIt := b.Release == r.Release && b.Source.File == o.Source.File && b.GetKind() == o.GetKind() && strings.Contains(b.GetName(), o.GetName())
-			if isIt && (closest == nil || len(b.GetName()) < len(closest.GetName())) {
-				closest = b
-			}
-		}
-		if closest != nil && r.lookupFor(closest) != r.lookupFor(o) {
-			renamed[r.lookupFor(o)] = r.lookupFor(closest)
-		}
-	}
-	if r.renamed == nil && len(renamed) > 0 {
-		r.renamed, r.current = renamed, nil
-	}
 }

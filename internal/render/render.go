@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 	"sync"
 
 	"kdag.dev/kdag/internal/input"
@@ -168,4 +169,25 @@ func (l *renderer) failed() error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	return l.clusterErr
+}
+
+// noteRenames finds the objects to which a kustomization has given a prefix, a suffix or another namespace.
+// The live Secrets have those names, so the chart is rendered again with them.
+func (r *rendering) noteRenames(built []*object.Object) {
+	renamed := map[object.Lookup]object.Lookup{}
+	for _, o := range r.objects() {
+		var closest *object.Object
+		for _, b := range built {
+			isIt := b.Release == r.Release && b.Source.File == o.Source.File && b.GetKind() == o.GetKind() && strings.Contains(b.GetName(), o.GetName())
+			if isIt && (closest == nil || len(b.GetName()) < len(closest.GetName())) {
+				closest = b
+			}
+		}
+		if closest != nil && r.lookupFor(closest) != r.lookupFor(o) {
+			renamed[r.lookupFor(o)] = r.lookupFor(closest)
+		}
+	}
+	if r.renamed == nil && len(renamed) > 0 {
+		r.renamed, r.current = renamed, nil
+	}
 }

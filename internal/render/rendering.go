@@ -3,16 +3,12 @@ package render
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"maps"
 	"reflect"
 	"slices"
 	"strings"
-	"sync/atomic"
 	"text/template"
 	"time"
-
-	"golang.org/x/sync/errgroup"
 
 	"kdag.dev/kdag/internal/model/annotations"
 	"kdag.dev/kdag/internal/model/field"
@@ -21,9 +17,6 @@ import (
 	"kdag.dev/kdag/internal/render/generate"
 	"kdag.dev/kdag/object"
 )
-
-// maxRounds bounds the renders of one release. Each round can add APIs that another chart asks for.
-const maxRounds = 6
 
 // A rendering is one Chart unit on its way to objects.
 type rendering struct {
@@ -51,50 +44,6 @@ type output struct {
 	digest string
 	// unchanged is set if it has the same objects as the stored render.
 	unchanged bool
-}
-
-// renderReleases renders every chart against the cluster as it will be: with the
-// CRDs and the objects of the rest of the input. It repeats until no chart would see anything new.
-func (l *renderer) renderReleases(ctx context.Context, plain []*object.Object) *projectedCluster {
-	if len(l.renderings) == 0 {
-		return nil
-	}
-	l.eachRendering(func(r *rendering) { l.loadStoredRender(ctx, r) })
-	// Those with CRDs go first, which spares most of the others a second render.
-	projected := l.project(ctx, plain, l.renderings)
-	l.eachRendering(func(r *rendering) {
-		if r.Templates != nil && r.current == nil && r.stored == nil && r.Templates.MayDefineKinds() {
-			projected.refresh(ctx, r)
-		}
-	})
-	for round := 1; ctx.Err() == nil && l.failed() == nil; round++ {
-		projected = l.project(ctx, plain, l.renderings)
-		var changed atomic.Pointer[rendering]
-		l.eachRendering(func(r *rendering) {
-			if projected.refresh(ctx, r) {
-				changed.Store(r)
-			}
-		})
-		r := changed.Load()
-		if r == nil {
-			break
-		}
-		if round == maxRounds {
-			r.current.Faults = append(r.current.Faults, r.fault(fmt.Sprintf("its objects still change after %d renders: "+
-				"it and another release each depend on what the other makes, through lookup or Capabilities", round)))
-			break
-		}
-	}
-	return projected
-}
-
-func (l *renderer) eachRendering(do func(*rendering)) {
-	var all errgroup.Group
-	all.SetLimit(16) // lookups wait on the network, so this is more than there are processors
-	for _, r := range l.renderings {
-		all.Go(func() error { do(r); return nil })
-	}
-	_ = all.Wait()
 }
 
 func (r *rendering) fault(message string) object.Fault {
@@ -150,7 +99,7 @@ func (f *projectedCluster) renderRelease(ctx context.Context, r *rendering) *out
 	}
 	stored, readsRevision := r.stored, slices.ContainsFunc([]string{"IsInstall", "IsUpgrade", "Revision"}, r.Templates.Mentions)
 	// A new input may change what only an upgrade renders. Helm's own record has no digest to tell a new input by.
-	newInput := stored != nil && stored.digest != "" && !strings.HasPrefix(stored.digest, r.inputDigest())
+	newInput := stored != nil && stored.digest != "" && !r.hasInputOf(stored)
 	if stored != nil && !f.mustRerender(r) && (!newInput || !readsRevision || stored.revision > 1) {
 		out := f.renderLike(ctx, r, stored)
 		if !newInput {
@@ -273,6 +222,11 @@ func (f *projectedCluster) solve(ctx context.Context, r *rendering, revision int
 // inputDigest covers what the user gave. It is the first part of a release's Digest.
 func (r *rendering) inputDigest() string {
 	return unit.Hash(r.Templates.Digest(), r.Release.String()) + "-"
+}
+
+// hasInputOf reports whether the release has the chart and the values that an output was rendered from.
+func (r *rendering) hasInputOf(out *output) bool {
+	return strings.HasPrefix(out.digest, r.inputDigest())
 }
 
 // objects gives the CRDs, and then what the templates made, or last made.

@@ -18,11 +18,11 @@ func (a *app) applyCommand() *cobra.Command {
 	}
 	r := a.newRun(command, "apply")
 	a.applyFlags(command, &r.Options, r.input)
-	command.Flags().BoolVar(&r.FailFast, "fail-fast", false, "stop at the first failure, crash loop, image pull error or missed deadline")
+	failFastFlag(command, &r.Options)
 	command.Flags().BoolVar(&r.RollbackOnFailure, "rollback-on-failure", false,
 		"restore the set's last good revision if the apply fails")
-	command.Flags().BoolVar(&r.Diff, "diff", false, "show the changes first, and on a terminal ask before applying them")
-	planFile := command.Flags().String("plan", "", "apply the plan in `FILE`, which kdag plan --out saved, in place of an input")
+	reviewFlag(command, &r.Options)
+	planFile := command.Flags().String("plan", "", "apply the saved plan in `FILE` instead of an input; kdag plan --out writes this file")
 	var sandboxed bool
 	var box sandbox.Options
 	command.Flags().BoolVar(&sandboxed, "sandbox", false, "apply to a throwaway cluster, and not to your own")

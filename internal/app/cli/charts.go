@@ -46,6 +46,22 @@ func (c *chartFlags) attach(inputs []manifest.Input, set string) ([]manifest.Inp
 	return inputs, nil
 }
 
+// forOldChart returns the settings for the chart of rehearse --from. It gets the new chart's values, unless it has files of its own.
+// It does not get the flags that say where --chart is.
+func (c *chartFlags) forOldChart(valuesFiles []string) manifest.Chart {
+	old := c.chart
+	if len(valuesFiles) > 0 {
+		old.ValuesFiles, old.Set, old.SetString, old.SetJSON, old.SetFile, old.SetLiteral = valuesFiles, nil, nil, nil, nil, nil
+	}
+	if c.name != "" || len(valuesFiles) > 0 {
+		old.Version = ""
+	}
+	if old.Repo != "" {
+		old.Repo, old.Username, old.Password, old.CertFile, old.KeyFile = "", "", "", "", ""
+	}
+	return old
+}
+
 // readPassword carries out --password-stdin, once.
 func (c *chartFlags) readPassword(stdin io.Reader, inputs []manifest.Input) error {
 	if !c.passwordStdin {

@@ -17,7 +17,7 @@ func (a *app) commandLine(input *object.Bundle) string {
 		flag, value := "", arg
 		if name, rest, joined := strings.Cut(arg, "="); joined && strings.HasPrefix(arg, "--") {
 			flag, value = name, rest
-		} else if i > 0 {
+		} else if i > 0 && !strings.Contains(a.args[i-1], "=") {
 			flag = a.args[i-1]
 		}
 		shown := redact.New(nil, redact.CredentialsIn(value)).Hide(value)

@@ -24,7 +24,7 @@ type helpText struct{ details, examples string }
 // helpTexts has the text of each command, by its name.
 var helpTexts = map[string]helpText{
 	"plan": {"It changes nothing in the cluster. With no kubeconfig, it shows only the order of the objects.\n\n" + aboutInput, `
-# Show each changed line of a set of manifests
+# Show each line that an apply of these manifests would change
 kdag plan --name shop --diff manifests/
 
 # Plan a chart's upgrade, and save the plan for kdag apply --plan

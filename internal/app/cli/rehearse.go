@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -117,11 +118,12 @@ func (a *app) rehearseFrom(ctx context.Context, f *rehearseFlags, args []string)
 	box := a.sandboxFor(ctx, f.kubernetes)
 	defer func() { err = errors.Join(err, box.stop()) }()
 	f.Namespace, f.charts.helm.Cluster = a.defaultNamespace(), box
-	old := *f.input
-	old.paths, old.charts.name, old.charts.helm.Rerender, old.charts.helm.Selectors = nil, "", nil, nil
-	if len(f.fromValues) > 0 {
-		old.charts.chart = manifest.Chart{Release: f.charts.chart.Release, ValuesFiles: f.fromValues}
+	if err := f.charts.readPassword(a.stdin, f.with(slices.Concat(args, f.from, f.fromValues))); err != nil {
+		return nil, err
 	}
+	old := *f.input
+	old.charts.chart = f.charts.forOldChart(f.fromValues)
+	old.paths, old.charts.name, old.charts.helm.Rerender, old.charts.helm.Selectors = nil, "", nil, nil
 	from := f.from
 	if f.hasFlux() {
 		// The old folder is in a checkout of its own.

@@ -2,14 +2,12 @@ package cli
 
 import (
 	"context"
-	"fmt"
 
 	"kdag.dev/kdag/executor"
 	"kdag.dev/kdag/internal/app/report"
 
 	"github.com/spf13/cobra"
 
-	"kdag.dev/kdag/internal/model/config"
 	"kdag.dev/kdag/internal/model/kinds"
 	"kdag.dev/kdag/manifest"
 	"kdag.dev/kdag/object"
@@ -72,16 +70,4 @@ func (a *app) render(bundle *object.Bundle) error {
 	}
 	a.warn(warningsOf(bundle))
 	return manifest.Write(a.stdout, objects)
-}
-
-func (a *app) schemaCommand() *cobra.Command {
-	return &cobra.Command{
-		Use:   "schema",
-		Short: "Print the JSON Schema of a Config, for editors",
-		Args:  cobra.NoArgs,
-		RunE: action(func(context.Context, []string) error {
-			_, err := fmt.Fprint(a.stdout, config.Schema)
-			return err
-		}),
-	}
 }

@@ -62,7 +62,10 @@ func (r *runCommand) outputFlags(command *cobra.Command) {
 
 // review shows a plan with its diffs, and asks if there is a terminal to ask on.
 func (r *runCommand) review(ctx context.Context, plan *planner.Plan) (approved bool, err error) {
-	out := map[bool]*stream{false: r.app.stdout, true: r.app.stderr}[r.format == "json"]
+	out := r.app.stdout
+	if r.format == "json" {
+		out = r.app.stderr
+	}
 	if err := report.Plan(out, plan, report.PlanOptions{Format: "text", Color: colorful(out), Expand: true}); err != nil {
 		return false, err
 	}

@@ -53,7 +53,7 @@ func (a *app) forgetCommand() *cobra.Command {
 	command := &cobra.Command{Use: "forget --name SET", Short: "Stop managing a set, and leave its objects in the cluster", Args: noArguments}
 	var o executor.Options
 	a.nameFlag(command, &o.Name)
-	command.Flags().Var(span{&o.LockTimeout}, "lock-timeout", "wait up to `DURATION` for another run of the same set to end (default: do not wait)")
+	lockTimeoutFlag(command, &o)
 	command.Flags().BoolP("yes", "y", false, "has no effect, because forget never asks")
 	command.RunE = action(func(ctx context.Context, _ []string) error {
 		return a.onSet(ctx, &o, func(cluster *executor.Cluster, _ target) error {
@@ -76,7 +76,7 @@ func (a *app) listCommand() *cobra.Command {
 	var format string
 	outputFlag(command, &format, "text", "json")
 	releases := command.Flags().Bool("releases", false, "list the Helm releases of every set")
-	command.Flags().BoolP("all-namespaces", "A", true, "has no effect, because all namespaces are always listed")
+	command.Flags().BoolP("all-namespaces", "A", true, "has no effect, because all namespaces are listed by default")
 	command.RunE = action(func(ctx context.Context, _ []string) error {
 		sets, err := a.sets(ctx, *releases)
 		if err != nil {
@@ -100,4 +100,18 @@ func (a *app) sets(ctx context.Context, withReleases bool) ([]executor.Set, erro
 		return cluster.Releases(ctx, t.namespace)
 	}
 	return cluster.Sets(ctx, t.namespace)
+}
+
+// onSet connects for a command that is about a named set, and takes no input.
+func (a *app) onSet(ctx context.Context, o *executor.Options, do func(*executor.Cluster, target) error) error {
+	if o.Name == "" {
+		return usage("give the set's --name")
+	}
+	cluster, t, err := a.connect(ctx)
+	if err != nil {
+		return err
+	}
+	defer cluster.Close()
+	o.Namespace = t.namespace
+	return do(cluster, t)
 }

@@ -25,8 +25,8 @@ const failureHookTime = time.Minute
 
 // apply runs the stages of an apply, and commits the record.
 func (e *execution) apply(ctx context.Context) error {
-	store := e.startPacking()
-	defer store.wait()
+	packed := e.startPacking()
+	defer packed.wait()
 	e.runStage(ctx, e.changes.Stage(change.Namespaces))
 	if e.verdict() == nil {
 		e.runStage(ctx, e.changes.Stage(change.PruneFirst))
@@ -37,25 +37,25 @@ func (e *execution) apply(ctx context.Context) error {
 	} else {
 		e.skip(e.changes.Stage(change.PruneFirst), e.changes.Stage(change.Main))
 	}
-	applied := e.verdict()
+	applyErr := e.verdict()
 	if e.applyFailed {
 		ctx, cancel := context.WithTimeout(e.clock.root, failureHookTime)
 		defer cancel()
 		e.runStage(ctx, e.changes.Stage(change.OnFailure))
 	}
-	err := cmp.Or(e.prune(ctx, applied), e.verdict())
+	err := cmp.Or(e.prune(ctx, applyErr), e.verdict())
 	if err == nil && e.set != nil {
 		err = e.removeHelmRecords()
 	}
-	if applied == nil {
+	if applyErr == nil {
 		e.collectNotes()
 	}
 	return e.commit(err, func(ctx context.Context, outcome string) error {
-		e.recordEnd(applied == nil, err == nil, outcome)
-		if applied == nil {
+		e.recordEnd(applyErr == nil, err == nil, outcome)
+		if applyErr == nil {
 			e.set.Edit(e.changes.Commit.RememberNotes)
 		}
-		return e.commitRevision(ctx, store, outcome)
+		return e.commitRevision(ctx, packed, outcome)
 	})
 }
 
@@ -90,7 +90,7 @@ func (e *execution) refreshFingerprints() {
 }
 
 // prune runs the prune once everything is ready, after a new look at the cluster: the apply may have taken minutes.
-func (e *execution) prune(ctx context.Context, applied error) (err error) {
+func (e *execution) prune(ctx context.Context, applyErr error) (err error) {
 	stage := e.changes.Stage(change.Prune)
 	if stage.Plan == nil {
 		return nil
@@ -98,7 +98,7 @@ func (e *execution) prune(ctx context.Context, applied error) (err error) {
 	hasWork := slices.ContainsFunc(stage.Steps, func(s planner.Step) bool {
 		return s.Action.Removes() || s.Action == planner.ActionApply || s.Action == planner.ActionRun
 	})
-	if applied == nil && hasWork {
+	if applyErr == nil && hasWork {
 		err = e.observeAgain(ctx)
 		if err == nil {
 			e.runStage(ctx, stage)

@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 
@@ -8,8 +9,6 @@ import (
 
 	"kdag.dev/kdag/internal/engine/change"
 	"kdag.dev/kdag/internal/engine/objectops"
-	"kdag.dev/kdag/internal/engine/observe"
-	"kdag.dev/kdag/internal/engine/webhooks"
 	"kdag.dev/kdag/internal/kube/client"
 	"kdag.dev/kdag/internal/model/live"
 	"kdag.dev/kdag/object"
@@ -72,15 +71,12 @@ func createNamespace(ctx context.Context, api client.API, name string) error {
 	return nil
 }
 
-func (r *Runner) newSender(changes *change.ChangeSet) *objectops.Sender {
-	return &objectops.Sender{API: r.api, Definitions: observe.NewDefinitions(r.api, changes.Input), Reporter: r.reporter,
-		Changes: changes, Scopes: r.scopes(), ForceConflicts: r.options.ForceConflicts}
-}
-
-func (r *Runner) newUnblocker(changes *change.ChangeSet) *webhooks.Unblocker {
-	return &webhooks.Unblocker{Sender: r.newSender(changes), Permits: objectops.NewPermits(changes.Removal), Early: &r.early}
-}
-
-func (r *Runner) newReplacer(changes *change.ChangeSet) *objectops.Replacer {
-	return &objectops.Replacer{API: r.api, Observer: observe.Shared(r.api), Changes: changes}
+func (r *Runner) takeLock(ctx context.Context) (err error) {
+	waiting := func(holder string) {
+		r.reporter.Warn(object.ID{}, "waiting for the lock of set %s, held by %s", r.store.Name, holder)
+	}
+	go r.user() // asked while the Lease is read
+	user := func() string { return cmp.Or(r.user(), r.options.User) }
+	r.lock, err = r.store.Lock(ctx, r.options.LockTimeout, user, waiting, r.clock.abort)
+	return err
 }

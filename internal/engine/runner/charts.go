@@ -47,6 +47,11 @@ func NewChartCluster(api client.API, reached func() error, o run.Options) *Chart
 	return c
 }
 
+// lookupCluster returns a ChartCluster for lookups only. It has neither the set's record nor Helm's.
+func (r *Runner) lookupCluster() *ChartCluster {
+	return &ChartCluster{api: r.api, reached: r.discovered}
+}
+
 // Capabilities is as in [object.Cluster].
 func (c *ChartCluster) Capabilities(ctx context.Context) (kubeVersion string, apiVersions []string, err error) {
 	if err := c.reached(); err != nil {
@@ -175,7 +180,7 @@ func (c *ChartCluster) installedByHelm(ctx context.Context, release *object.Rele
 	return installed, nil
 }
 
-// helmRecordsOf lists those of all the set's releases too, so that one request serves them all.
+// helmRecordsOf returns Helm's records of a release. It lists those of the set's other releases too, so that one request serves them all.
 func (c *ChartCluster) helmRecordsOf(ctx context.Context, release *object.Release) (helmrelease.Records, error) {
 	if release.InKustomization {
 		return nil, nil

@@ -94,9 +94,18 @@ func (e *execution) commit(err error, write func(ctx context.Context, outcome st
 	}
 	ctx, cancel := e.clock.finalizeContext()
 	defer cancel()
-	saved := write(ctx, outcome)
-	if saved != nil && err != nil {
-		e.reporter.WarnQuoting(object.ID{}, "the run was not recorded", saved.Error())
+	writeErr := write(ctx, outcome)
+	if writeErr != nil && err != nil {
+		e.reporter.WarnQuoting(object.ID{}, "the run was not recorded", writeErr.Error())
 	}
-	return cmp.Or(err, saved)
+	return cmp.Or(err, writeErr)
+}
+
+// messageLimit is the most characters of a revision's message that are kept.
+const messageLimit = 500
+
+// message returns the revision's message, shortened and with Secret values hidden. The run must already know those values, the old ones too.
+func (r *Runner) message() string {
+	message := []rune(r.reporter.Redact(r.options.Message))
+	return string(message[:min(len(message), messageLimit)])
 }

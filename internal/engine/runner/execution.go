@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
@@ -17,19 +16,10 @@ import (
 	"kdag.dev/kdag/internal/engine/task"
 	"kdag.dev/kdag/internal/engine/webhooks"
 	"kdag.dev/kdag/internal/kube/apierr"
-	"kdag.dev/kdag/internal/kube/client"
-	"kdag.dev/kdag/internal/model/kinds"
-	"kdag.dev/kdag/internal/model/live"
 	"kdag.dev/kdag/internal/model/record"
 	"kdag.dev/kdag/object"
 	"kdag.dev/kdag/planner"
 )
-
-// maxApplies bounds the applies of an object that someone keeps deleting.
-const maxApplies = 5
-
-// orphaningTime bounds the wait for the garbage collector to let go of a hook whose dependents stay.
-const orphaningTime = 5 * time.Second
 
 // An execution runs the stages of one ChangeSet.
 type execution struct {
@@ -48,8 +38,8 @@ type execution struct {
 	deleter    *objectops.Deleter
 
 	result run.Result
-	// deprecations holds the server's warnings that have been passed on.
-	deprecations sync.Map
+	// warned holds the server's warnings that have been passed on.
+	warned sync.Map
 	// applyFailed is set if a step failed before the prune.
 	applyFailed bool
 }
@@ -167,112 +157,6 @@ func (e *execution) postpone(ctx context.Context, stage change.Stage, reason str
 	path := e.result.CriticalPath
 	e.runStage(context.WithoutCancel(ctx), stage)
 	e.result.CriticalPath = path
-}
-
-// step does one step of any kind.
-func (e *execution) step(ctx context.Context, t *task.Task) error {
-	switch t.Action {
-	case planner.ActionGroup:
-		return e.afterGroup(ctx, t)
-	case planner.ActionCreate: // a Namespace that belongs to no set
-		if !e.wroteEarly(t.ID) {
-			if err := createNamespace(ctx, e.api, t.ID.Name); err != nil {
-				return err
-			}
-		}
-		t.Written(t.Action)
-		return nil
-	case planner.ActionKeep:
-		t.State, t.Message = run.Kept, t.Reason
-		if e.changes.Removal.Unreadable[t.ID] {
-			return errors.New(t.Reason)
-		}
-		return nil
-	case planner.ActionUnchanged:
-		t.State, t.Message = run.Gone, t.Reason
-		return nil
-	}
-	e.reporter.Emit(run.Event{Type: run.Started, ID: t.ID, Action: t.Action})
-	if t.Handling.Timeout > 0 {
-		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeout(ctx, t.Handling.Timeout)
-		defer cancel()
-	}
-	ctx = client.WithListener(ctx, client.Listener{
-		Retrying: func(err error) { t.Waiting(run.ReasonRetrying, "retrying: "+err.Error()) },
-		Warned: func(text string) {
-			// An old API's warning is the same for each of hundreds of objects.
-			if _, said := e.deprecations.LoadOrStore(text, true); !said || !strings.Contains(text, " is deprecated in ") {
-				e.reporter.WarnQuoting(t.ID, t.ID.Short(), text)
-			}
-		},
-	})
-	switch {
-	case t.Action.Removes():
-		return e.deleter.Remove(ctx, t)
-	case t.Action == planner.ActionRun:
-		return e.runCommand(ctx, t)
-	case t.Action == planner.ActionAwait:
-		return e.waiter.AwaitOthers(ctx, t)
-	}
-	return e.applyAndWait(ctx, t)
-}
-
-func (e *execution) applyAndWait(ctx context.Context, t *task.Task) error {
-	probe := e.prober.Start(ctx, t)
-	err := objectops.ErrVanished
-	for round := 0; round < maxApplies && errors.Is(err, objectops.ErrVanished); round++ {
-		err = e.applier.Apply(ctx, t, round > 0 || t.ID.Run > 0)
-		if err == nil {
-			err = e.waiter.AwaitReady(ctx, t)
-		}
-	}
-	if err != nil {
-		return err
-	}
-	if t.Handling.Hook != nil && kinds.IsWorkload(t.ID.GroupKind()) {
-		e.applier.HookHasRun()
-	}
-	return probe.AwaitBackend(ctx)
-}
-
-// cleanUpHooks carries out the hooks' delete policies. It comes after the stage,
-// since one hook may be the ServiceAccount that a later one runs as.
-func (e *execution) cleanUpHooks(stage *task.Stage) {
-	isRunningHook := func(t *task.Task) bool { return t.Handling.Hook != nil && t.Current != nil && t.CutShort() }
-	// A hook that --fail-fast stopped waiting for is still at work.
-	if e.clock.root.Err() != nil || slices.ContainsFunc(stage.Tasks, isRunningHook) {
-		return
-	}
-	ctx, cancel := e.clock.finalizeContext()
-	defer cancel()
-	replacer := e.newReplacer(e.changes) // a new look, which shows what the hooks have made
-	client.InParallel(stage.Tasks, func(_ int, t *task.Task) {
-		hook, later := t.Handling.Hook, t.ID
-		later.Run = max(later.Run, 1) + 1
-		if again := stage.Find(later); again != nil && again.Current != nil {
-			return
-		}
-		if hook == nil || t.Current == nil || t.Err() == nil && !hook.DeleteOnSuccess || t.Err() != nil && !hook.DeleteOnFailure {
-			return
-		}
-		lingering, kept, err := replacer.Delete(ctx, t.Current)
-		if lingering != nil && change.OrphansDependents(lingering) {
-			ctx, cancel := context.WithTimeout(ctx, orphaningTime)
-			defer cancel()
-			if objectops.AwaitGone(ctx, e.caches.Of(t.Step), lingering, func(*live.Object) {}) == nil {
-				lingering = nil
-			}
-		}
-		switch {
-		case kept != "":
-			e.reporter.Warn(t.ID, "hook %s is not removed: %s", t.ID.Short(), kept)
-		case err != nil:
-			e.reporter.WarnQuoting(t.ID, "hook "+t.ID.Short()+" is not removed", err.Error())
-		case lingering == nil:
-			e.journal.Forget(t.Current.ID())
-		}
-	})
 }
 
 // verdict is the run's error, given its outcomes so far.

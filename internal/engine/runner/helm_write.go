@@ -155,7 +155,7 @@ func (w *helmWriter) write(ctx context.Context, set *record.Record, entry record
 	return helmstore.Write(ctx, w.api, content, entry.Helm.InConfigMaps)
 }
 
-// removeHelmRecords deletes those of the releases that the run has removed.
+// removeHelmRecords deletes Helm's records of the releases that the run has removed.
 func (e *execution) removeHelmRecords() error {
 	ctx, cancel := e.clock.finalizeContext()
 	defer cancel()

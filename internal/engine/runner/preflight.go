@@ -30,7 +30,7 @@ func (r *Runner) preflight(changes *change.ChangeSet) error {
 		return err
 	}
 	advice := ""
-	if runsHookPods(changes.Stage(change.Main).Steps) {
+	if runsHookWork(changes.Stage(change.Main).Steps) {
 		advice = "\nIf a hook clears the way for this, pass --skip-dry-run."
 	}
 	return fmt.Errorf("a dry run was refused, so nothing was written:\n  %s%s", strings.ReplaceAll(faults.Error(), "\n", "\n  "), advice)
@@ -74,17 +74,17 @@ func (r *Runner) tryUpgrade(changes *change.ChangeSet) (faults object.Faults, er
 	withCommands.Steps = append(withCommands.Steps, writes.Steps...)
 	for i, step := range writes.Steps {
 		err := refusals[i]
-		denialStands := apierr.Denied(err) && !runsCommands(withCommands) && runsHookPods(changes.Stage(change.Main).Steps) &&
+		denialStands := apierr.Denied(err) && !runsCommands(withCommands) && runsHookWork(changes.Stage(change.Main).Steps) &&
 			!mayChangeAdmission(changes, writes.Steps, step.ID)
-		if err != nil && (denialStands ||
-			!mayPassInTheRun(err, !kinds.BuiltIn(step.ID.GroupKind()), previewer.Definitions.InInput(step.ID.GroupKind()), withCommands)) {
+		if err != nil && (denialStands || !mayPassInTheRun(err, step.ID.GroupKind(), previewer.Definitions, withCommands)) {
 			faults = append(faults, object.Fault{Source: step.Object.Source, Message: step.ID.Short() + ": " + r.reporter.Redact(err.Error())})
 		}
 	}
 	return faults, ctx.Err()
 }
 
-func runsHookPods(steps []planner.Step) bool {
+// runsHookWork reports whether a step is a hook that runs pods, or a helmfile's command.
+func runsHookWork(steps []planner.Step) bool {
 	return slices.ContainsFunc(steps, func(s planner.Step) bool {
 		return s.Handling.Hook != nil && kinds.IsWorkload(s.ID.GroupKind()) || s.Command != nil
 	})

@@ -6,14 +6,15 @@ import (
 	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"kdag.dev/kdag/executor/run"
 	"kdag.dev/kdag/internal/engine/change"
 	"kdag.dev/kdag/internal/engine/objectops"
+	"kdag.dev/kdag/internal/engine/observe"
 	"kdag.dev/kdag/internal/kube/apierr"
 	"kdag.dev/kdag/internal/kube/client"
 	"kdag.dev/kdag/internal/model/kinds"
-	"kdag.dev/kdag/object"
 	"kdag.dev/kdag/planner"
 )
 
@@ -60,7 +61,7 @@ func (r *Runner) preview(changes *change.ChangeSet, withDiffs bool) (*planner.Pl
 			step := plan.Steps[i]
 			message := step.ID.Short() + ": " + r.reporter.Redact(err.Error())
 			f := planner.Finding{Severity: planner.Error, Code: "refused", Object: step.ID, Source: step.Object.Source, Message: message}
-			if mayPassInTheRun(err, !kinds.BuiltIn(step.ID.GroupKind()), previewer.Definitions.InInput(step.ID.GroupKind()), plan) {
+			if mayPassInTheRun(err, step.ID.GroupKind(), previewer.Definitions, plan) {
 				f.Severity, f.Code = planner.Warning, "not-previewed"
 			}
 			findings = append(findings, f)
@@ -77,7 +78,7 @@ func (r *Runner) preview(changes *change.ChangeSet, withDiffs bool) (*planner.Pl
 	return r.reporter.Plan(plan), ctx.Err()
 }
 
-// serverWarnings makes a finding of each warning that the server gave for a step. That of an old API is the same for all its objects, and is given once.
+// serverWarnings makes a finding of each warning that the server gave for a step. A warning about an old API gets only one finding.
 func (r *Runner) serverWarnings(steps []planner.Step, warnings [][]string) (findings []planner.Finding) {
 	deprecations := map[string]bool{}
 	for i, step := range steps {
@@ -86,16 +87,21 @@ func (r *Runner) serverWarnings(steps []planner.Step, warnings [][]string) (find
 				findings = append(findings, planner.Finding{Severity: planner.Warning, Code: "server-warning", Object: step.ID, Source: step.Object.Source,
 					Message: step.ID.Short() + ": " + r.reporter.Redact(text)})
 			}
-			deprecations[text] = strings.Contains(text, " is deprecated in ")
+			deprecations[text] = isDeprecation(text)
 		}
 	}
 	return findings
 }
 
-// mayPassInTheRun reports whether the rest of the run could change the server's answer. The CRD is nil unless it is in the input.
-func mayPassInTheRun(err error, isCustom bool, crd *object.Object, plan *planner.Plan) bool {
+// isDeprecation reports whether a warning of the server is about an old API. Such a warning is shown once,
+// because it is the same for each of hundreds of objects.
+func isDeprecation(warning string) bool { return strings.Contains(warning, " is deprecated in ") }
+
+// mayPassInTheRun reports whether the rest of the run could change the server's refusal of an object of that kind.
+func mayPassInTheRun(err error, kind schema.GroupKind, definitions *observe.Definitions, plan *planner.Plan) bool {
+	crd := definitions.InInput(kind)
 	schemaMayChange := crd != nil && slices.ContainsFunc(plan.Steps, func(s planner.Step) bool { return s.ID == crd.ID && s.Action != planner.ActionUnchanged })
-	schemaMayChange = schemaMayChange || isCustom && runsCommands(plan) // presync hooks often apply CRDs
+	schemaMayChange = schemaMayChange || !kinds.BuiltIn(kind) && runsCommands(plan) // presync hooks often apply CRDs
 	return apierr.TemporaryRefusal(err) || apierrors.IsForbidden(err) || apierr.Denied(err) || errors.Is(err, client.ErrGroupDown) ||
 		errors.Is(err, client.ErrUnknownKind) || schemaMayChange && (apierr.UndeclaredField(err) || apierrors.IsInvalid(err))
 }

@@ -36,7 +36,7 @@ func (r *Runner) restore(ctx context.Context, from *record.Record, target change
 	if r.rollback.Partial {
 		r.rollback.Prunable = map[object.ID]bool{}
 	}
-	r.rollback.Carried, err = render.Restore(ctx, &ChartCluster{api: r.api, reached: r.discovered}, r.objects, objectsOf(latest))
+	r.rollback.Carried, err = render.Restore(ctx, r.lookupCluster(), r.objects, objectsOf(latest))
 	if err != nil {
 		return err
 	}

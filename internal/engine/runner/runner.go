@@ -8,8 +8,11 @@ import (
 
 	"kdag.dev/kdag/executor/run"
 	"kdag.dev/kdag/internal/engine/change"
+	"kdag.dev/kdag/internal/engine/objectops"
+	"kdag.dev/kdag/internal/engine/observe"
 	"kdag.dev/kdag/internal/engine/progress"
 	"kdag.dev/kdag/internal/engine/saved"
+	"kdag.dev/kdag/internal/engine/webhooks"
 	"kdag.dev/kdag/internal/kube/client"
 	"kdag.dev/kdag/internal/kube/setstore"
 	"kdag.dev/kdag/internal/kube/watch"
@@ -105,12 +108,15 @@ func (r *Runner) Close() {
 // Hide returns an error, which may be nil, with Secret values hidden.
 func (r *Runner) Hide(err error) error { return r.reporter.Error(err) }
 
-func (r *Runner) takeLock(ctx context.Context) (err error) {
-	waiting := func(holder string) {
-		r.reporter.Warn(object.ID{}, "waiting for the lock of set %s, held by %s", r.store.Name, holder)
-	}
-	go r.user() // asked while the Lease is read
-	user := func() string { return cmp.Or(r.user(), r.options.User) }
-	r.lock, err = r.store.Lock(ctx, r.options.LockTimeout, user, waiting, r.clock.abort)
-	return err
+func (r *Runner) newSender(changes *change.ChangeSet) *objectops.Sender {
+	return &objectops.Sender{API: r.api, Definitions: observe.NewDefinitions(r.api, changes.Input), Reporter: r.reporter,
+		Changes: changes, Scopes: r.scopes(), ForceConflicts: r.options.ForceConflicts}
+}
+
+func (r *Runner) newUnblocker(changes *change.ChangeSet) *webhooks.Unblocker {
+	return &webhooks.Unblocker{Sender: r.newSender(changes), Permits: objectops.NewPermits(changes.Removal), Early: &r.early}
+}
+
+func (r *Runner) newReplacer(changes *change.ChangeSet) *objectops.Replacer {
+	return &objectops.Replacer{API: r.api, Observer: observe.Shared(r.api), Changes: changes}
 }

@@ -118,7 +118,7 @@ func (r *Runner) checkApproved(changes *change.ChangeSet) error {
 	}
 	ctx, cancel := r.clock.runContext()
 	defer cancel()
-	cluster := &ChartCluster{api: r.api, reached: r.discovered}
+	cluster := r.lookupCluster()
 	return client.TryInParallel(r.approved.Lookups, func(l saved.Lookup) error {
 		id := object.ID{Group: schema.FromAPIVersionAndKind(l.APIVersion, l.Kind).Group, Kind: l.Kind, Namespace: l.Namespace, Name: l.Name}
 		answer, err := cluster.Lookup(ctx, l.Lookup)

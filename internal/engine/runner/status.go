@@ -1,8 +1,6 @@
 package runner
 
 import (
-	"context"
-	"fmt"
 	"maps"
 	"slices"
 
@@ -20,21 +18,6 @@ import (
 	"kdag.dev/kdag/object"
 	"kdag.dev/kdag/planner"
 )
-
-// loadSet reads the record of a set that must exist.
-func (r *Runner) loadSet(ctx context.Context) (*record.Record, error) {
-	if !r.store.Name.Given() {
-		return nil, &run.RefusedError{Reason: "this needs the name of a set"}
-	}
-	found, err := r.loadRecord(ctx)
-	if err == nil && !found.Exists() {
-		err = change.NoSet(r.store.Name)
-		if other, _ := r.setElsewhere(ctx); other.Given() { // it is only a hint
-			err = fmt.Errorf("there is no set %s, but there is %s: pass --name %[2]s", r.store.Name, other)
-		}
-	}
-	return found, err
-}
 
 // Status looks at each member of the set.
 func (r *Runner) Status() (run.Set, []run.Member, error) {

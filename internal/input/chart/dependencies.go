@@ -31,7 +31,7 @@ func (f *Finder) addDependencies(ctx context.Context, c *Chart, ref Reference, u
 			return c.fault(declaredIn, c.lineWith(declaredIn, "name: "+d.Name), "the dependency "+d.Name+fmt.Sprintf(format, args...))
 		}
 		lock := slices.IndexFunc(locked, func(l *helmchart.Dependency) bool { return fits(l.Name, l.Version) })
-		source, asItIs := ref.dependency(d, d.Version), ref.SkipDependencies || d.Repository == ""
+		source, asItIs := ref.dependency(d), ref.SkipDependencies || d.Repository == ""
 		hasSource := strings.HasPrefix(d.Repository, "file://") && fetch.IsFolder(source.Chart)
 		isCurrent := func(s subchart) bool {
 			isStale := s.isArchive() && (hasSource || lock >= 0 && !chartutil.IsCompatibleRange(locked[lock].Version, s.Version))
@@ -85,7 +85,7 @@ func (f *Finder) declareDependencies(ctx context.Context, c *Chart, ref Referenc
 	metadata := metadataOf(c.File("Chart.yaml"))
 	metadata.Dependencies, _ = c.dependencies("Chart.yaml", "requirements.yaml")
 	for _, d := range ref.Dependencies {
-		sub, err := f.open(ctx, ref.dependency(d, d.Version), u, depth+1)
+		sub, err := f.open(ctx, ref.dependency(d), u, depth+1)
 		if err != nil {
 			return c.fault("", 0, fmt.Sprintf("the dependency %s cannot be had: %v", d.Name, err))
 		}
@@ -121,8 +121,8 @@ func (c *Chart) remove(folder string) {
 }
 
 // dependency gives the reference of one dependency of the chart in a folder.
-func (r Reference) dependency(d *helmchart.Dependency, version string) Reference {
-	sub := Reference{Version: version, Known: r.Known, Repository: Repository{PlainHTTP: r.Repository.PlainHTTP}}
+func (r Reference) dependency(d *helmchart.Dependency) Reference {
+	sub := Reference{Version: d.Version, Known: r.Known, Repository: Repository{PlainHTTP: r.Repository.PlainHTTP}}
 	folder, isFolder := strings.CutPrefix(d.Repository, "file://")
 	switch alias := strings.TrimPrefix(strings.TrimPrefix(d.Repository, "@"), "alias:"); {
 	case isFolder && filepath.IsAbs(folder):
@@ -140,7 +140,7 @@ func (r Reference) dependency(d *helmchart.Dependency, version string) Reference
 	return sub
 }
 
-// dependencies reads the first of some files that lists any. Load reports a file that cannot be read.
+// dependencies reads the first of some files that lists any. It passes over a file that does not parse, because load reports that.
 func (c *Chart) dependencies(names ...string) (_ []*helmchart.Dependency, file string) {
 	for _, name := range names {
 		listed := slices.DeleteFunc(metadataOf(c.File(name)).Dependencies, func(d *helmchart.Dependency) bool { return d == nil })

@@ -40,7 +40,7 @@ func filter(ctx context.Context, texts map[string]string, other string, skipsHoo
 	result, origins := map[string]string{}, map[string]string{}
 	var stream strings.Builder
 	for _, name := range slices.Sorted(maps.Keys(texts)) {
-		for _, text := range Documents(texts[name]) {
+		for _, text := range splitRendered(texts[name]) {
 			var h header
 			switch err := yaml.Unmarshal([]byte(text), &h); {
 			// Bad YAML is reported at its template, when the result is decoded.
@@ -56,7 +56,7 @@ func filter(ctx context.Context, texts map[string]string, other string, skipsHoo
 	if err != nil {
 		return nil, err
 	}
-	for _, text := range Documents(string(filtered)) {
+	for _, text := range splitRendered(string(filtered)) {
 		var h header
 		_ = yaml.Unmarshal([]byte(text), &h) // as above
 		name, known := origins[h.Kind+"/"+h.Metadata.Name]

@@ -46,12 +46,12 @@ type Finder struct {
 
 // Open reads a chart, and adds in memory each dependency that its charts folder lacks.
 func (f *Finder) Open(ctx context.Context, ref Reference) (*Chart, error) {
-	return f.open(ctx, ref, &unpacker{fetch.Allowance{Limit: maxChartBytes}, ctx}, 0)
+	return f.open(ctx, ref, newUnpacker(ctx), 0)
 }
 
 // ReadFolder reads the files of a chart, for a Reference's Snapshot.
 func ReadFolder(ctx context.Context, folder string) (*Chart, error) {
-	files, err := (&unpacker{fetch.Allowance{Limit: maxChartBytes}, ctx}).folder(folder)
+	files, err := newUnpacker(ctx).folder(folder)
 	return &Chart{files: files}, err
 }
 

@@ -19,7 +19,7 @@ import (
 	"kdag.dev/kdag/internal/input/fetch"
 )
 
-// IsOCI tells the address of a chart in a registry.
+// IsOCI reports whether a location is the address of a chart in a registry.
 func IsOCI(location string) bool { return registry.IsOCI(location) }
 
 // pull gives a chart's archive from a registry. One on loopback may speak plain HTTP, as it may for Docker.

@@ -38,8 +38,8 @@ func CheckKubeVersion(version string) error {
 	return nil
 }
 
-// CheckReleaseName refuses a name that Helm would.
-func CheckReleaseName(name string) error {
+// checkReleaseName refuses a name that Helm would.
+func checkReleaseName(name string) error {
 	if chartutil.ValidateReleaseName(name) != nil {
 		return fmt.Errorf("%q is not a release name: use at most 53 lower-case letters, digits, dots and dashes", name)
 	}
@@ -59,8 +59,8 @@ type Prepared struct {
 	mentioned sync.Map
 }
 
-// Prepare resolves a chart's subcharts, and checks the values against the schemas.
-func (c *Chart) Prepare(values Values, skipSchema bool) (*Prepared, error) {
+// prepare resolves a chart's subcharts, and checks the values against the schemas.
+func (c *Chart) prepare(values Values, skipSchema bool) (*Prepared, error) {
 	loaded, err := c.load()
 	if err != nil {
 		return nil, err
@@ -109,7 +109,7 @@ func (p *Prepared) CRDs() map[string]string {
 	return files
 }
 
-// Path gives a file that CRDs or Render names, as the user would open it.
+// Path gives the file of a template or of a CRD, as the user would open it.
 func (p *Prepared) Path(name string) string {
 	_, inside, _ := strings.Cut(name, "/")
 	return p.source.path(inside)
@@ -146,9 +146,9 @@ func (p *Prepared) render(ctx context.Context, release *object.Release, r unit.R
 	return templates, strings.TrimSpace(notes), nil
 }
 
-// Documents cuts a rendered template where Helm does, which is at any line that starts with three dashes.
+// splitRendered cuts a rendered template where Helm does, which is at any line that starts with three dashes.
 // Each ends in one line end, as in Helm 3 and 4.2, so that adoption does not change a closing |+ string.
-func Documents(text string) []string {
+func splitRendered(text string) []string {
 	var documents []string
 	for part := range strings.SplitSeq("\n"+strings.TrimSpace(text), "\n---") {
 		part = strings.TrimSpace(part)
@@ -159,8 +159,8 @@ func Documents(text string) []string {
 	return documents
 }
 
-// InstallRank gives a kind's place in Helm's order of install. Kinds that Helm does not know come last.
-func InstallRank(kind string) int {
+// installRank gives a kind's place in Helm's order of install. Kinds that Helm does not know come last.
+func installRank(kind string) int {
 	if i := slices.Index(releaseutil.InstallOrder, kind); i >= 0 {
 		return i
 	}

@@ -53,7 +53,7 @@ func (t templates) RunsProgram() bool {
 func (t templates) Decode(ctx context.Context, texts map[string]string) ([]*object.Object, []object.Fault) {
 	var parts []reader.Part
 	for _, name := range slices.Sorted(maps.Keys(texts)) {
-		for _, text := range Documents(texts[name]) {
+		for _, text := range splitRendered(texts[name]) {
 			for _, d := range document.Split([]byte(text)) {
 				parts = append(parts, reader.Part{Source: t.sourceOf(name), Document: d})
 			}
@@ -69,7 +69,7 @@ func (t templates) Decode(ctx context.Context, texts map[string]string) ([]*obje
 		o.Lines, o.Source.Line = nil, 0
 	}
 	objects = slices.DeleteFunc(objects, func(o *object.Object) bool { return t.of.NoHooks && o.HasAnnotation(annotations.HelmHook) })
-	slices.SortStableFunc(objects, func(a, b *object.Object) int { return cmp.Compare(InstallRank(a.GetKind()), InstallRank(b.GetKind())) })
+	slices.SortStableFunc(objects, func(a, b *object.Object) int { return cmp.Compare(installRank(a.GetKind()), installRank(b.GetKind())) })
 	return objects, report.Faults
 }
 

@@ -61,8 +61,8 @@ func Content(object *unstructured.Unstructured, crd map[string]any) []Problem {
 	return w.problems
 }
 
-// Fields checks the value of a top-level field against the Go type T.
-func Fields[T any](value any, field string) []Problem {
+// checkFields checks the value of a top-level field against the Go type T.
+func checkFields[T any](value any, field string) []Problem {
 	w := walker{path: []string{field}}
 	w.value(value, reflect.TypeFor[T]())
 	return w.problems
@@ -108,7 +108,7 @@ func (w *walker) unknown(field string, known []string) {
 
 // Spec reads the spec of an object that only kdag reads, such as a KfDef.
 func Spec[T any](object map[string]any) (spec T, problems []Problem) {
-	if problems := Fields[T](object["spec"], "spec"); len(problems) > 0 {
+	if problems := checkFields[T](object["spec"], "spec"); len(problems) > 0 {
 		return spec, problems
 	}
 	fields, _ := object["spec"].(map[string]any)

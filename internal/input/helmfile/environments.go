@@ -19,7 +19,7 @@ var (
 // Environments lists the environments that the helmfile at a path declares, itself or in its bases. It is for shell completion, so it
 // scans lines and runs no template. It misses names that a template computes, and skips files that cannot be read.
 func Environments(path string) (names []string) {
-	files := []string{cmp.Or(Find(path), path)}
+	files := []string{cmp.Or(findHelmfile(path), path)}
 	if filepath.Base(files[0]) == "helmfile.d" {
 		files, _ = filepath.Glob(filepath.Join(files[0], "*")) // a bad pattern finds nothing
 	}

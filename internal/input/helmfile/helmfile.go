@@ -95,8 +95,8 @@ var (
 	manifestKey = regexp.MustCompile(`(?m)^(kind|apiVersion):`)
 )
 
-// Find gives the helmfile that a path names or holds under a usual name, or "".
-func Find(path string) string {
+// findHelmfile gives the helmfile that a path names or holds under a usual name, or "".
+func findHelmfile(path string) string {
 	if name := filepath.Base(path); slices.Contains(defaultNames, name) || strings.HasSuffix(name, ".gotmpl") {
 		return path
 	}

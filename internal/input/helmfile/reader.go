@@ -38,7 +38,7 @@ func fileOf(in object.Input) string {
 	if in.Path == "" || in.Mode == object.Configs {
 		return ""
 	}
-	if file := Find(path); file != "" {
+	if file := findHelmfile(path); file != "" {
 		return file
 	}
 	// A pipe must not be read twice.

@@ -2,18 +2,15 @@ package helmfile
 
 import (
 	"cmp"
-	"fmt"
 	"os"
 	"path/filepath"
 	"reflect"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	yaml "go.yaml.in/yaml/v3"
 
-	"kdag.dev/kdag/internal/input/chart"
 	"kdag.dev/kdag/internal/input/fetch"
 )
 
@@ -112,31 +109,4 @@ func (l *loader) textsOf(s *state, r release, entry yaml.Node) (texts [][]byte) 
 		texts = append(texts, text)
 	}
 	return texts
-}
-
-var secretRef = regexp.MustCompile(`ref\+\w+://`)
-
-// secretRefs lists the paths of the values that helmfile takes from a secret store. It does not see into a file that is a template.
-func (l *loader) secretRefs(s *state, r release) (paths [][]string) {
-	var visit func(value any, path []string)
-	visit = func(value any, path []string) {
-		if fields, isMap := value.(map[string]any); isMap {
-			for key, item := range fields {
-				visit(item, append(slices.Clip(path), key))
-			}
-		} else if secretRef.MatchString(fmt.Sprint(value)) {
-			paths = append(paths, path)
-		}
-	}
-	for _, entry := range r.Values {
-		for _, text := range slices.DeleteFunc(l.textsOf(s, r, entry), func(text []byte) bool { return !secretRef.Match(text) }) {
-			values, _ := chart.ParseValues(&l.Fetcher.Budget, "", text) // the release reports bad values
-			visit(values, nil)
-		}
-	}
-	for _, set := range slices.Concat(r.Set, r.SetString) {
-		name, _, _ := strings.Cut(set.Name, "[")
-		visit(append(set.Values, set.Value), strings.Split(name, "."))
-	}
-	return paths
 }

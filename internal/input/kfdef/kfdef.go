@@ -49,8 +49,8 @@ type Repo struct {
 	URI  string `json:"uri"`
 }
 
-// Parse reads a KfDef. The Spec is of use only if there are no problems.
-func Parse(object map[string]any) (Spec, []check.Problem) {
+// parseSpec reads a KfDef. The Spec is of use only if there are no problems.
+func parseSpec(object map[string]any) (Spec, []check.Problem) {
 	spec, problems := check.Spec[Spec](object)
 	if len(problems) > 0 {
 		return spec, problems

@@ -20,13 +20,13 @@ import (
 
 const paramsFile = "params.env"
 
-// UsesStacks reports the layout of Kubeflow 1.1 and later, in which kfctl built each folder as it was.
-func (s Spec) UsesStacks() bool {
+// usesStacks reports the layout of Kubeflow 1.1 and later, in which kfctl built each folder as it was.
+func (s Spec) usesStacks() bool {
 	return slices.ContainsFunc(s.Applications, func(a Application) bool { return a.Name == "kubeflow-apps" })
 }
 
-// HasBase reports an application's folder that kfctl would write a kustomization into.
-func HasBase(folder string) bool { return kustomize.FileIn(filepath.Join(folder, "base")) != "" }
+// hasBase reports an application's folder that kfctl would write a kustomization into.
+func hasBase(folder string) bool { return kustomize.FileIn(filepath.Join(folder, "base")) != "" }
 
 // A Generator makes, in memory, the files that kfctl wrote into its copy of an application.
 type Generator struct {

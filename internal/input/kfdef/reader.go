@@ -40,7 +40,7 @@ type build struct {
 
 // applications gives the objects of a KfDef's applications, in order.
 func (b *build) applications(ctx context.Context, definition *object.Object, inflate unit.Inflater) []*object.Object {
-	spec, problems := Parse(definition.Object)
+	spec, problems := parseSpec(definition.Object)
 	if b.report.RefuseAll(definition, problems) {
 		return nil
 	}
@@ -113,7 +113,7 @@ func (b *build) openRepos(ctx context.Context, definition *object.Object, repos 
 func (b *build) generatedFiles(definition *object.Object, spec Spec, index int, folder string) (files map[string][]byte, ok bool) {
 	application, at := spec.Applications[index], []string{"spec", "applications", strconv.Itoa(index), "kustomizeConfig"}
 	customised := len(application.KustomizeConfig.Overlays)+len(application.KustomizeConfig.Parameters) > 0
-	if own := kustomize.FileIn(folder) != ""; !HasBase(folder) || own && (spec.UsesStacks() || !customised) {
+	if own := kustomize.FileIn(folder) != ""; !hasBase(folder) || own && (spec.usesStacks() || !customised) {
 		if customised {
 			b.Warn(definition.SourceOf(at...), "KfDef: as in kfctl, overlays and parameters do nothing to a folder that is built by its own kustomization")
 		}

@@ -20,7 +20,7 @@ import (
 	"kdag.dev/kdag/object"
 )
 
-// Options adjust Build.
+// Options adjust a build.
 type Options struct {
 	Fetcher      *fetch.Fetcher
 	LoadAnywhere bool
@@ -36,7 +36,7 @@ type Options struct {
 	Files map[string][]byte
 	// Lenient passes over what kustomize 3, which kfctl had, passed over.
 	Lenient bool
-	// Inflate renders an entry of helmCharts, on the goroutine that called Build. The objects are the layer's to change.
+	// Inflate renders an entry of helmCharts, on the goroutine that started the build. The objects are the layer's to change.
 	Inflate func(Chart) []Object
 }
 
@@ -71,7 +71,7 @@ type Result struct {
 	Objects  []Object
 	Withheld []Origin // the resources that isForKdag kept from kustomize
 	Faults   []Fault
-	// Complete tells that kustomize ran to its end.
+	// Complete is set if kustomize ran to its end.
 	Complete bool
 	// Deprecated gives the deprecated fields of each kustomization that has any.
 	Deprecated map[string][]string
@@ -82,8 +82,8 @@ type Result struct {
 // buildLock lets one build run at a time: kustomize keeps its schema in a global.
 var buildLock = make(chan struct{}, 1)
 
-// Build builds a folder or a git URL. Its only error is that of ctx.
-func Build(ctx context.Context, target string, o Options) (*Result, error) {
+// buildTree builds a folder or a git URL. Its only error is that of ctx.
+func buildTree(ctx context.Context, target string, o Options) (*Result, error) {
 	select {
 	case buildLock <- struct{}{}:
 	case <-ctx.Done():

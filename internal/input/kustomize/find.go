@@ -25,6 +25,8 @@ func IsInput(in object.Input) bool {
 	return in.Chart == nil && (in.Mode == object.Kustomize || in.Mode == object.Auto && (isKustomizationFile(in.Path) || FileIn(in.Path) != ""))
 }
 
-func isKustomizationFile(path string) bool {
-	return slices.Contains(konfig.RecognizedKustomizationFileNames(), filepath.Base(path)) && fetch.IsFile(path)
+func isKustomizationFile(path string) bool { return hasKustomizationName(path) && fetch.IsFile(path) }
+
+func hasKustomizationName(path string) bool {
+	return slices.Contains(konfig.RecognizedKustomizationFileNames(), filepath.Base(path))
 }

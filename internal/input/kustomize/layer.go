@@ -9,7 +9,6 @@ import (
 	"slices"
 	"strings"
 
-	"sigs.k8s.io/kustomize/api/konfig"
 	"sigs.k8s.io/kustomize/kyaml/filesys"
 
 	"kdag.dev/kdag/internal/input/document"
@@ -92,7 +91,7 @@ func (l *layer) ReadFile(path string) ([]byte, error) {
 		return nil, err
 	}
 	key := fetch.RealPath(path)
-	isKustomization := slices.Contains(konfig.RecognizedKustomizationFileNames(), filepath.Base(path))
+	isKustomization := hasKustomizationName(path)
 	listers := l.listedBy[key]
 	if len(listers) == 0 && !isKustomization && !l.patches[key] && (l.data[key] || !document.HasExtension(path)) {
 		if !l.data[key] && !l.admitAll(file, data, false) {

@@ -87,7 +87,7 @@ func (m *merge) note(result *Result) {
 	}
 }
 
-// reportMerges speaks of each merge that did not reach exactly one ConfigMap.
+// reportMerges refuses a merge that matched no generator, and warns of one that matched generators in several places.
 func (r *Reader) reportMerges(report *reader.Report) {
 	for _, m := range r.merges {
 		name := m.setting.Name

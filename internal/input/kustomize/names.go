@@ -11,7 +11,7 @@ import (
 
 var remoteForm = regexp.MustCompile(`(?i)^(git::|[a-z]+://|[\w.-]+@[\w.-]+[:/]|github\.com[:/])`)
 
-// isRemote tells a URL, in any form that kustomize clones, from a path.
+// isRemote reports whether an entry is a URL, in any form that kustomize clones.
 func isRemote(entry string) bool { return remoteForm.MatchString(entry) }
 
 // names turns the absolute paths that kustomize uses into those that the user would use.

@@ -18,7 +18,7 @@ import (
 	"kdag.dev/kdag/object"
 )
 
-// A Reader reads kustomizations and ConfigMapMerges, and builds the applications of a KfDef.
+// A Reader reads kustomizations and ConfigMapMerges, and builds the folders that a KfDef or a Flux repository names.
 type Reader struct {
 	*reader.Session
 	charts *chart.Reader
@@ -79,7 +79,7 @@ func (r *Reader) Build(ctx context.Context, report *reader.Report, target string
 	}
 	options.Fetcher = r.Fetcher
 	options.Inflate = func(entry Chart) []Object { return r.inflate(ctx, entry, inflate) }
-	result, err := Build(ctx, target, options)
+	result, err := buildTree(ctx, target, options)
 	if err != nil {
 		return nil // the caller sees that ctx has ended
 	}

@@ -105,7 +105,7 @@ func textAt(node *yaml.Node, path ...string) string {
 	return node.Value
 }
 
-// lacks tells that path has no value, and that no merge key could give it one.
+// lacks reports whether path has no value, and no merge key could give it one.
 func lacks(node *yaml.Node, path ...string) bool {
 	for _, step := range path {
 		if _, merged := document.Child(node, "<<"); merged != nil {

@@ -30,8 +30,8 @@ type Diagnosis struct {
 	Severity Severity
 }
 
-// ListPods reads the pods that a workload selects, or gives a pod itself. It is empty if they cannot be read.
-func ListPods(ctx context.Context, api client.API, workload *live.Object) []*live.Object {
+// listPods reads the pods that a workload selects, or gives a pod itself. It is empty if they cannot be read.
+func listPods(ctx context.Context, api client.API, workload *live.Object) []*live.Object {
 	if workload.Kind == kinds.Pod.Kind {
 		return []*live.Object{workload}
 	}
@@ -43,7 +43,7 @@ func ListPods(ctx context.Context, api client.API, workload *live.Object) []*liv
 func NotReady(ctx context.Context, api client.API, object *live.Object) Diagnosis {
 	t, severity := trouble{}, Passing
 	if RunsPods(object) {
-		running := ListPods(ctx, api, object)
+		running := listPods(ctx, api, object)
 		t, severity = worst(object, running), SeverityOf(object, running)
 	}
 	if t.pod == nil {

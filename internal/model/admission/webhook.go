@@ -34,7 +34,7 @@ func Webhooks(configuration *object.Object) []Webhook {
 		webhooks = append(webhooks, Webhook{
 			Matcher:    newMatcher(webhook, webhook),
 			Name:       field.String(webhook, "name"),
-			Service:    ServiceAt(webhook, "clientConfig", "service"),
+			Service:    serviceAt(webhook, "clientConfig", "service"),
 			Mutating:   configuration.ID.GroupKind() == kinds.MutatingWebhooks,
 			FailClosed: policy == "Fail" || policy == "" && !legacy,
 		})
@@ -47,8 +47,8 @@ func Policy(policy *object.Object) Matcher {
 	return newMatcher(field.Map(policy.Object, "spec", "matchConstraints"), field.Map(policy.Object, "spec"))
 }
 
-// ServiceAt reads a reference to a Service, and is zero if there is none.
-func ServiceAt(obj map[string]any, path ...string) object.ID {
+// serviceAt reads a reference to a Service, and is zero if there is none.
+func serviceAt(obj map[string]any, path ...string) object.ID {
 	service := field.Map(obj, path...)
 	if field.String(service, "name") == "" {
 		return object.ID{}
@@ -83,12 +83,12 @@ var CallerKinds = []schema.GroupKind{kinds.MutatingWebhooks, kinds.ValidatingWeb
 func ServicesOf(o *object.Object) (services []object.ID) {
 	switch kind := o.ID.GroupKind(); {
 	case kind == kinds.APIService:
-		services = append(services, ServiceAt(o.Object, "spec", "service"))
+		services = append(services, serviceAt(o.Object, "spec", "service"))
 	case kind == kinds.CRD:
-		services = append(services, ServiceAt(o.Object, "spec", "conversion", "webhook", "clientConfig", "service"))
+		services = append(services, serviceAt(o.Object, "spec", "conversion", "webhook", "clientConfig", "service"))
 	case kinds.IsWebhooks(kind):
 		for _, webhook := range field.Maps(o.Object, "webhooks") {
-			services = append(services, ServiceAt(webhook, "clientConfig", "service"))
+			services = append(services, serviceAt(webhook, "clientConfig", "service"))
 		}
 	}
 	return slices.DeleteFunc(slices.Compact(services), func(id object.ID) bool { return id.Name == "" })

@@ -22,9 +22,9 @@ func readArgo(r *reader) {
 		switch option {
 		// kdag cannot give Argo CD's approval, so what needs it stays.
 		case "Prune=false", "Prune=confirm":
-			r.KeepOnPrune = MarkOf(options, option)
+			r.KeepOnPrune = markOf(options, option)
 		case "Delete=false", "Delete=confirm":
-			r.KeepOnDelete = MarkOf(options, option)
+			r.KeepOnDelete = markOf(options, option)
 		// Replace=true needs nothing: every apply removes the fields that have left the manifest.
 		case "Force=true":
 			r.Replace = true

@@ -18,11 +18,11 @@ const (
 
 func readFlux(r *reader) {
 	if r.flux(fluxPrune, "disabled") {
-		r.keep(MarkOf(fluxPrune, "disabled"))
+		r.keep(markOf(fluxPrune, "disabled"))
 	}
 	for _, pair := range [][2]string{{fluxReconcile, "disabled"}, {fluxSSA, "Ignore"}} {
 		if r.flux(pair[0], pair[1]) {
-			r.Paused, r.CreateOnly = MarkOf(pair[0], pair[1]), true
+			r.Paused, r.CreateOnly = markOf(pair[0], pair[1]), true
 			r.keep(r.Paused)
 			// To create a missing object overwrites nothing, but to create a Job is to run it.
 			r.Skip = r.Skip || r.object.ID.GroupKind() == kinds.Job || r.object.ID.GroupKind() == kinds.Pod

@@ -76,7 +76,7 @@ func readHelm(r *reader) {
 	}
 }
 
-// inChart tells an object that kdag rendered, where Helm's reading counts.
+// inChart reports whether kdag rendered the object from a chart. Its annotations then mean what they mean to Helm.
 func (r *reader) inChart() bool { return r.object.Release != nil && r.object.Release.Revision > 0 }
 
 // forHelm leaves out Argo CD's hooks, which charts carry for those who deploy them with Argo CD.

@@ -59,7 +59,7 @@ func readKapp(r *reader) {
 	// The mark outlasts the manifest, for an object that the set once wrote.
 	for _, key := range []string{"kapp.k14s.io/exists", "kapp.k14s.io/noop"} {
 		if r.has(key) {
-			r.keep(MarkOf(key, ""))
+			r.keep(markOf(key, ""))
 		}
 	}
 	r.NoWait = r.has("kapp.k14s.io/disable-wait")
@@ -98,7 +98,7 @@ var builtInGroups = map[string][]schema.GroupKind{
 	"rbac":                        {kinds.Role, kinds.ClusterRole, kinds.RoleBinding, kinds.ClusterRoleBinding},
 	"serviceaccount":              {kinds.ServiceAccount},
 	"pod-related": {kinds.ConfigMap, kinds.Secret, kinds.ServiceAccount, kinds.ResourceQuota, kinds.LimitRange,
-		kinds.DisruptionBudget, kinds.PriorityClass, kinds.RuntimeClass, {Group: "networking.k8s.io", Kind: "NetworkPolicy"}},
+		kinds.DisruptionBudget, kinds.PriorityClass, kinds.RuntimeClass, kinds.NetworkPolicy},
 }
 
 // BuiltInGroups returns the groups that kapp puts an object in by its kind.

@@ -12,8 +12,8 @@ const (
 	InChartCRDs Mark = "chart-crds" // the object is in a chart's crds folder
 )
 
-// MarkOf returns the Mark for an annotation or a label.
-func MarkOf(key, value string) Mark { return Mark(key + "=" + value) }
+// markOf returns the Mark for an annotation or a label.
+func markOf(key, value string) Mark { return Mark(key + "=" + value) }
 
 // Key returns the annotation or the label, or "" for any other mark.
 func (m Mark) Key() string { return string(m[:max(0, strings.Index(string(m), "="))]) }

@@ -30,7 +30,7 @@ func readWerf(r *reader) {
 			continue
 		}
 		// werf deletes nothing whose policy it cannot read: the word may be a mistyped "keep".
-		r.keep(MarkOf(policy, word))
+		r.keep(markOf(policy, word))
 		r.warn(policy, "%q is not a policy, so kdag never deletes the object", word)
 	}
 	r.unhonoured("werf.io/deploy-on", "werf.io/delete-policy", "werf.io/delete-dependency-")
@@ -44,11 +44,11 @@ func (r *reader) resourcePolicy(key string) (others []string) {
 	for _, word := range r.list(key) {
 		switch policy := strings.ToLower(word); policy {
 		case "keep", "skip-delete":
-			r.keep(MarkOf(key, policy))
+			r.keep(markOf(key, policy))
 		case "skip-update":
 			r.CreateOnly = true
 		case "skip-recreate":
-			r.KeepOnReplace = MarkOf(key, policy)
+			r.KeepOnReplace = markOf(key, policy)
 		default:
 			others = append(others, word)
 		}

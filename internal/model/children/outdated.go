@@ -50,14 +50,16 @@ func findOutdated(owner *live.Object, change Change, workloads []*live.Object, i
 	spec := settingsOf(owner)
 	replaced := replacements(settingsOf(change.Before), spec)
 	for _, image := range images {
-		if c := cmp.Or(change.of(image.value), replacedImage(image.value, replaced, spec), otherTag(image.value, owner)); c != nil && isAwaited(*c, image.workload, images) {
+		c := cmp.Or(change.of(image.value), replacedImage(image.value, replaced, spec), otherTag(image.value, owner))
+		if c != nil && isAwaited(*c, image.workload, images) {
 			return Outdated{Reason: fmt.Sprintf("its operator has not changed %s, which still has the image %s", image.workload.ID().Short(), image.value), Image: c}
 		}
 	}
 	if isTouched || len(images) == 0 || change.Before == nil || change.Before.Content == nil {
 		return Outdated{}
 	}
-	if wanted := mainImage(owner); wanted != mainImage(change.Before) && !slices.ContainsFunc(images, func(s ownedSetting) bool { return strings.Contains(s.value, wanted) }) {
+	wanted := mainImage(owner)
+	if wanted != mainImage(change.Before) && !slices.ContainsFunc(images, func(s ownedSetting) bool { return strings.Contains(s.value, wanted) }) {
 		return Outdated{Reason: "its operator has not given the new image to any workload"}
 	}
 	for _, r := range replaced {

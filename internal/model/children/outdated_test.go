@@ -24,7 +24,7 @@ func TestWhichWorkloadsShowThatARolloutHasNotStarted(t *testing.T) {
 		"a version":                           {"version: 1.2.0", "version: 1.3.0", "image: r/db:v1.2.0", certain},
 		"a version, taken":                    {"version: 1.2.0", "version: 1.3.0", "+image: r/db:v1.3.0-alpine", none},
 		"a value that equals a tag by chance": {"keep: '15'", "keep: '16'", "image: r/db:15", none},
-		"an image that another field keeps":   {"main: {image: r/db:1}, backup: {image: r/db:1}", "main: {image: r/db:1}, backup: {image: r/db:2}", "image: r/db:1", none},
+		"an image that another field keeps":   {"a: {image: r/db:1}, b: {image: r/db:1}", "a: {image: r/db:1}, b: {image: r/db:2}", "image: r/db:1", none},
 		"an image that no workload has":       {"backup: {image: r/b:1}", "backup: {image: r/b:2}", "image: r/db:1", none},
 		"a tag is added, and taken":           {"image: r/db", "image: r/db:1", "+image: r/db:1", none},
 		"a tag is added":                      {"image: r/db", "image: r/db:1", "image: r/db", certain},
@@ -36,7 +36,7 @@ func TestWhichWorkloadsShowThatARolloutHasNotStarted(t *testing.T) {
 		"a version beside an image":           {"image: r/db:v3-slim, version: v3-slim", "image: r/db:v3-slim, version: v3", "image: r/db:v3-slim", none},
 		"a version that a sidecar has":        {"version: '15'", "version: '16'", "image: r/db:15 | image: r/exporter:v0.16.0", certain},
 		"a repository":                        {"repository: r/a, tag: '1'", "repository: r/b, tag: '1'", "image: r/a:1", certain},
-		"two images, of which one is taken":   {"a: {image: r/a:1}, b: {image: r/b:1}", "a: {image: r/a:2}, b: {image: r/b:2}", "image: r/a:1 | +image: r/b:2", certain},
+		"two images, of which one is taken":   {"a: {image: a:1}, b: {image: b:1}", "a: {image: a:2}, b: {image: b:2}", "image: a:1 | +image: b:2", certain},
 		"a protocol":                          {"protocol: TCP", "protocol: TLS", "image: r/db:1, ports: [{protocol: TCP}]", none},
 		"a retry":                             {"", "image: r/db:2", "image: r/db:1", certain},
 		"a registry with a port":              {"", "image: r:5000/db", "image: r:5000/db:1", none},
@@ -66,7 +66,8 @@ func TestWhichWorkloadsShowThatARolloutHasNotStarted(t *testing.T) {
 			}
 			workloads = append(workloads, workload(t, "Deployment", "w", age, "spec: {replicas: 2, template: {spec: {containers: [{"+container+"}]}}}"))
 		}
-		found := children.Judge(workload(t, "Deployment", "db", 0, "spec: {"+test.after+"}"), children.Change{Before: before}, workloads, func(*live.Object) bool { return false }).Outdated
+		owner := workload(t, "Deployment", "db", 0, "spec: {"+test.after+"}")
+		found := children.Judge(owner, children.Change{Before: before}, workloads, func(*live.Object) bool { return false }).Outdated
 		got := none
 		if found.Image != nil {
 			got = certain

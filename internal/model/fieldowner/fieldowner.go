@@ -107,3 +107,27 @@ func mentions(e metav1.ManagedFieldsEntry, name string) bool {
 	return e.FieldsV1 != nil && (bytes.Contains(e.FieldsV1.GetRawBytes(), []byte(`"f:`+name+`"`)) ||
 		bytes.Contains(e.FieldsV1.GetRawBytes(), []byte(`\"`+name+`\"`)))
 }
+
+// Written reports whether kdag has written the object in any way.
+func Written(current *live.Object) bool {
+	return slices.ContainsFunc(current.ManagedFields, func(e metav1.ManagedFieldsEntry) bool { return e.Manager == Manager })
+}
+
+// SetOutsideKubernetes reports whether any manager but Kubernetes' own controllers owns a field or a list item of that name.
+func SetOutsideKubernetes(current *live.Object, name string) bool {
+	return slices.ContainsFunc(current.ManagedFields, func(e metav1.ManagedFieldsEntry) bool { return e.Manager != controllerManager && mentions(e, name) })
+}
+
+// OnlyOurs reports whether kdag alone owns the fields of that name, so that they go once it leaves them out.
+func OnlyOurs(current *live.Object, name string) bool {
+	owned := false
+	for _, e := range current.ManagedFields {
+		if e.Subresource != "status" && mentions(e, name) {
+			owned = true
+			if !ours(e) {
+				return false
+			}
+		}
+	}
+	return owned
+}

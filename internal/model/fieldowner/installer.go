@@ -128,30 +128,6 @@ func (t tool) nameOn(current *live.Object) string {
 	return value
 }
 
-// Written reports whether kdag has written the object in any way.
-func Written(current *live.Object) bool {
-	return slices.ContainsFunc(current.ManagedFields, func(e metav1.ManagedFieldsEntry) bool { return e.Manager == Manager })
-}
-
-// SetByOtherThan reports whether any manager but that one owns a field or a list item of that name.
-func SetByOtherThan(current *live.Object, manager, name string) bool {
-	return slices.ContainsFunc(current.ManagedFields, func(e metav1.ManagedFieldsEntry) bool { return e.Manager != manager && mentions(e, name) })
-}
-
-// OnlyOurs reports whether kdag alone owns the fields of that name, so that they go once it leaves them out.
-func OnlyOurs(current *live.Object, name string) bool {
-	owned := false
-	for _, e := range current.ManagedFields {
-		if e.Subresource != "status" && mentions(e, name) {
-			owned = true
-			if !ours(e) {
-				return false
-			}
-		}
-	}
-	return owned
-}
-
 // HandToHelm gives the JSON patch that makes kdag's fields Helm's, so that Helm's server-side apply meets no conflict. It is nil if kdag has none.
 func HandToHelm(current *live.Object) ([]byte, error) {
 	if !Applied(current) {

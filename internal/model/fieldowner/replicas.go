@@ -13,15 +13,15 @@ import (
 // controllerManager writes for every built-in controller, the HorizontalPodAutoscaler's among them.
 const controllerManager = "kube-controller-manager"
 
-// Autoscaler reports a manager that sets replicas only for a HorizontalPodAutoscaler, which KEDA makes too.
-func Autoscaler(manager string) bool {
+// isAutoscaler reports a manager that sets replicas only for a HorizontalPodAutoscaler, which KEDA makes too.
+func isAutoscaler(manager string) bool {
 	return manager == controllerManager || strings.HasPrefix(manager, "keda")
 }
 
 // Autoscaled reports whether an autoscaler has set the object's replicas.
 func Autoscaled(current *live.Object) bool {
 	return slices.ContainsFunc(current.ManagedFields, func(e metav1.ManagedFieldsEntry) bool {
-		return e.Subresource != "status" && Autoscaler(e.Manager) && mentions(e, "replicas") && fieldsOf(e).Has(replicasPath)
+		return e.Subresource != "status" && isAutoscaler(e.Manager) && mentions(e, "replicas") && fieldsOf(e).Has(replicasPath)
 	})
 }
 

@@ -141,7 +141,7 @@ func (in Intent) takenFrom(e metav1.ManagedFieldsEntry, fields, applied *fieldpa
 		case whole:
 			take = !in.ignores(path, current) && (!in.keepsOwner(e, path, current) || in.dropped(path, leaves.Has(path), applied, current))
 		case isReplicas(path):
-			take = in.TakeReplicas && Autoscaler(e.Manager)
+			take = in.TakeReplicas && isAutoscaler(e.Manager)
 		// The manifest changes a value that a controller had only respelled.
 		case e.Subresource == "" && leaves.Has(path) && has(in.Body, path) && !in.ignores(path, current) && !isRespelled(current, e, path, in.Body):
 			take = isRespelled(current, e, path, in.Former) || applied.Has(path) && current.Content != nil && isRespelled(current, e, path, current.Content.Object)
@@ -292,7 +292,7 @@ func (t *Takeover) Abandoned(result *live.Object) map[string]any {
 	return content
 }
 
-// Foreign reports whether a person or a superseded tool has written the object. It is quick, and without it a takeover has little to do.
+// Foreign reports whether a person or a superseded tool has written the object. It is much quicker than a takeover, so callers ask it first.
 func Foreign(current *live.Object, adopt bool) bool {
 	return slices.ContainsFunc(current.ManagedFields, func(e metav1.ManagedFieldsEntry) bool { return byHand(e) || superseded(e, adopt) })
 }

@@ -42,11 +42,11 @@ func checkUnknown(d *decision, id object.ID) reason {
 	if d.offline || d.Cluster.Presence(id) != live.Unknown {
 		return reason{}
 	}
-	return reason{Unreadable(d.Cluster, id), "which could not be read"}
+	return reason{whyUnreadable(d.Cluster, id), "which could not be read"}
 }
 
-// Unreadable says why an Unknown object stays.
-func Unreadable(cluster *live.Observation, id object.ID) string {
+// whyUnreadable says why an Unknown object stays.
+func whyUnreadable(cluster *live.Observation, id object.ID) string {
 	text := "it could not be read, and so is not known to be gone"
 	if err := cluster.Errors[id]; err != nil {
 		text += ": " + err.Error()

@@ -70,7 +70,7 @@ func liveKeep(current *live.Object, source object.Source, selectors []selector.S
 	// A copy outlives the owner's own mark, so on these only one that was added later counts.
 	keep := KeepOf(obj, nil)
 	key := cmp.Or(keep.OnDelete, keep.OnPrune).Key()
-	if key == "" || !fieldowner.SetByOtherThan(current, "kube-controller-manager", key) {
+	if key == "" || !fieldowner.SetOutsideKubernetes(current, key) {
 		return record.Keep{}
 	}
 	return keep

@@ -3,7 +3,6 @@ package record
 import (
 	"cmp"
 	"maps"
-	"reflect"
 	"runtime"
 	"slices"
 
@@ -94,8 +93,8 @@ func PackRevision(name Name, objects []Manifest, carried []Blob, hider *redact.H
 	return blobs, packing.Wait()
 }
 
-// BlobsOf picks those of a revision's blobs that may hold objects of a release, which is named as NAMESPACE/NAME. Its own blob comes first.
-func BlobsOf(blobs []Blob, release string) (own []Blob) {
+// blobsOf picks those of a revision's blobs that may hold objects of a release, which is named as NAMESPACE/NAME. Its own blob comes first.
+func blobsOf(blobs []Blob, release string) (own []Blob) {
 	isNamed := func(b Blob) bool { return b.Release == release }
 	if !slices.ContainsFunc(blobs, isNamed) {
 		return nil
@@ -180,73 +179,4 @@ func (b Blob) UnpackRelease(packed Packed) (*object.Release, error) {
 	}
 	err := packed.unpack(b.SHA256, &content)
 	return content.Release, err
-}
-
-// Join makes a revision's objects, in their order, out of the contents of its blobs.
-// An object whose blob has no content stays Redacted.
-func Join(blobs []Blob, contents [][]Manifest) []Manifest {
-	var first, ofReleases, ownSecrets, sharedSecrets []Manifest
-	known := map[string]*object.Release{}
-	for i, b := range blobs {
-		switch {
-		case b.Secret && b.Release != "":
-			ownSecrets = append(ownSecrets, contents[i]...)
-		case b.Secret:
-			sharedSecrets = append(sharedSecrets, contents[i]...)
-		case b.Release == "":
-			first = append(first, contents[i]...)
-		case len(contents[i]) > 0:
-			ofReleases, known[b.Release] = append(ofReleases, contents[i]...), contents[i][0].Release.To
-		}
-	}
-	objects := fillIn(fillIn(first, ofReleases), slices.Concat(ownSecrets, sharedSecrets))
-	for i := range objects {
-		objects[i].Release.link(known)
-	}
-	restoreTemplates(known, objects)
-	return objects
-}
-
-// fillIn replaces each Redacted object by the first of others that is the same object of the same release. With no objects, it returns others.
-// The rest of others are out of date: a blob that was carried over may hold an object that has changed, moved or left since.
-func fillIn(objects, others []Manifest) []Manifest {
-	if len(objects) == 0 {
-		return others
-	}
-	lacking := map[object.ID]int{}
-	for i, m := range objects {
-		if m.Redacted {
-			lacking[m.ID] = i
-		}
-	}
-	for _, m := range others {
-		if i, found := lacking[m.ID]; found && objects[i].Release.String() == m.Release.String() {
-			objects[i] = m
-			delete(lacking, m.ID)
-		}
-	}
-	return objects
-}
-
-// Overlay returns objects with each replaced by the one of the same ID in
-// others, and then the rest of others. Configs, which share an ID, are only added.
-func Overlay(objects, others []Manifest) []Manifest {
-	merged := slices.Clone(objects)
-	index := make(map[object.ID]int, len(objects))
-	for i, m := range objects {
-		index[m.ID] = i
-	}
-	for _, m := range others {
-		switch i, known := index[m.ID]; {
-		case m.ID.GroupKind() == kinds.Config:
-			if !slices.ContainsFunc(merged, func(have Manifest) bool { return have.ID == m.ID && reflect.DeepEqual(have, m) }) {
-				merged = append(merged, m)
-			}
-		case known:
-			merged[i] = m
-		default:
-			merged = append(merged, m)
-		}
-	}
-	return merged
 }

@@ -119,8 +119,8 @@ func (r *Record) Annotations(name Name) map[string]string {
 // dependsOnAnnotation repeats a record's DependsOn, so that other sets can read it from the metadata.
 const dependsOnAnnotation = "kdag.dev/depends-on"
 
-// DependenciesOf reads DependsOn from the Secret with a set's head.
-func DependenciesOf(parent *live.Object) (ids []object.ID) {
+// dependenciesOf reads DependsOn from the Secret with a set's head.
+func dependenciesOf(parent *live.Object) (ids []object.ID) {
 	for text := range strings.SplitSeq(parent.Annotations[dependsOnAnnotation], ",") {
 		if id, err := object.ParseID(text); err == nil {
 			ids = append(ids, id)

@@ -80,7 +80,7 @@ func (r *Release) deriveRevision(of *Revision) {
 	summary, last := of.Releases[at], r.Present()
 	next := ReleaseRevision{SetRevision: of.Number, Time: of.Time, Outcome: summary.Outcome,
 		Provenance: Provenance{User: of.User, Message: of.Message, Commit: of.Commit},
-		Chart:      summary.Chart, Version: summary.Version, AppVersion: summary.AppVersion, Blobs: BlobsOf(of.Blobs, r.String())}
+		Chart:      summary.Chart, Version: summary.Version, AppVersion: summary.AppVersion, Blobs: blobsOf(of.Blobs, r.String())}
 	sameContent := next.Stored() && last.Stored() && next.Blobs[0] == last.Blobs[0]
 	if !sameContent || last.Outcome != Succeeded && next.Outcome == Succeeded {
 		r.Append(next)

@@ -111,7 +111,7 @@ func (b *Body) SetBlobs(blobs []Blob, releases []string) {
 	b.Revisions[len(b.Revisions)-1].Blobs, b.Releases = blobs, slices.Clone(b.Releases)
 	for i := range b.Releases {
 		entry := &b.Releases[i]
-		if own := BlobsOf(blobs, entry.String()); slices.Contains(releases, entry.String()) && len(own) > 0 && (!own[0].Refused || !entry.Present().Stored()) {
+		if own := blobsOf(blobs, entry.String()); slices.Contains(releases, entry.String()) && len(own) > 0 && (!own[0].Refused || !entry.Present().Stored()) {
 			entry.EditPresent(func(r *ReleaseRevision) { r.Blobs = own })
 		}
 	}

@@ -43,7 +43,7 @@ func (s Sets) Other(current *live.Object, own Name) string {
 
 // NeededByOthers gives, for each object or release that another set depends on, the name of one such set.
 func NeededByOthers(cluster *live.Observation, own Name) map[object.ID]Name {
-	return IndexOthers(cluster, own, DependenciesOf)
+	return IndexOthers(cluster, own, dependenciesOf)
 }
 
 // IndexOthers gives, for each ID that named finds in the record of a set other than own, the first such set by name.

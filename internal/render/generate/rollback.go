@@ -1,7 +1,6 @@
 package generate
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/base64"
 	"maps"
@@ -11,24 +10,6 @@ import (
 
 	"kdag.dev/kdag/object"
 )
-
-// lookupFunction is the Function of a stored value that a chart has read from a Secret or a ConfigMap, and has written into its output.
-const lookupFunction = "lookup"
-
-// LookedUp returns the stored form of such a value.
-func LookedUp(value string) object.Generated {
-	return object.Generated{Function: lookupFunction, Values: []string{value}, Kept: true}
-}
-
-// LookedUpValues lists the results that LookedUp made.
-func LookedUpValues(results []object.Generated) (values []string) {
-	for _, g := range results {
-		if g.Function == lookupFunction {
-			values = append(values, g.Values...)
-		}
-	}
-	return values
-}
 
 // Carry changes the objects of a release's stored revision, so that a rollback to it restores no generated
 // or looked-up value that has changed since. What was derived from such a value is derived again.
@@ -181,55 +162,6 @@ func (known traces) find(text string, short bool) pattern {
 	return p
 }
 
-// A field is a leaf of a stored object, decoded if it is in base64.
-type field struct {
-	object *object.Object
-	path   []string
-	plain  string
-	// layers is how many times it is encoded.
-	layers int
-	pattern
-}
-
-// fieldOf decodes a Secret's data and a caBundle, and then what is still the base64 of a longer text.
-func fieldOf(o *object.Object, l leaf) field {
-	f := field{object: o, path: l.path, plain: l.text}
-	encoded := isSecretValue(o, l.path) && l.path[0] == "data" || l.path[len(l.path)-1] == "caBundle"
-	for f.plain != "" {
-		decoded, err := base64.StdEncoding.DecodeString(f.plain)
-		isText := len(decoded) >= 2*distinctive && !bytes.ContainsFunc(decoded, func(c rune) bool { return c > '~' || c < ' ' && c != '\n' })
-		if err != nil || !encoded && !isText || base64.StdEncoding.EncodeToString(decoded) != f.plain {
-			break
-		}
-		f.plain, f.layers, encoded = string(decoded), f.layers+1, false
-	}
-	return f
-}
-
-// isData reports a value of a Secret or a ConfigMap.
-func (f field) isData() bool {
-	return isSecretValue(f.object, f.path) || f.object.GetKind() == "ConfigMap" && f.path[0] == "data"
-}
-
-func (f field) encode(text string) string {
-	for range f.layers {
-		text = base64.StdEncoding.EncodeToString([]byte(text))
-	}
-	return text
-}
-
-// decode is the reverse of encode. It returns "" for a text that is not encoded so.
-func (f field) decode(text string) string {
-	for range f.layers {
-		decoded, err := base64.StdEncoding.DecodeString(text)
-		if err != nil {
-			return ""
-		}
-		text = string(decoded)
-	}
-	return text
-}
-
 func isResult(results []object.Generated, text string, withLookups bool) bool {
 	return slices.ContainsFunc(results, func(g object.Generated) bool {
 		return g.Kept && g.Function != "b64enc" && (withLookups || g.Function != lookupFunction) && slices.Contains(g.Values, strings.TrimSuffix(text, "\n"))
@@ -246,24 +178,6 @@ func givenIn(release *object.Release, text string) bool {
 // mayBeGenerated guesses, for a revision with no stored results. It accepts a PEM block or a single word, unless the user gave it.
 func mayBeGenerated(release *object.Release, text string) bool {
 	return !release.Traced && !givenIn(release, text) && (strings.HasPrefix(text, pemStart) || len(text) >= 6 && !strings.ContainsAny(text, " \n"))
-}
-
-// Secrets lists the results that must stay out of output: those that are kept, but for times, certificates and short ones.
-func Secrets(results []object.Generated) (secrets []string) {
-	for _, g := range results {
-		value := g.Values[len(g.Values)-1]
-		if g.Kept && len(value) >= 4 && g.Function != "now" && g.Function != lookupFunction && classes[g.Function] != derived {
-			secrets = append(secrets, value)
-		}
-	}
-	return secrets
-}
-
-// Holds reports whether an object has a kept result in one of its fields.
-func Holds(o *object.Object, results []object.Generated) bool {
-	return slices.ContainsFunc(leavesOf(o.Object), func(l leaf) bool {
-		return slices.ContainsFunc(results, func(g object.Generated) bool { return g.Kept && strings.Contains(l.text, g.Values[0]) })
-	})
 }
 
 // update puts the present values into what is stored with the release, which is the second source of the next upgrade.

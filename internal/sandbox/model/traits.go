@@ -39,7 +39,8 @@ func (c *cluster) readTraits(hint string) (t traits) {
 		} else if on := switches[word]; on != nil {
 			*on = true
 		} else {
-			c.Notify(fmt.Sprintf("ignored %q in the hint %s (want leader-after=DURATION, rollout-after=DURATION, or one of %v)", word, traitsHint, slices.Sorted(maps.Keys(switches))))
+			c.Notify(fmt.Sprintf("ignored %q in the hint %s (want leader-after=DURATION, rollout-after=DURATION, or one of %v)",
+				word, traitsHint, slices.Sorted(maps.Keys(switches))))
 		}
 	}
 	return t

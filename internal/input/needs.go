@@ -11,22 +11,6 @@ import (
 	"kdag.dev/kdag/object"
 )
 
-// checkReleases refuses two releases of one name, and a --rerender that names none.
-func (c *checker) checkReleases() {
-	first := map[string]*object.Release{}
-	for _, release := range c.releases {
-		if other := first[release.String()]; other != nil && release.Name != "" {
-			c.Refuse(release.Source, fmt.Sprintf("the release %s is also at %s", release, other.Source))
-		}
-		first[release.String()] = release
-	}
-	for _, name := range c.options.Helm.Rerender {
-		if !slices.ContainsFunc(c.releases, func(r *object.Release) bool { return r.Named(name) }) {
-			c.Refuse(object.Source{}, "--rerender: the input has no release "+name)
-		}
-	}
-}
-
 // A need is a release that another needs, with the entry of needs that leads to it.
 type need struct {
 	release *object.Release

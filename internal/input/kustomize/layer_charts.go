@@ -18,6 +18,8 @@ import (
 type Chart struct {
 	types.HelmChart
 	Origin
+	// Index is its place in the list. Several entries may share a line.
+	Index int
 	// Home is the folder in which kustomize would look for the chart.
 	Home string
 	// Show names a path as the user would.
@@ -31,7 +33,7 @@ func (l *layer) inflateCharts(k *kustomizationFile) {
 		home = cmp.Or(k.HelmGlobals.ChartHome, home)
 	}
 	for i, entry := range k.HelmCharts {
-		chart := Chart{HelmChart: entry, Origin: k.file, Home: k.path(home), Show: l.names.show}
+		chart := Chart{HelmChart: entry, Origin: k.file, Index: i, Home: k.path(home), Show: l.names.show}
 		chart.Line, chart.Namespace = k.lineOf("helmCharts", i), cmp.Or(entry.Namespace, l.namespaceOf(k))
 		if entry.Version != "" && entry.Repo != "" {
 			chart.Home = filepath.Join(chart.Home, entry.Name+"-"+entry.Version)

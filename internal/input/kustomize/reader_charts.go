@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 
@@ -17,7 +18,7 @@ import (
 
 // inflate gives the objects of one entry of a kustomization's helmCharts, as far as they are known yet.
 func (r *Reader) inflate(ctx context.Context, entry Chart, render unit.Inflater) (objects []Object) {
-	key := entry.source().String() + " " + entry.Namespace // an overlay may give a base's chart its namespace
+	key := fmt.Sprint(entry.source(), " ", entry.Index, " ", entry.Namespace) // an overlay may give a base's chart its namespace
 	if r.inflated[key] == nil {
 		r.inflated[key] = r.readChart(ctx, entry)
 	}
