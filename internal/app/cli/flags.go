@@ -37,7 +37,7 @@ func (a *app) runFlags(command *cobra.Command, o *executor.Options) {
 		"also delete PersistentVolumeClaims, PersistentVolumes, and Secrets that may hold passwords or keys for the volumes' data; "+
 			"also delete any object that contains or owns such a claim, volume or Secret, for example a Namespace")
 	flags.BoolVar(&o.DeleteForeign, "delete-foreign", false,
-		"also delete Namespaces and CRDs that contain someone else's objects; also delete objects that another set depends on")
+		"also delete Namespaces and CRDs that contain someone else's objects, such as the objects of another set or tool; also delete objects that another set depends on")
 	flags.BoolVar(&o.ChangeEnvironment, "change-environment", false, "allow a different helmfile environment from the one that the set was applied with")
 	orderFlags(command, &o.Hooks, &o.Order)
 }
@@ -51,7 +51,7 @@ func (a *app) applyFlags(command *cobra.Command, o *executor.Options, in *input)
 	flags.StringArrayVar(&in.charts.helm.Rerender, "rerender", nil, "generate new passwords, certificates and other random values for `RELEASE`")
 	complete(command, "rerender", a.completeFromInput(in, releasesAs("")))
 	flags.BoolVar(&o.ResetValues, "reset-values", false,
-		"with --adopt, if you give no values for a Helm release, use the chart's defaults and drop the values that Helm has stored")
+		"use the chart's defaults and drop the values that Helm has stored; this applies when you take over a Helm release with --adopt and give no values for it")
 	writeFlags(command, o)
 }
 
@@ -100,7 +100,7 @@ func messageFlag(command *cobra.Command, o *executor.Options) {
 func historyFlag(command *cobra.Command, o *executor.Options) {
 	limit := count{0, "", func(n int) { o.History = &n }}
 	command.Flags().Var(limit, "history",
-		"keep the last `N` revisions of the set and of each release, and the last successful one; "+
+		"keep the last `N` revisions of the set and of each release; the last successful revision of each is always kept; "+
 			"with 0, kdag stores no objects for a rollback, and so no copies of Secret values "+
 			"(default: the N that was last given for this set, or else 10)")
 }

@@ -35,7 +35,7 @@ func (a *app) planCommand() *cobra.Command {
 	flags := command.Flags()
 	flags.BoolVar(&f.offline, "offline", false, "do not connect to a cluster")
 	flags.BoolVar(&f.Diff, "diff", false, "show the changed lines of each object, from a dry run on the server")
-	flags.StringVar(&f.out, "out", "", "save the plan to `FILE`, for kdag show and kdag apply --plan")
+	flags.StringVar(&f.out, "out", "", "save the plan to `FILE`, which you can then pass to 'kdag show' or to 'kdag apply --plan'")
 	flags.BoolVar(&f.deleting, "delete", false, "plan a delete, and not an apply")
 	flags.BoolVar(&f.exitCode, "exit-code", false, "exit with 3 if there are changes")
 	flags.BoolVar(&f.view.Expand, "expand", false, "show long lists in full")
