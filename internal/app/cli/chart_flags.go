@@ -12,7 +12,7 @@ func (c *chartFlags) register(flags *pflag.FlagSet) {
 func (c *chartFlags) registerChart(flags *pflag.FlagSet) {
 	defer startGroup(flags, loneChartFlags)()
 	flags.StringVar(&c.chart.Release, "release", "", "the `NAME` of the chart's release (default: the set's name, or else the chart's)")
-	flags.StringSliceVar(&c.chart.ValuesFiles, "values", nil, "read values from `FILE`, which may be a URL or -; can be repeated")
+	flags.StringSliceVar(&c.chart.ValuesFiles, "values", nil, "read values from `FILE`, which may be a URL, or - for standard input; can be repeated")
 	flags.StringArrayVar(&c.chart.Set, "set", nil, "set a value, as `KEY=VALUE`; can be repeated")
 	flags.StringArrayVar(&c.chart.SetString, "set-string", nil, "set a string value, as `KEY=VALUE`")
 	flags.StringArrayVar(&c.chart.SetJSON, "set-json", nil, "set a value from JSON, as `KEY=JSON`")
