@@ -46,7 +46,7 @@ func (a *app) runFlags(command *cobra.Command, o *executor.Options) {
 func (a *app) applyFlags(command *cobra.Command, o *executor.Options, in *input) {
 	flags := command.Flags()
 	defer startGroup(flags, selectionFlags)()
-	flags.StringArrayVar(&o.Only, "only", nil, "apply only the objects that match `SELECTOR` and what they depend on, and prune nothing; can be repeated")
+	flags.StringArrayVar(&o.Only, "only", nil, "apply only the objects that match `SELECTOR`, together with their dependencies, and prune nothing; can be repeated")
 	complete(command, "only", a.completeFromInput(in, objectNames, releasesAs("release=")))
 	flags.StringArrayVar(&in.charts.helm.Rerender, "rerender", nil, "generate new passwords, certificates and other random values for `RELEASE`")
 	complete(command, "rerender", a.completeFromInput(in, releasesAs("")))
