@@ -101,7 +101,7 @@ func historyFlag(command *cobra.Command, o *executor.Options) {
 	limit := count{0, "", func(n int) { o.History = &n }}
 	command.Flags().Var(limit, "history",
 		"keep the last `N` revisions of the set and of each release; the last successful revision of each is always kept; "+
-			"with 0, kdag stores no objects for a rollback, and so no copies of Secret values "+
+			"if N is 0, kdag does not store the objects of any revision, so it has nothing to roll back to and no copies of Secret values "+
 			"(default: the N that was last given for this set, or else 10)")
 }
 
