@@ -41,6 +41,8 @@ func newOracle() *oracle {
 
 // An attempt is a command that has ended.
 type attempt struct {
+	// unrecorded is a Namespace that has the label of the set, and may be no member.
+	unrecorded manifest.ID
 	sequence.Step
 	// inputs are those that it may have applied: none for a delete, and two for two applies.
 	inputs        []*sequence.Input
@@ -222,7 +224,7 @@ func (a attempt) differences(in *sequence.Input) (wrong []string) {
 func (a attempt) leftInSilence(in *sequence.Input, setID, output string) (wrong []string) {
 	for id, live := range a.after {
 		isMember := live.GetLabels()[record.PartOfLabel] == setID && !isForeign(live) && live.GetAnnotations()["helm.sh/hook"] == ""
-		if isMember && a.bearsOn(id.Name) && a.after.lasts(id) && (in == nil || !in.Has(id)) && !strings.Contains(output, id.Short()) {
+		if isMember && id != a.unrecorded && a.bearsOn(id.Name) && a.after.lasts(id) && (in == nil || !in.Has(id)) && !strings.Contains(output, id.Short()) {
 			wrong = append(wrong, id.Short()+" stays, and the output does not say so")
 		}
 	}

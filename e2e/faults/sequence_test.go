@@ -65,6 +65,8 @@ type player struct {
 	otherSets []manifest.ID
 	// afterKill is set once a run was killed, whose last deletes controllers may still be at.
 	afterKill bool
+	// unrecorded is the record's Namespace, if a run was killed before it could write the first record there, and no later run has applied the whole input.
+	unrecorded manifest.ID
 	// audits are checks of the audit log, which is read once, at the end.
 	audits []func(history)
 	// gateIsOpen is set while the sequence's hooks can end.
@@ -124,6 +126,11 @@ func (p *player) spoiled(step sequence.Step, args ...string) exit {
 	if step.Release != "" {
 		p.wantWritesWithin(step.Release, began)
 	}
+	if e.killed && fetch(p.T, manifest.ID{Kind: "Secret", Namespace: p.Home, Name: p.name}) == nil {
+		p.unrecorded = namespace(p.Home)
+	} else if e.ok() && args[0] == "apply" && step.Release == "" {
+		p.unrecorded = manifest.ID{}
+	}
 	if p.afterKill = p.afterKill || e.killed; e.killed || step.Faults {
 		// This stands for the time in which the lock would expire.
 		remove(p.T, manifest.ID{Group: "coordination.k8s.io", Kind: "Lease", Namespace: p.Home, Name: "kdag-" + p.name})
@@ -180,7 +187,7 @@ func removalFlags(step sequence.Step) []string {
 
 func (p *player) playStep(step sequence.Step) {
 	a := attempt{Step: step, inputs: []*sequence.Input{step.Input}, before: p.snapshot(), keptNames: p.keptNames, catalog: p.Catalog,
-		inherited: p.oracle.inherited}
+		inherited: p.oracle.inherited, unrecorded: p.unrecorded}
 	hooks := watchRunningHooks(p.T, a.before)
 	switch step.Command {
 	case sequence.Apply:

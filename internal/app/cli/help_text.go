@@ -104,7 +104,7 @@ kdag check -e prod helmfile.yaml
 kdag check --strict -o github --flux clusters/prod`},
 
 	"rehearse": {"kdag installs the old version in a sandbox, and then applies the input to it. " +
-		"With --name, the old version is the set's last good revision, and your cluster is only read.\n\n" + aboutInput, `
+		"With --name, the old version is the set's last good revision. kdag reads from your cluster, but never writes to it.\n\n" + aboutInput, `
 # Rehearse the upgrade of a live set
 kdag rehearse --name platform -e prod helmfile.yaml
 

@@ -38,9 +38,6 @@ func (s *Set) Commit(ctx context.Context, c Commit) error {
 		c.AfterBlobs()
 		return s.Save(ctx, c.Outcome)
 	}
-	if err := s.announceNamespaces(ctx, c.Blobs); err != nil {
-		return err
-	}
 	stored, err := s.store.ListParts(ctx, s.namespaces(), s.store.PartsOf(r))
 	if err != nil {
 		return errors.Join(err, s.Save(ctx, c.Outcome))
@@ -66,8 +63,8 @@ func (s *Set) namespaces() []string {
 	return append(slices.Clone(s.record.BlobNamespaces), s.store.Name.Namespace)
 }
 
-// announceNamespaces records where blobs are about to be written, so that a killed run leaves none that cannot be found.
-func (s *Set) announceNamespaces(ctx context.Context, blobs []record.PackedBlob) error {
+// AnnounceNamespaces must come before a Commit of blobs. It records where they are about to be written, so that a killed run leaves none that cannot be found.
+func (s *Set) AnnounceNamespaces(ctx context.Context, blobs []record.PackedBlob) error {
 	before := len(s.record.BlobNamespaces)
 	for _, b := range blobs {
 		if known := s.namespaces(); !slices.Contains(known, b.Namespace) {

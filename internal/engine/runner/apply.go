@@ -51,11 +51,7 @@ func (e *execution) apply(ctx context.Context) error {
 		e.collectNotes()
 	}
 	return e.commit(err, func(ctx context.Context, outcome string) error {
-		e.recordEnd(applyErr == nil, err == nil, outcome)
-		if applyErr == nil {
-			e.set.Edit(e.changes.Commit.RememberNotes)
-		}
-		return e.commitRevision(ctx, packed, outcome)
+		return e.commitRevision(ctx, packed, outcome, func() { e.recordEnd(applyErr == nil, err == nil, outcome) })
 	})
 }
 

@@ -40,6 +40,7 @@ func (e *execution) recordEnd(applied, pruned bool, outcome string) {
 	if !applied {
 		return
 	}
+	e.set.Edit(commit.RememberNotes)
 	for id, marks := range commit.Marks {
 		if e.set.Member(id).ID == id {
 			e.set.Update(id, func(m *record.Member) { m.Keep = marks })
@@ -59,8 +60,9 @@ func (e *execution) recordEnd(applied, pruned bool, outcome string) {
 	}
 }
 
-// commitRevision stores the revision, and saves the record.
-func (e *execution) commitRevision(ctx context.Context, packed *packing, outcome string) error {
+// commitRevision stores the revision, and saves the record. end puts the run's outcome into the record.
+// No outcome is saved before Helm's records are written: a later run looks for a killed run's Helm record only if the release was saved as running.
+func (e *execution) commitRevision(ctx context.Context, packed *packing, outcome string, end func()) error {
 	commit := journal.Commit{Outcome: outcome, History: e.changes.Commit.History, Refused: func(namespace string, err error) {
 		e.reporter.WarnQuoting(object.ID{}, "the set's history lacks what this revision has to store in namespace "+namespace, err.Error())
 	}}
@@ -73,6 +75,10 @@ func (e *execution) commitRevision(ctx context.Context, packed *packing, outcome
 			commit.Blobs, commit.Carried = packed.blobs, e.changes.Commit.Carried
 		}
 	}
+	if err := e.set.AnnounceNamespaces(ctx, commit.Blobs); err != nil {
+		return err
+	}
+	end()
 	e.set.Edit(func(r *record.Record) { commit.Releases = e.changes.Commit.Stores(r) })
 	commit.AfterBlobs = func() { e.helmWriter.sync(ctx) }
 	return e.set.Commit(ctx, commit)
