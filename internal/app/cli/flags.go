@@ -37,7 +37,8 @@ func (a *app) runFlags(command *cobra.Command, o *executor.Options) {
 		"also delete PersistentVolumeClaims, PersistentVolumes, and Secrets that may hold passwords or keys for the volumes' data; "+
 			"also delete any object that contains or owns such a claim, volume or Secret, for example a Namespace")
 	flags.BoolVar(&o.DeleteForeign, "delete-foreign", false,
-		"also delete Namespaces and CRDs that contain someone else's objects, such as the objects of another set or tool; also delete objects that another set depends on")
+		"also delete Namespaces and CRDs that contain someone else's objects, such as the objects of another set or tool; also delete objects "+
+			"that another set depends on")
 	flags.BoolVar(&o.ChangeEnvironment, "change-environment", false, "allow a different helmfile environment from the one that the set was applied with")
 	orderFlags(command, &o.Hooks, &o.Order)
 }
@@ -46,7 +47,8 @@ func (a *app) runFlags(command *cobra.Command, o *executor.Options) {
 func (a *app) applyFlags(command *cobra.Command, o *executor.Options, in *input) {
 	flags := command.Flags()
 	defer startGroup(flags, selectionFlags)()
-	flags.StringArrayVar(&o.Only, "only", nil, "apply only the objects that match `SELECTOR`, together with their dependencies, and prune nothing; can be repeated")
+	flags.StringArrayVar(&o.Only, "only", nil, "apply only the objects that match `SELECTOR`, together with their dependencies, and prune "+
+		"nothing; can be repeated")
 	complete(command, "only", a.completeFromInput(in, objectNames, releasesAs("release=")))
 	flags.StringArrayVar(&in.charts.helm.Rerender, "rerender", nil, "generate new passwords, certificates and other random values for `RELEASE`")
 	complete(command, "rerender", a.completeFromInput(in, releasesAs("")))

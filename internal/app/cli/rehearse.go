@@ -41,7 +41,8 @@ func (a *app) rehearseCommand() *cobra.Command {
 	a.applyFlags(command, &f.Options, f.input)
 	outputFlag(command, &f.view.Format, "text", "json", "markdown")
 	flags.StringArrayVar(&f.from, "from", nil, "install `PATH` as the old version, in place of the live set's revision; no cluster is needed")
-	flags.StringSliceVar(&f.fromValues, "from-values", nil, "read the values of the --from chart from `FILE` (default: the same values as the new chart)")
+	flags.StringSliceVar(&f.fromValues, "from-values", nil,
+		"use the values in `FILE` for the old chart, which you give with --from (default: the same values as the new chart)")
 	kubernetesFlag(command, &f.kubernetes, "the sandbox's `VERSION` of Kubernetes, such as 1.29 (default: the cluster's, or else the newest)")
 	flags.BoolVarP(&f.view.Expand, "verbose", "v", false, "show long lists in full")
 	flags.BoolP("yes", "y", false, "has no effect, because a rehearsal never asks")
