@@ -113,6 +113,7 @@ func TestClusterOutputAndExitCodes(t *testing.T) {
 		"list -o json",
 		"delete --name app",
 		"delete -o json --yes --name app",
+		"apply -o json --fail-fast testdata/input/crashing.yaml",
 		"apply --name damaged testdata/input/plain.yaml",
 		"plan --exit-code --name damaged testdata/input/plain.yaml",
 	} {
