@@ -277,12 +277,16 @@ func TestASecretSettingOfAnUnselectedReleaseRefusesNothing(t *testing.T) {
 func TestARefValueInATemplateOfValuesIsHidden(t *testing.T) {
 	corpus.Program(t, "helmfile")
 	chart("web", "templates/a.yaml", showing(".Values")).and(files{"direct": "first-from-a-store", "passed": "second-from-a-store",
-		"values.yaml.gotmpl": "db:\n  url: ref+file://direct\n  host: {{ .Environment.Name }}-host\nlink: {{ .Values.link }}",
+		"helper": "third-from-a-store", "_helpers.tpl": `{{ define "cache" }}url: ref+file://helper{{ "\n" }}host: a-plain-host{{ end }}`,
+		"read": "fourth-from-a-store", "default.part": "queue: ref+file://read",
+		"values.yaml.gotmpl": "db:\n  url: ref+file://direct\n  host: {{ .Environment.Name }}-host\nlink: {{ .Values.link }}\n" +
+			"cache:\n  {{- include \"cache\" . | nindent 2 }}\n{{ readFile (printf \"%s.part\" .Environment.Name) }}",
 		"helmfile.yaml.gotmpl": "environments: {default: {values: [{link: 'ref+file://passed'}]}}\n---\n" +
 			"releases: [{name: web, chart: ./web, values: [values.yaml.gotmpl]}]",
 	}).enter(t)
 	hidden := loadPaths(t, "helmfile.yaml.gotmpl").Objects[0].Release.Hidden
-	for value, want := range map[string]bool{"first-from-a-store": true, "second-from-a-store": true, "default-host": false} {
+	for value, want := range map[string]bool{"first-from-a-store": true, "second-from-a-store": true, "third-from-a-store": true,
+		"fourth-from-a-store": true, "default-host": false, "a-plain-host": false} {
 		if slices.Contains(hidden, value) != want {
 			t.Errorf("%s is hidden: want %t, with %q", value, want, hidden)
 		}

@@ -1,13 +1,15 @@
 package helmfile
 
 import (
-	"bytes"
 	"fmt"
+	"maps"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
 
 	"kdag.dev/kdag/internal/input/chart"
+	"kdag.dev/kdag/internal/input/fetch"
 )
 
 var secretRef = regexp.MustCompile(`ref\+\w+://`)
@@ -15,10 +17,13 @@ var secretRef = regexp.MustCompile(`ref\+\w+://`)
 // secretRefs lists the paths of the values that helmfile takes from a secret store.
 func (l *loader) secretRefs(s *state, r release) (paths [][]string) {
 	for _, entry := range r.Values {
+		for _, file := range s.filesOf(r, resolveAlias(entry).Value) {
+			if isTemplate(file) && fetch.IsFile(file) {
+				paths = append(paths, l.refsInTemplate(s, file)...)
+			}
+		}
 		for _, text := range l.textsOf(s, r, entry) {
-			if isTemplate(entry.Value) {
-				paths = append(paths, refsInTemplate(text, refsIn(s.RenderedValues, nil))...)
-			} else if secretRef.Match(text) {
+			if secretRef.Match(text) {
 				values, _ := chart.ParseValues(&l.Fetcher.Budget, "", text) // the release reports bad values
 				paths = append(paths, refsIn(values, nil)...)
 			}
@@ -31,60 +36,79 @@ func (l *loader) secretRefs(s *state, r release) (paths [][]string) {
 	return paths
 }
 
+// refsInTemplate lists the paths at which a template of values puts a secret.
+func (l *loader) refsInTemplate(s *state, file string) (paths [][]string) {
+	read := func(pattern string) (texts []string) {
+		files, _ := filepath.Glob(fetch.PathFrom(filepath.Dir(file), pattern)) // a bad pattern matches nothing
+		for _, name := range slices.DeleteFunc(files, func(name string) bool { return !fetch.IsFile(name) }) {
+			texts = append(texts, l.readOnce(name))
+		}
+		return texts
+	}
+	for _, outline := range outlines(l.readOnce(file), s.RenderedValues, read) {
+		paths = append(paths, refsInOutline(outline)...)
+	}
+	return paths
+}
+
+func (l *loader) readOnce(file string) string {
+	if _, isRead := l.included[file]; !isRead {
+		text, _ := l.Fetcher.ReadFile(file) // helmfile reports a file that it needs and cannot read
+		l.included[file] = string(text)
+	}
+	return l.included[file]
+}
+
+// hasRef reports whether an unstructured value has a ref+ value anywhere in it.
+func hasRef(value any) bool {
+	switch value := value.(type) {
+	case string:
+		return secretRef.MatchString(value)
+	case []any:
+		return slices.ContainsFunc(value, hasRef)
+	case map[string]any:
+		return hasRef(slices.Collect(maps.Values(value)))
+	}
+	return secretRef.MatchString(fmt.Sprint(value))
+}
+
 // refsIn lists the paths of the ref+ values in a value that is itself at a path. A list counts as one value.
 func refsIn(value any, path []string) (paths [][]string) {
 	if fields, isMap := value.(map[string]any); isMap {
 		for key, item := range fields {
 			paths = append(paths, refsIn(item, append(slices.Clip(path), key))...)
 		}
-	} else if secretRef.MatchString(fmt.Sprint(value)) {
+	} else if hasRef(value) {
 		return [][]string{path}
 	}
 	return paths
 }
 
-var (
-	// plainKey matches a line that starts with a key in which no template has a part.
-	plainKey = regexp.MustCompile(`^ *["']?([\w./-]+)["']? *:(\s|$)`)
-	// assignment matches a line that only sets a variable.
-	assignment = regexp.MustCompile(`^\{\{-? *(\$\w+) *:?=[^}]*\}\}$`)
-	// secretFunction matches the template functions that read a secret store.
-	secretFunction = regexp.MustCompile(`fetchSecretValue|expandSecretRefs`)
-)
+// plainKey matches a line of an outline that starts with a key which is known.
+var plainKey = regexp.MustCompile(`^["']?([\w./-]+)["']? *:([\s*]|$)`)
 
-// refsInTemplate lists the paths at which a template of values puts a secret: a ref+ value, or an environment's value at one of the paths in refs.
-// A template is no YAML yet, so the path is read from the indentation. It ends early at a list, or at a key that the template computes.
-func refsInTemplate(text []byte, refs [][]string) (paths [][]string) {
+// refsInOutline lists the paths of the secrets in an outline.
+// An outline is no YAML, so the path is read from the indentation. It ends early at a list, or at a key that the template computes.
+func refsInOutline(outline string) (paths [][]string) {
 	type parent struct {
 		indent int
 		key    string // empty where the path ends
 	}
 	var parents []parent
-	for line := range bytes.Lines(text) {
-		content := bytes.TrimSpace(line)
-		if len(content) == 0 || content[0] == '#' {
+	for line := range strings.Lines(strings.TrimPrefix(outline, "\ufeff")) {
+		content := strings.TrimSpace(line)
+		if strings.Trim(content, unknown) == "" || content[0] == '#' {
 			continue
 		}
-		indent, key := len(line)-len(bytes.TrimLeft(line, " ")), ""
-		if match := plainKey.FindSubmatch(line); match != nil {
-			key = string(match[1])
+		indent, key := len(line)-len(strings.TrimLeft(line, " ")), ""
+		if match := plainKey.FindStringSubmatch(content); match != nil {
+			key = match[1]
 		}
-		// An action on a line of its own says nothing of the structure, and a list may be indented as far as its key.
-		if isAction := bytes.HasPrefix(content, []byte("{{")) && bytes.HasSuffix(content, []byte("}}")) && !bytes.Contains(content, []byte("}}:")); !isAction {
-			if content[0] == '-' {
-				indent++
-			}
-			parents = append(slices.DeleteFunc(parents, func(p parent) bool { return p.indent >= indent }), parent{indent, key})
+		if content[0] == '-' { // a list may be indented as far as its key
+			indent++
 		}
-		_, actions, _ := bytes.Cut(line, []byte("{{"))
-		usesRef := func(ref []string) bool {
-			return len(ref) > 0 && bytes.Contains(actions, []byte(strings.Join(ref, ".")))
-		}
-		if !secretRef.Match(line) && !secretFunction.Match(line) && !slices.ContainsFunc(refs, usesRef) {
-			continue
-		}
-		if match := assignment.FindSubmatch(content); match != nil {
-			refs = append(slices.Clip(refs), []string{string(match[1])})
+		parents = append(slices.DeleteFunc(parents, func(p parent) bool { return p.indent >= indent }), parent{indent, key})
+		if !secretRef.MatchString(content) {
 			continue
 		}
 		var path []string

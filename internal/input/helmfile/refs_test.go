@@ -2,24 +2,95 @@ package helmfile
 
 import (
 	"fmt"
+	"maps"
+	"path"
+	"slices"
+	"strings"
 	"testing"
 )
 
+// secretPaths gives the sorted paths at which a template puts a secret, in a folder with a few files and an environment with one ref+ value.
+func secretPaths(template string) []string {
+	files := map[string]string{"parts/prod.yaml": "queue:\n  url: ref+echo://x\n  size: 1", "part.gotmpl": "key: {{ .Values.api.token }}",
+		"_helpers.tpl": `{{ define "db" }}` + "user: x\nurl: ref+echo://x" + `{{ end }}{{ define "name" }}web{{ end }}` +
+			`{{ define "outer" }}inner: {{- include "db" . | nindent 2 }}{{ end }}{{ define "again" }}{{ include "again" . }}{{ end }}`}
+	read := func(pattern string) (texts []string) {
+		for _, name := range slices.Sorted(maps.Keys(files)) {
+			if matches, _ := path.Match(pattern, name); matches {
+				texts = append(texts, files[name])
+			}
+		}
+		return texts
+	}
+	environment := map[string]any{"size": 3, "part": "parts/prod.yaml", "api": map[string]any{"token": "ref+echo://x", "host": "h"}}
+	var paths []string
+	for _, outline := range outlines(template, environment, read) {
+		for _, p := range refsInOutline(outline) {
+			paths = append(paths, "/"+strings.Join(p, "/"))
+		}
+	}
+	return slices.Compact(slices.Sorted(slices.Values(paths)))
+}
+
 func TestWhereATemplatePutsASecret(t *testing.T) {
+	t.Setenv("KDAG_TEST_REF", "ref+echo://x")
 	for text, want := range map[string]string{
-		"a: 1\nb: {{ .Values.size }}":                                      "[]",
-		"db:\n  user: x\n  url: ref+vault://{{ .Environment.Name }}/db":    "[[db url]]",
-		"db:\r\n  'url': {{ fetchSecretValue .Values.where }}\r\nb: 1":     "[[db url]]",
-		"a:\n  b: 1\n{{- if .Values.x }}\n  c: ref+echo://x\n{{- end }}":   "[[a c]]",
-		"env:\n- name: A\n  value: ref+echo://x\nb: ref+echo://y":          "[[env] [b]]",
-		"a:\n  {{ .Release.Name }}:\n    b: ref+echo://x":                  "[[a]]",
-		"a:\n  text: |\n    key=ref+echo://x":                              "[[a text]]",
-		"a:\n  {{- .Values.all | expandSecretRefs | toYaml | nindent 2 }}": "[[a]]",
-		"{{- $key := fetchSecretValue .Values.x }}\na: 1\nb: {{ $key }}":   "[[b]]",
-		"# ref+echo://x\ntoken: {{ .Values.api.token | quote }}":           "[[token]]",
+		"a: 1\nb: {{ .Values.size }}\nc: {{ .Values.api.host }}":                           "[]",
+		"db:\n  user: x\n  url: ref+vault://{{ .Environment.Name }}/db":                    "[/db/url]",
+		"\ufeffdb:\r\n  'url': {{ fetchSecretValue .Values.where }}\r\nb: 1":               "[/db/url]",
+		"a:\n  b: 1\n{{- if .Values.x }}\n  c: ref+echo://x\n{{- end }}":                   "[/a/c]",
+		"env:\n- name: A\n  value: ref+echo://x\nb: ref+echo://y":                          "[/b /env]",
+		"a:\n  {{ .Release.Name }}:\n    b: ref+echo://x":                                  "[/a]",
+		"a:\n  text: |\n    key=ref+echo://x":                                              "[/a/text]",
+		"a:\n  {{- .Values.all | expandSecretRefs | toYaml | nindent 2 }}":                 "[/a]",
+		"a:\n  b: 1\n{{ .Values.all | expandSecretRefs | toYaml }}":                        "[/]",
+		"{{- $key := fetchSecretValue .Values.x }}\na: 1\nb: {{ $key }}":                   "[/b]",
+		"# ref+echo://x\ntoken: {{ .Values.api.token | quote }}":                           "[/token]",
+		"{{ if .Values.api.token }}\na: 1\n{{ end }}":                                      "[]",
+		"{{ if .Values.x }}\na:\n{{ else }}\nb:\n{{ end }}\n  c: ref+echo://x":             "[/a/c /b/c]",
+		"x:\n  {{ if .Values.x }}a{{ else }}b{{ end }}: ref+echo://x":                      "[/x]",
+		"a:\n  {{- toYaml .Values.api | nindent 2 }}":                                      "[/a/token]",
+		"{{ with .StateValues.api }}\na: {{ .token }}\nb: {{ .host }}\n{{ end }}":          "[/a]",
+		"a:\n{{ range $k, $v := .Values.api }}\n  {{ $k }}: {{ $v }}\n{{ end }}":           "[/a]",
+		"a: {{ index .Values `api` `token` }}\nb: {{ .Values | get `api.host` `` }}":       "[/a]",
+		"a: {{ .Environment.Values | getOrNil `api.token` }}":                              "[/a]",
+		"{{ $d := dict }}{{ $_ := set $d `k` .Values.api.token }}a: {{ $d.k }}":            "[/a]",
+		"{{ $v := .Values.api.token }}{{ if .x }}{{ $v = 1 }}{{ end }}a: {{ $v }}":         "[/a]",
+		"a: {{ requiredEnv `KDAG_TEST_REF` }}\nb: {{ env `HOME` }}":                        "[/a]",
+		"a:\n  {{- include `db` . | nindent 2 }}\nb: {{ include `name` . }}":               "[/a/url]",
+		"a:\n  b: 1\n{{ template `outer` . }}":                                             "[/inner/url]",
+		"a:\n{{ include .Values.which nil | indent 2 }}":                                   "[/a/inner/url /a/url]",
+		"a: {{ include `again` .Values.api }}\nb: {{ include `again` 1 }}":                 "[/a]",
+		"{{ readFile (printf `parts/%s.yaml` .Environment.Name) }}":                        "[/queue/url]",
+		"a:\n  {{- readFile .Values.part | nindent 2 }}":                                   "[/a/queue/url]",
+		"a:\n  {{- readFile `parts/prod.yaml` | fromYaml | toYaml | nindent 2 }}":          "[/a]",
+		"a: {{ tpl (exec `cat` (list `x`)) . }}\nb: {{ tpl (exec `cat` (list `x`)) 1 }}":   "[/a]",
+		"{{ tpl (readFile `part.gotmpl`) . }}":                                             "[/key]",
+		"{{ define `own` }}ref+echo://x{{ end }}a: {{ include `own` . | quote }}\nb: text": "[/a]",
 	} {
-		if got := fmt.Sprint(refsInTemplate([]byte(text), [][]string{{"api", "token"}})); got != want {
+		if got := fmt.Sprint(secretPaths(text)); got != want {
 			t.Errorf("%q: got %s, want %s", text, got, want)
 		}
 	}
+}
+
+func TestATemplatePastTheLimitIsAllSecret(t *testing.T) {
+	text := "{{ define `t40` }}a: 1\n{{ end }}{{ include `t0` . }}"
+	for i := range 40 {
+		text += fmt.Sprintf("{{ define `t%d` }}{{ include `t%d` . }}{{ include `t%[2]d` . }}{{ end }}", i, i+1)
+	}
+	if got := fmt.Sprint(secretPaths(text)); got != "[/]" {
+		t.Errorf("got %s", got)
+	}
+}
+
+func FuzzOutline(f *testing.F) {
+	f.Add("{{ range $k, $v := .Values.api }}{{ printf `%s` $k | nindent 2 }}{{ else }}{{ tpl (readFile `part.gotmpl`) $ }}{{ end }}")
+	f.Add("a: {{ index (include `outer` .).x 1 | get `a.b` }}")
+	f.Fuzz(func(t *testing.T, text string) {
+		// Whatever follows it, the first key is a secret.
+		if paths := secretPaths("first: ref+echo://x\n" + text); !slices.Contains(paths, "/first") && !slices.Contains(paths, "/") {
+			t.Errorf("got %q", paths)
+		}
+	})
 }
