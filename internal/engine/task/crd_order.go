@@ -19,22 +19,25 @@ const patiencePerSlowStep = 5 * time.Second
 type crdPlace struct {
 	task          *Task
 	before, after int
+	// isGated is set if the step also waits for pods, as that of a CRD with a conversion webhook does. No CRD waits for such a one.
+	isGated bool
 }
 
 // yieldFor returns how long one CRD may wait for another, or zero. It waits only for one that is more urgent, and is due no later than itself.
 func (p crdPlace) yieldFor(other crdPlace) time.Duration {
-	if other.before >= p.before+slowStep/2 {
+	if other.isGated || other.before >= p.before+slowStep/2 {
 		return 0
 	}
 	return time.Duration(max(0, (other.after-p.after+slowStep/2)/slowStep)) * patiencePerSlowStep
 }
 
-// placeCRDs notes where each CRD that the stage writes or deletes lies in its order.
+// placeCRDs notes where each CRD that the stage writes or deletes lies in its order. The tasks must have their edges.
 func (s *Stage) placeCRDs(order *moment.Graph, heights map[moment.Moment]int) {
 	levels := sync.OnceValue(func() map[moment.Moment]int { return order.Levels(s.longestWeight) })
 	for _, t := range s.Tasks {
 		if t.ID.GroupKind() == kinds.CRD && t.Action != planner.ActionAwait {
-			s.crds = append(s.crds, crdPlace{t, levels()[moment.Write(t.ID)], heights[moment.Write(t.ID)]})
+			isGated := slices.ContainsFunc(t.Dependencies, func(e Edge) bool { return e.Holds == planner.Ready })
+			s.crds = append(s.crds, crdPlace{t, levels()[moment.Write(t.ID)], heights[moment.Write(t.ID)], isGated})
 		}
 	}
 }
@@ -58,9 +61,7 @@ func (t *Task) YieldToUrgentCRDs(ctx context.Context) (waited bool) {
 	crds, began := t.stage.crds, time.Now()
 	own := crds[slices.IndexFunc(crds, func(p crdPlace) bool { return p.task == t })]
 	for _, other := range crds {
-		// The step of a CRD with a conversion webhook also waits for that webhook's pods.
-		isGated := slices.ContainsFunc(other.task.Dependencies, func(e Edge) bool { return e.Holds == planner.Ready })
-		if patience := own.yieldFor(other); patience > 0 && !isGated && !Closed(other.task.Done()) {
+		if patience := own.yieldFor(other); patience > 0 && !Closed(other.task.Done()) {
 			waited = true
 			t.Waiting(run.ReasonNotReady, "lets more urgent CRDs go first")
 			select {

@@ -16,6 +16,7 @@ func TestWhichCRDGoesFirst(t *testing.T) {
 		"three more pods follow":       {crdPlace{after: 2}, crdPlace{after: 310}, 3 * patiencePerSlowStep},
 		"the other is less urgent":     {crdPlace{after: 310}, crdPlace{after: 2}, 0},
 		"the other waits for a pod":    {crdPlace{after: 2}, crdPlace{before: 103, after: 310}, 0},
+		"the other has a webhook":      {crdPlace{after: 2}, crdPlace{after: 310, isGated: true}, 0},
 		"both wait for the same hooks": {crdPlace{before: 205, after: 2}, crdPlace{before: 209, after: 106}, patiencePerSlowStep},
 	} {
 		if got := test.own.yieldFor(test.other); got != test.want {

@@ -42,7 +42,6 @@ func NewStage(plan *planner.Plan, byLevel bool, reporter *progress.Reporter) *St
 	}
 	order := moment.GraphOf(plan.Steps, plan.Edges)
 	heights := order.Heights(s.weight)
-	s.placeCRDs(order, heights)
 	for _, t := range s.Tasks {
 		passive := t.Action == planner.ActionGroup || t.Action == planner.ActionAwait
 		g.Nodes = append(g.Nodes, schedule.Node{Level: t.Level, Passive: passive, Priority: heights[moment.Write(t.ID)]})
@@ -53,6 +52,7 @@ func NewStage(plan *planner.Plan, byLevel bool, reporter *progress.Reporter) *St
 		edge := schedule.Edge{From: indexes[e.From], To: indexes[e.To], Until: moments[e.Until], Gate: e.Holds == planner.Ready, Strength: strengthOf(e.Edge)}
 		g.Edges = append(g.Edges, edge)
 	}
+	s.placeCRDs(order, heights)
 	s.scheduler = schedule.New(g)
 	for i, t := range s.Tasks {
 		t.scheduled = s.scheduler.Tasks[i]
