@@ -64,7 +64,7 @@ func (r *Runner) ApplySaved(plan *saved.Plan) (*run.Result, error) {
 }
 
 func stale(reasons ...string) error {
-	return &run.RefusedError{Reason: "the plan is stale, so nothing was written: " + change.JoinTruncated(reasons) + "; plan again"}
+	return &run.RefusedError{Reason: "the plan is stale, so it was not carried out: " + change.JoinTruncated(reasons) + "; plan again"}
 }
 
 func (r *Runner) basis(ctx context.Context, of *record.Record) saved.Basis {
