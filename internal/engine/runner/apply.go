@@ -51,7 +51,7 @@ func (e *execution) apply(ctx context.Context) error {
 		e.collectNotes()
 	}
 	return e.commit(err, func(ctx context.Context, outcome string) error {
-		return e.commitRevision(ctx, packed, outcome, func() { e.recordEnd(applyErr == nil, err == nil, outcome) })
+		return e.commitRevision(ctx, packed, outcome, stagesDone{applied: applyErr == nil, pruned: err == nil})
 	})
 }
 

@@ -33,11 +33,14 @@ func (e *execution) startPacking() *packing {
 	return p
 }
 
+// stagesDone says how far a run got.
+type stagesDone struct{ applied, pruned bool }
+
 // recordEnd writes the ChangeSet's Commit into the record, as far as the run got.
-func (e *execution) recordEnd(applied, pruned bool, outcome string) {
+func (e *execution) recordEnd(done stagesDone, outcome string) {
 	commit := e.changes.Commit
 	e.set.Edit(func(r *record.Record) { commit.EndReleases(r, e.result.Outcomes, outcome, time.Now().UTC()) })
-	if !applied {
+	if !done.applied {
 		return
 	}
 	e.set.Edit(commit.RememberNotes)
@@ -52,7 +55,7 @@ func (e *execution) recordEnd(applied, pruned bool, outcome string) {
 			r.FormerKeep = nil
 		}
 	})
-	if pruned {
+	if done.pruned {
 		e.set.Edit(commit.DropLeavingReleases)
 		for _, id := range commit.LeftBehind {
 			e.set.Forget(id)
@@ -60,9 +63,9 @@ func (e *execution) recordEnd(applied, pruned bool, outcome string) {
 	}
 }
 
-// commitRevision stores the revision, and saves the record. end puts the run's outcome into the record.
+// commitRevision stores the revision, and saves the record.
 // No outcome is saved before Helm's records are written: a later run looks for a killed run's Helm record only if the release was saved as running.
-func (e *execution) commitRevision(ctx context.Context, packed *packing, outcome string, end func()) error {
+func (e *execution) commitRevision(ctx context.Context, packed *packing, outcome string, done stagesDone) error {
 	commit := journal.Commit{Outcome: outcome, History: e.changes.Commit.History, Refused: func(namespace string, err error) {
 		e.reporter.WarnQuoting(object.ID{}, "the set's history lacks what this revision has to store in namespace "+namespace, err.Error())
 	}}
@@ -78,7 +81,7 @@ func (e *execution) commitRevision(ctx context.Context, packed *packing, outcome
 	if err := e.set.AnnounceNamespaces(ctx, commit.Blobs); err != nil {
 		return err
 	}
-	end()
+	e.recordEnd(done, outcome)
 	e.set.Edit(func(r *record.Record) { commit.Releases = e.changes.Commit.Stores(r) })
 	commit.AfterBlobs = func() { e.helmWriter.sync(ctx) }
 	return e.set.Commit(ctx, commit)
