@@ -170,6 +170,14 @@ func TestCaseWrongInputPrunesSmallSet(t *testing.T) {
 	b.refuses(2, "blog.yaml").has("has none of the objects", "--max-prune")
 }
 
+func TestTheOnlyMemberOfASetMayBeRenamedUnlessItHoldsData(t *testing.T) {
+	b := shared(t).in("only-member")
+	b.kdag("apply", "--name", "settings", b.file(configMap("old")))
+	b.kdag("apply", "--name", "settings", "--yes", b.file(configMap("new")))
+	b.deploy(b.file(claim("old")))
+	b.refuses(2, "--delete-data", b.file(claim("new"))).has("has none of the objects")
+}
+
 func TestAReleaseDoesNotMoveToAnotherNamespace(t *testing.T) {
 	b := shared(t).in("moving")
 	chart := b.chart("1.0.0", greeting)

@@ -3,6 +3,8 @@ package e2e
 import (
 	"bytes"
 	"encoding/json"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -10,6 +12,9 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"helm.sh/helm/v4/pkg/chart/v2/loader"
+	chartutil "helm.sh/helm/v4/pkg/chart/v2/util"
 
 	"kdag.dev/kdag/internal/testing/long"
 )
@@ -107,4 +112,25 @@ func TestLongARehearsalsVerdictIsThatOfTheRealApply(t *testing.T) {
 		t.Errorf("the rehearsal failed %v, and the apply %v", foreseen, actual)
 	}
 	t.Logf("%d of %d objects fail in both", len(actual), len(v2))
+}
+
+func TestLongARehearsalReadsThePasswordOnceForBothCharts(t *testing.T) {
+	long.Test(t)
+	b, archives := shared(t), t.TempDir()
+	for _, version := range []string{"1.0.0", "2.0.0"} {
+		chart, err := loader.LoadDir(b.chart(version, configMap("of-"+version)))
+		must(t, err)
+		_, err = chartutil.Save(chart, archives)
+		must(t, err)
+	}
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if _, password, _ := r.BasicAuth(); password != "from-standard-input" {
+			w.WriteHeader(http.StatusUnauthorized)
+			return
+		}
+		http.FileServer(http.Dir(archives)).ServeHTTP(w, r)
+	}))
+	defer server.Close()
+	b.startWith(func(c *exec.Cmd) { c.Stdin = strings.NewReader("from-standard-input\n") }, "rehearse", "--release", "app", "--username", "me", "--password-stdin",
+		"--from", server.URL+"/app-1.0.0.tgz", "--chart", server.URL+"/app-2.0.0.tgz").exits(0).has("configmap/of-1.0.0").lacks("from-standard-input")
 }
