@@ -19,7 +19,7 @@ const patiencePerSlowStep = 5 * time.Second
 type crdPlace struct {
 	task          *Task
 	before, after int
-	// isGated is set if the step also waits for pods, as that of a CRD with a conversion webhook does. No CRD waits for such a one.
+	// isGated is set if the step also waits for pods, as that of a CRD with a conversion webhook does. Other CRDs never yield to it.
 	isGated bool
 }
 

@@ -83,8 +83,8 @@ type loader struct {
 	known []chart.Repository
 	// decrypted has the values of all encrypted files that helmfile has asked for.
 	decrypted []string
-	// included has the content of each file that a template of values has read. Releases share them, and each read counts against the input's limit.
-	included map[string]string
+	// fileTexts has each template of values, and each file that one reads. Releases share them, and each read counts against the input's limit.
+	fileTexts map[string]string
 	// filtered is set if a file takes only some releases of a sub-helmfile.
 	filtered bool
 	failed   bool
@@ -114,7 +114,7 @@ func findHelmfile(path string) string {
 func isHelmfile(text []byte) bool { return !manifestKey.Match(text) && ownKey.Match(text) }
 
 func newLoader(s *reader.Session) *loader {
-	l := &loader{Session: s, helm: s.Options.Helm, included: map[string]string{}}
+	l := &loader{Session: s, helm: s.Options.Helm, fileTexts: map[string]string{}}
 	l.helm.Environment = cmp.Or(l.helm.Environment, os.Getenv("HELMFILE_ENVIRONMENT"), "default")
 	l.helm.Namespace = cmp.Or(l.helm.Namespace, os.Getenv("HELMFILE_NAMESPACE"))
 	return l

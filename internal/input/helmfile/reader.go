@@ -7,8 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-
 	"kdag.dev/kdag/internal/input/chart"
 	"kdag.dev/kdag/internal/input/fetch"
 	"kdag.dev/kdag/internal/input/kustomize"
@@ -171,7 +169,7 @@ func addValues(ctx context.Context, release *chart.Release, entry *Release) {
 	}
 	release.MergeValues(ctx, entry.Settings, entry.Source)
 	for _, path := range entry.SecretRefs {
-		value, _, _ := unstructured.NestedFieldNoCopy(release.Release.Values, path...) // a later value may have replaced it
+		value := secretAt(release.Release.Values, path)
 		release.Release.Hidden = append(release.Release.Hidden, redact.MayBeSecret(map[string]any{"secret": value})...)
 	}
 }

@@ -12,7 +12,8 @@ import (
 	"kdag.dev/kdag/internal/input/fetch"
 )
 
-var secretRef = regexp.MustCompile(`ref\+\w+://`)
+// secretRef matches a reference to a secret store. In an outline, the name of the store may be unknown.
+var secretRef = regexp.MustCompile(`ref\+\w*(://|\*)`)
 
 // secretRefs lists the paths of the values that helmfile takes from a secret store.
 func (l *loader) secretRefs(s *state, r release) (paths [][]string) {
@@ -52,11 +53,22 @@ func (l *loader) refsInTemplate(s *state, file string) (paths [][]string) {
 }
 
 func (l *loader) readOnce(file string) string {
-	if _, isRead := l.included[file]; !isRead {
+	if _, isRead := l.fileTexts[file]; !isRead {
 		text, _ := l.Fetcher.ReadFile(file) // helmfile reports a file that it needs and cannot read
-		l.included[file] = string(text)
+		l.fileTexts[file] = string(text)
 	}
-	return l.included[file]
+	return l.fileTexts[file]
+}
+
+// secretAt returns the value at a path of secretRefs, or nil if a later value has replaced it.
+// The path may go on into a text that looks like YAML, and then the value is that text.
+func secretAt(value any, path []string) any {
+	for _, key := range path {
+		if fields, isMap := value.(map[string]any); isMap {
+			value = fields[key]
+		}
+	}
+	return value
 }
 
 // hasRef reports whether an unstructured value has a ref+ value anywhere in it.

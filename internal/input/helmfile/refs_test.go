@@ -22,7 +22,8 @@ func secretPaths(template string) []string {
 		}
 		return texts
 	}
-	environment := map[string]any{"size": 3, "part": "parts/prod.yaml", "api": map[string]any{"token": "ref+echo://x", "host": "h"}}
+	environment := map[string]any{"size": 3, "plain": map[string]any{"k": "v"},
+		"part": "parts/prod.yaml", "api": map[string]any{"token": "ref+echo://x", "host": "h"}}
 	var paths []string
 	for _, outline := range outlines(template, environment, read) {
 		for _, p := range refsInOutline(outline) {
@@ -35,38 +36,51 @@ func secretPaths(template string) []string {
 func TestWhereATemplatePutsASecret(t *testing.T) {
 	t.Setenv("KDAG_TEST_REF", "ref+echo://x")
 	for text, want := range map[string]string{
-		"a: 1\nb: {{ .Values.size }}\nc: {{ .Values.api.host }}":                           "[]",
-		"db:\n  user: x\n  url: ref+vault://{{ .Environment.Name }}/db":                    "[/db/url]",
-		"\ufeffdb:\r\n  'url': {{ fetchSecretValue .Values.where }}\r\nb: 1":               "[/db/url]",
-		"a:\n  b: 1\n{{- if .Values.x }}\n  c: ref+echo://x\n{{- end }}":                   "[/a/c]",
-		"env:\n- name: A\n  value: ref+echo://x\nb: ref+echo://y":                          "[/b /env]",
-		"a:\n  {{ .Release.Name }}:\n    b: ref+echo://x":                                  "[/a]",
-		"a:\n  text: |\n    key=ref+echo://x":                                              "[/a/text]",
-		"a:\n  {{- .Values.all | expandSecretRefs | toYaml | nindent 2 }}":                 "[/a]",
-		"a:\n  b: 1\n{{ .Values.all | expandSecretRefs | toYaml }}":                        "[/]",
-		"{{- $key := fetchSecretValue .Values.x }}\na: 1\nb: {{ $key }}":                   "[/b]",
-		"# ref+echo://x\ntoken: {{ .Values.api.token | quote }}":                           "[/token]",
-		"{{ if .Values.api.token }}\na: 1\n{{ end }}":                                      "[]",
-		"{{ if .Values.x }}\na:\n{{ else }}\nb:\n{{ end }}\n  c: ref+echo://x":             "[/a/c /b/c]",
-		"x:\n  {{ if .Values.x }}a{{ else }}b{{ end }}: ref+echo://x":                      "[/x]",
-		"a:\n  {{- toYaml .Values.api | nindent 2 }}":                                      "[/a/token]",
-		"{{ with .StateValues.api }}\na: {{ .token }}\nb: {{ .host }}\n{{ end }}":          "[/a]",
-		"a:\n{{ range $k, $v := .Values.api }}\n  {{ $k }}: {{ $v }}\n{{ end }}":           "[/a]",
-		"a: {{ index .Values `api` `token` }}\nb: {{ .Values | get `api.host` `` }}":       "[/a]",
-		"a: {{ .Environment.Values | getOrNil `api.token` }}":                              "[/a]",
-		"{{ $d := dict }}{{ $_ := set $d `k` .Values.api.token }}a: {{ $d.k }}":            "[/a]",
-		"{{ $v := .Values.api.token }}{{ if .x }}{{ $v = 1 }}{{ end }}a: {{ $v }}":         "[/a]",
-		"a: {{ requiredEnv `KDAG_TEST_REF` }}\nb: {{ env `HOME` }}":                        "[/a]",
-		"a:\n  {{- include `db` . | nindent 2 }}\nb: {{ include `name` . }}":               "[/a/url]",
-		"a:\n  b: 1\n{{ template `outer` . }}":                                             "[/inner/url]",
-		"a:\n{{ include .Values.which nil | indent 2 }}":                                   "[/a/inner/url /a/url]",
-		"a: {{ include `again` .Values.api }}\nb: {{ include `again` 1 }}":                 "[/a]",
-		"{{ readFile (printf `parts/%s.yaml` .Environment.Name) }}":                        "[/queue/url]",
-		"a:\n  {{- readFile .Values.part | nindent 2 }}":                                   "[/a/queue/url]",
-		"a:\n  {{- readFile `parts/prod.yaml` | fromYaml | toYaml | nindent 2 }}":          "[/a]",
-		"a: {{ tpl (exec `cat` (list `x`)) . }}\nb: {{ tpl (exec `cat` (list `x`)) 1 }}":   "[/a]",
-		"{{ tpl (readFile `part.gotmpl`) . }}":                                             "[/key]",
-		"{{ define `own` }}ref+echo://x{{ end }}a: {{ include `own` . | quote }}\nb: text": "[/a]",
+		"a: 1\nb: {{ .Values.size }}\nc: {{ .Values.api.host }}":                                                  "[]",
+		"db:\n  user: x\n  url: ref+vault://{{ .Environment.Name }}/db":                                           "[/db/url]",
+		"\ufeffdb:\r\n  'url': {{ fetchSecretValue .Values.where }}\r\nb: 1":                                      "[/db/url]",
+		"a:\n  b: 1\n{{- if .Values.x }}\n  c: ref+echo://x\n{{- end }}":                                          "[/a/c]",
+		"env:\n- name: A\n  value: ref+echo://x\nb: ref+echo://y":                                                 "[/b /env]",
+		"a:\n  {{ .Release.Name }}:\n    b: ref+echo://x":                                                         "[/a]",
+		"a:\n  text: |\n    key=ref+echo://x":                                                                     "[/a/text]",
+		"a:\n  {{- .Values.all | expandSecretRefs | toYaml | nindent 2 }}":                                        "[/a]",
+		"a:\n  b: 1\n{{ .Values.all | expandSecretRefs | toYaml }}":                                               "[/]",
+		"{{- $key := fetchSecretValue .Values.x }}\na: 1\nb: {{ $key }}":                                          "[/b]",
+		"# ref+echo://x\ntoken: {{ .Values.api.token | quote }}":                                                  "[/token]",
+		"{{ if .Values.api.token }}\na: 1\n{{ end }}":                                                             "[]",
+		"{{ if .Values.x }}\na:\n{{ else }}\nb:\n{{ end }}\n  c: ref+echo://x":                                    "[/a/c /b/c]",
+		"x:\n  {{ if .Values.x }}a{{ else }}b{{ end }}: ref+echo://x":                                             "[/x]",
+		"a:\n  {{- toYaml .Values.api | nindent 2 }}":                                                             "[/a/token]",
+		"{{ with .StateValues.api }}\na: {{ .token }}\nb: {{ .host }}\n{{ end }}":                                 "[/a]",
+		"a:\n{{ range $k, $v := .Values.api }}\n  {{ $k }}: {{ $v }}\n{{ end }}":                                  "[/a]",
+		"a: {{ index .Values `api` `token` }}\nb: {{ .Values | get `api.host` `` }}":                              "[/a]",
+		"a: {{ .Environment.Values | getOrNil `api.token` }}":                                                     "[/a]",
+		"{{ $d := dict }}{{ $_ := set $d `k` .Values.api.token }}a: {{ $d.k }}":                                   "[/a]",
+		"{{ $v := .Values.api.token }}{{ if .x }}{{ $v = 1 }}{{ end }}a: {{ $v }}":                                "[/a]",
+		"a: {{ requiredEnv `KDAG_TEST_REF` }}\nb: {{ env `HOME` }}":                                               "[/a]",
+		"a:\n  {{- include `db` . | nindent 2 }}\nb: {{ include `name` . }}":                                      "[/a/url]",
+		"a:\n  b: 1\n{{ template `outer` . }}":                                                                    "[/inner/url]",
+		"a:\n{{ include .Values.which nil | indent 2 }}":                                                          "[/a/inner/url /a/url]",
+		"a: {{ include `again` .Values.api }}\nb: {{ include `again` 1 }}":                                        "[/a]",
+		"{{ readFile (printf `parts/%s.yaml` .Environment.Name) }}":                                               "[/queue/url]",
+		"a:\n  {{- readFile .Values.part | nindent 2 }}":                                                          "[/a/queue/url]",
+		"a:\n  {{- readFile `parts/prod.yaml` | fromYaml | toYaml | nindent 2 }}":                                 "[/a/queue/url]",
+		"a: {{ tpl (exec `cat` (list `x`)) . }}\nb: {{ tpl (exec `cat` (list `x`)) 1 }}":                          "[/a]",
+		"{{ readFile (print `parts/` .Environment.Name `.yaml`) }}":                                               "[/queue/url]",
+		"{{ range readDir `parts` }}{{ readFile . }}{{ end }}":                                                    "[/queue/url]",
+		"a: ref+{{ .Release.Name }}://db":                                                                         "[/a]",
+		"{{ $_ := set .Values.api `k` (fetchSecretValue `x`) }}a: {{ .Values.api.k }}\nb: {{ .Values.api.host }}": "[/a]",
+		"{{ $_ := .Values | setValueAtPath `db.k` `ref+echo://x` }}a: {{ .Values.db.k }}":                         "[/a]",
+		"{{ $d := fromJson `{}` }}{{ $_ := mergeOverwrite $d .Values.api }}a: {{ $d.token }}":                     "[/a]",
+		"a: {{ (dict (print `k` .x) .Values.api.token).k1 }}":                                                     "[/a]",
+		"{{ $_ := set . `root` . }}a: {{ .Values.size }}":                                                         "[]",
+		"a: {{- include `db` . | nindent (add 1 1) }}":                                                            "[/]",
+		"{{ if .a }}\na:\n{{ else if .b }}\nb:\n{{ else }}\nc:\n{{ end }}\n  d: ref+echo://x":                     "[/a/d /b/d /c/d]",
+		"{{ tpl (toYaml .Values.plain) . }}\na: {{ dig `plain` `k` `` .Values }}":                                 "[]",
+		"a: {{ (dict `root` .).root.Values.size }}\nb: {{ (.Values.api | default dict).host }}":                   "[]",
+		"{{ `# ref+echo://x\na: 1` | fromYaml | toYaml }}":                                                        "[]",
+		"{{ tpl (readFile `part.gotmpl`) . }}":                                                                    "[/key]",
+		"{{ define `own` }}ref+echo://x{{ end }}a: {{ include `own` . | quote }}\nb: text":                        "[/a]",
 	} {
 		if got := fmt.Sprint(secretPaths(text)); got != want {
 			t.Errorf("%q: got %s, want %s", text, got, want)
@@ -87,6 +101,7 @@ func TestATemplatePastTheLimitIsAllSecret(t *testing.T) {
 func FuzzOutline(f *testing.F) {
 	f.Add("{{ range $k, $v := .Values.api }}{{ printf `%s` $k | nindent 2 }}{{ else }}{{ tpl (readFile `part.gotmpl`) $ }}{{ end }}")
 	f.Add("a: {{ index (include `outer` .).x 1 | get `a.b` }}")
+	f.Add("{{ $d := dict `a` . | merge (fromYaml `b: 1`) }}{{ set $d `c` $d | setValueAtPath `a.b` 1 | dig `a` 1 | default 1 | toYaml }}")
 	f.Fuzz(func(t *testing.T, text string) {
 		// Whatever follows it, the first key is a secret.
 		if paths := secretPaths("first: ref+echo://x\n" + text); !slices.Contains(paths, "/first") && !slices.Contains(paths, "/") {
