@@ -32,6 +32,10 @@ func (d *decider) recordReleases() {
 			entry.SubHelmfile = cmp.Or(last.SubHelmfile, r.SubHelmfile)
 		}
 		entry.Helm.InConfigMaps = entry.Helm.InConfigMaps || d.Helm[r.String()].InConfigMaps()
+		// Only the killed revision shows that Helm's record is the set's, and a new revision is about to replace it.
+		if records := d.Helm[r.String()]; last.Helm.Latest < last.Present().Number && wroteBeforeKill(last, records) {
+			entry.Helm.Latest, entry.Helm.UID = helmrelease.Number(records.Latest()), records.Latest().UID
+		}
 		if r.Changed {
 			entry.Outcome = record.Running
 		}
