@@ -111,32 +111,54 @@ func (o *outliner) list(list *syntax.ListNode, s scope) string {
 		case *syntax.TextNode:
 			out.Write(node.Text)
 		case *syntax.ActionNode:
+			defer maps.Copy(s.variables, s.shadowedBy(node.Pipe))
 			if value := o.value(node.Pipe, s); len(node.Pipe.Decl) == 0 {
 				out.WriteString(printed(value))
 			}
 		case *syntax.TemplateNode:
 			out.WriteString(o.include(node.Name, o.value(node.Pipe, s)))
 		case *syntax.IfNode:
-			o.value(node.Pipe, s)
-			out.WriteString(o.branches(node.BranchNode, s.dot, s))
+			out.WriteString(o.control(node.BranchNode, s))
 		case *syntax.WithNode:
-			out.WriteString(o.branches(node.BranchNode, o.value(node.Pipe, s), s))
+			out.WriteString(o.control(node.BranchNode, s))
 		case *syntax.RangeNode:
-			item := o.value(node.Pipe, s)
-			if _, isPattern := item.(string); !isPattern { // readDir gives a pattern
-				item = derivedFrom(item)
-			}
-			for _, variable := range node.Pipe.Decl {
-				s.variables[variable.Ident[0]] = item
-			}
-			if len(node.Pipe.Decl) == 2 {
-				s.variables[node.Pipe.Decl[0].Ident[0]] = unknown
-			}
-			out.WriteString(o.branches(node.BranchNode, item, s))
+			out.WriteString(o.control(node.BranchNode, s))
 		}
 	}
 	o.spent += len(list.Nodes)*nodeCost + out.Len()
 	return out.String()
+}
+
+// shadowedBy gives the variables that a pipeline declares again. They get these values back where its scope ends.
+func (s scope) shadowedBy(pipe *syntax.PipeNode) map[string]any {
+	outer := map[string]any{}
+	for _, variable := range pipe.Decl {
+		if value, exists := s.variables[variable.Ident[0]]; exists && !pipe.IsAssign {
+			outer[variable.Ident[0]] = value
+		}
+	}
+	return outer
+}
+
+// control outlines an if, a with or a range.
+func (o *outliner) control(node syntax.BranchNode, s scope) string {
+	defer maps.Copy(s.variables, s.shadowedBy(node.Pipe))
+	dot := o.value(node.Pipe, s)
+	if node.NodeType == syntax.NodeIf {
+		dot = s.dot
+	}
+	if node.NodeType == syntax.NodeRange {
+		if _, isPattern := dot.(string); !isPattern { // readDir gives a pattern
+			dot = derivedFrom(dot)
+		}
+		for _, variable := range node.Pipe.Decl {
+			s.variables[variable.Ident[0]] = dot
+		}
+		if len(node.Pipe.Decl) == 2 {
+			s.variables[node.Pipe.Decl[0].Ident[0]] = unknown
+		}
+	}
+	return o.branches(node, dot, s)
 }
 
 func (o *outliner) branches(node syntax.BranchNode, dot any, s scope) string {

@@ -73,6 +73,8 @@ func TestWhereATemplatePutsASecret(t *testing.T) {
 		"{{ $_ := .Values | setValueAtPath `db.k` `ref+echo://x` }}a: {{ .Values.db.k }}":                         "[/a]",
 		"{{ $d := fromJson `{}` }}{{ $_ := mergeOverwrite $d .Values.api }}a: {{ $d.token }}":                     "[/a]",
 		"a: {{ (dict (print `k` .x) .Values.api.token).k1 }}":                                                     "[/a]",
+		"{{ $v := .Values.api.token }}{{ if .x }}{{ $v := 1 }}{{ end }}a: {{ $v }}":                               "[/a]",
+		"{{ $v := .Values.api.token }}{{ range $v := .x }}{{ end }}a: {{ $v }}":                                   "[/a]",
 		"{{ $_ := set . `root` . }}a: {{ .Values.size }}":                                                         "[]",
 		"a: {{- include `db` . | nindent (add 1 1) }}":                                                            "[/]",
 		"{{ if .a }}\na:\n{{ else if .b }}\nb:\n{{ else }}\nc:\n{{ end }}\n  d: ref+echo://x":                     "[/a/d /b/d /c/d]",
