@@ -12,7 +12,6 @@ import (
 
 	"sigs.k8s.io/yaml"
 
-	"kdag.dev/kdag/internal/model/redact"
 	"kdag.dev/kdag/internal/testing/corpus"
 	"kdag.dev/kdag/internal/testing/long"
 	"kdag.dev/kdag/manifest"
@@ -272,25 +271,5 @@ func TestASecretSettingOfAnUnselectedReleaseRefusesNothing(t *testing.T) {
 	must(t, err)
 	if len(bundle.Objects) != 1 {
 		t.Errorf("got %d objects, want that of the release web", len(bundle.Objects))
-	}
-}
-
-func TestARefValueInATemplateOfValuesIsHidden(t *testing.T) {
-	corpus.Program(t, "helmfile")
-	chart("web", "templates/a.yaml", showing(".Values")).and(files{"direct": "first-from-a-store", "passed": "second-from-a-store",
-		"helper": "third-from-a-store", "_helpers.tpl": `{{ define "cache" }}url: ref+file://helper{{ "\n" }}host: a-plain-host{{ end }}`,
-		"block": "fifth-from-a-store", "read": "fourth-from-a-store", "default.part": "queue: ref+file://read",
-		"values.yaml.gotmpl": "db:\n  url: ref+file://direct\n  host: {{ .Environment.Name }}-host\nlink: {{ .Values.link }}\n" +
-			"config: |\n  key: {{ fetchSecretValue \"ref+file://block\" }}\n  other: 1\n" +
-			"cache:\n  {{- include \"cache\" . | nindent 2 }}\n{{ readFile (printf \"%s.part\" .Environment.Name) }}",
-		"helmfile.yaml.gotmpl": "environments: {default: {values: [{link: 'ref+file://passed'}]}}\n---\n" +
-			"releases: [{name: web, chart: ./web, values: [values.yaml.gotmpl]}]",
-	}).enter(t)
-	hider := redact.New(nil, loadPaths(t, "helmfile.yaml.gotmpl").Objects[0].Release.Hidden)
-	for value, want := range map[string]bool{"first-from-a-store": true, "second-from-a-store": true, "third-from-a-store": true,
-		"fourth-from-a-store": true, "key: fifth-from-a-store": true, "default-host": false, "a-plain-host": false} {
-		if shown := hider.Hide(value); (shown != value) != want {
-			t.Errorf("%s is shown as %q", value, shown)
-		}
 	}
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 
 	"kdag.dev/kdag/internal/app/cli"
+	"kdag.dev/kdag/internal/testing/corpus"
 )
 
 var update = flag.Bool("update", false, "rewrite the expected output")
@@ -29,9 +30,17 @@ func TestScripts(t *testing.T) {
 	}
 	testscript.Run(t, testscript.Params{
 		Dir: "testdata/script", UpdateScripts: *update,
-		Setup: func(env *testscript.Env) error { return os.CopyFS(filepath.Join(env.WorkDir, "shop"), os.DirFS(shop)) },
-		Cmds:  map[string]func(*testscript.TestScript, bool, []string){"exits": exits},
+		Setup: func(env *testscript.Env) error {
+			env.Values["t"] = env.T()
+			return os.CopyFS(filepath.Join(env.WorkDir, "shop"), os.DirFS(shop))
+		},
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": exits, "needs": needs},
 	})
+}
+
+// needs skips the rest of a script if a program is absent. In CI, it fails.
+func needs(ts *testscript.TestScript, _ bool, args []string) {
+	corpus.Program(ts.Value("t").(testing.TB), args[0])
 }
 
 // exits runs a command, and wants the exit code that is its first argument.

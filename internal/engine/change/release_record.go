@@ -32,7 +32,7 @@ func (d *decider) recordReleases() {
 			entry.SubHelmfile = cmp.Or(last.SubHelmfile, r.SubHelmfile)
 		}
 		entry.Helm.InConfigMaps = entry.Helm.InConfigMaps || d.Helm[r.String()].InConfigMaps()
-		// Only the killed revision shows that Helm's record is the set's, and a new revision is about to replace it.
+		// A killed run may have written Helm's record without noting it. Note it now: the only evidence is that run's revision, which startRevision drops.
 		if records := d.Helm[r.String()]; last.Helm.Latest < last.Present().Number && wroteBeforeKill(last, records) {
 			entry.Helm.Latest, entry.Helm.UID = helmrelease.Number(records.Latest()), records.Latest().UID
 		}

@@ -36,8 +36,7 @@ func (s *Stage) placeCRDs(order *moment.Graph, heights map[moment.Moment]int) {
 	levels := sync.OnceValue(func() map[moment.Moment]int { return order.Levels(s.longestWeight) })
 	for _, t := range s.Tasks {
 		if t.ID.GroupKind() == kinds.CRD && t.Action != planner.ActionAwait {
-			isGated := slices.ContainsFunc(t.Dependencies, func(e Edge) bool { return e.Holds == planner.Ready })
-			s.crds = append(s.crds, crdPlace{t, levels()[moment.Write(t.ID)], heights[moment.Write(t.ID)], isGated})
+			s.crds = append(s.crds, crdPlace{t, levels()[moment.Write(t.ID)], heights[moment.Write(t.ID)], slices.ContainsFunc(t.Dependencies, Edge.IsGate)})
 		}
 	}
 }

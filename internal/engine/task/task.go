@@ -55,6 +55,9 @@ type Edge struct {
 // Met reports whether the edge is met, or was given up.
 func (e Edge) Met() bool { return e.Waiter.stage.scheduler.Met(e.index) }
 
+// IsGate reports whether the edge holds the task's readiness, and not its write.
+func (e Edge) IsGate() bool { return e.Holds == planner.Ready }
+
 // Stage returns the stage that the task is part of.
 func (t *Task) Stage() *Stage { return t.stage }
 
@@ -187,7 +190,7 @@ func (t *Task) StartPostHooks() (hooks []*Task) {
 // AwaitGates blocks until the edges that hold the task's readiness are met.
 func (t *Task) AwaitGates(ctx context.Context) error {
 	err := t.scheduled.AwaitGates(ctx)
-	i := slices.IndexFunc(t.Dependencies, func(e Edge) bool { return e.Holds == planner.Ready && !e.Met() })
+	i := slices.IndexFunc(t.Dependencies, func(e Edge) bool { return e.IsGate() && !e.Met() })
 	if i >= 0 && errors.Is(err, context.DeadlineExceeded) {
 		t.Message = "its backend " + t.Dependencies[i].To.Short() + " is not ready"
 	}

@@ -109,7 +109,7 @@ func edgesMet(t *task.Task, of ...string) bool {
 // AwaitBackend waits for whatever a step's readiness rests on, and then for a webhook to work.
 func (p *Probe) AwaitBackend(ctx context.Context) error {
 	t := p.task
-	if i := slices.IndexFunc(t.Dependencies, func(e task.Edge) bool { return e.Holds == planner.Ready }); i >= 0 && !task.Closed(t.GatesMet()) {
+	if i := slices.IndexFunc(t.Dependencies, task.Edge.IsGate); i >= 0 && !task.Closed(t.GatesMet()) {
 		t.Tell(run.ReasonBackend, "its backend "+t.Dependencies[i].To.Short()+" is not ready")
 	}
 	for tries := 0; p.subject != nil && p.baseline == nil && tries < 3; tries++ {
@@ -142,7 +142,7 @@ func backendIsNew(t *task.Task) bool {
 		return true
 	}
 	return slices.ContainsFunc(t.Dependencies, func(e task.Edge) bool {
-		return e.Holds == planner.Ready && (!task.Closed(e.Target.Done()) || backendIsNew(e.Target))
+		return e.IsGate() && (!task.Closed(e.Target.Done()) || backendIsNew(e.Target))
 	})
 }
 

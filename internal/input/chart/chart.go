@@ -37,6 +37,14 @@ func (c *Chart) File(name string) []byte {
 	return nil
 }
 
+// Contents gives the content of each of the chart's files.
+func (c *Chart) Contents() (all [][]byte) {
+	for _, file := range c.files {
+		all = append(all, file.Data)
+	}
+	return all
+}
+
 // fault gives an error about one of the chart's files, or with no name about the chart.
 func (c *Chart) fault(name string, line int, message string) *Error {
 	return &Error{File: c.path(name), Line: line, Message: message}

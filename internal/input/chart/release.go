@@ -26,6 +26,8 @@ type Release struct {
 	DefaultNamespace string
 	// Filters change the output of each render, in order.
 	Filters []Filter
+	// ManifestTexts has the input other than values that may have a Hidden value in it, such as patches.
+	ManifestTexts [][]byte
 
 	reader      *Reader
 	reference   Reference
@@ -70,12 +72,13 @@ func (r *Release) AddValuesText(ctx context.Context, path string, text []byte) {
 	r.valuesFiles, r.Release.Hidden = append(r.valuesFiles, valuesFile{source, text, values}), append(r.Release.Hidden, secrets...)
 }
 
-// noteDecrypted sets the release's Decrypted to those of its Hidden values that are part of its own values.
+// noteDecrypted sets the release's Decrypted to those of its Hidden values that are part of its own values or ManifestTexts.
 func (r *Release) noteDecrypted() {
 	if len(r.Release.Hidden) == 0 {
 		return
 	}
 	values, _ := json.Marshal(r.Release.Values) // they came from YAML
+	values = append(values, slices.Concat(r.ManifestTexts...)...)
 	r.Release.Decrypted = slices.DeleteFunc(slices.Compact(slices.Sorted(slices.Values(r.Release.Hidden))), func(secret string) bool {
 		return !slices.ContainsFunc(redact.Spellings(secret), func(form string) bool { return form != "" && bytes.Contains(values, []byte(form)) })
 	})

@@ -29,9 +29,10 @@ type Release struct {
 	// Values are merged in order, and then Settings apply.
 	Values   []Values
 	Settings chart.Settings
-	// SecretRefs are the paths of the values that come from a secret store.
-	SecretRefs [][]string
-	Needs      []Need
+	// SecretRefs are the paths of the values that come from a secret store or a program. ManifestSecrets are such values in patches and manifests.
+	SecretRefs      [][]string
+	ManifestSecrets []string
+	Needs           []Need
 	// Earlier has the releases of the sub-file before its own, which helmfile syncs first.
 	Earlier  []*Release
 	Commands []object.Command
@@ -81,9 +82,9 @@ type loader struct {
 	releases []*Release
 	// known has the repositories of the files so far. helm repo add is global, so a later file may use them.
 	known []chart.Repository
-	// decrypted has the values of all encrypted files that helmfile has asked for.
+	// decrypted has the values of all encrypted files that helmfile has asked for, and the secrets that the helmfile's own templates have fetched.
 	decrypted []string
-	// fileTexts has each template of values, and each file that one reads. Releases share them, and each read counts against the input's limit.
+	// fileTexts has each file that is searched for secrets. Releases share them, and each read counts against the input's limit.
 	fileTexts map[string]string
 	// filtered is set if a file takes only some releases of a sub-helmfile.
 	filtered bool

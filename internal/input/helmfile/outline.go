@@ -7,7 +7,7 @@ import (
 	syntax "text/template/parse"
 )
 
-// What an outline has in place of a value that kdag cannot know, and of one that comes from a secret store. unknown is also a wildcard in a file name.
+// What an outline has in place of a value that kdag cannot know, and of one that comes from a secret store or a program. unknown is also a wildcard in a file name.
 const (
 	unknown      = "*"
 	secretMarker = "ref+kdag://"
@@ -22,7 +22,7 @@ const (
 	depthLimit = 100
 )
 
-// An outliner follows secrets through a template of values, and through the templates and files that it includes.
+// An outliner follows secrets through a template, and through the templates and files that it includes.
 // helmfile replaces each ref+ value before it hands the values over, and does not say where they were.
 // The outline is the template's output with every branch of each condition and one pass of each loop. It runs no program and reads no secret store.
 type outliner struct {
@@ -31,9 +31,12 @@ type outliner struct {
 	defined map[string]*syntax.Tree
 	// active has the templates that are being outlined, so that a recursive one ends.
 	active map[string]bool
-	// lastBranch says which branch of each if and else-if is written last, and mostBranches is the most that one has had.
-	lastBranch, mostBranches int
-	spent                    int
+	// lastBranch is the number of the branch that this outline puts after a condition's other branches: 0 for the if, 1 for the first else, and so on.
+	lastBranch int
+	// mostBranches is the largest number of branches that a condition has had so far. The template gets that many outlines.
+	mostBranches int
+	// spent counts towards outlineLimit.
+	spent int
 }
 
 // A scope has the value of the dot and of each variable. Values are unstructured, as in YAML.
@@ -44,7 +47,7 @@ type scope struct {
 	branch int
 }
 
-// outlines gives the outlines of a template, or none if it has no secret.
+// outlines gives the outlines of a template. One without a secret gets only the first.
 // Lines after a condition belong to the key of whichever branch was taken, so each branch comes last in one outline.
 func outlines(text string, environment map[string]any, read func(pattern string) []string) (all []string) {
 	o := &outliner{read: read, defined: map[string]*syntax.Tree{}, active: map[string]bool{}, mostBranches: 1}
@@ -57,10 +60,10 @@ func outlines(text string, environment map[string]any, read func(pattern string)
 		if o.spent > outlineLimit {
 			return []string{secretMarker}
 		}
+		all = append(all, outline)
 		if !secretRef.MatchString(outline) {
 			break
 		}
-		all = append(all, outline)
 	}
 	return all
 }

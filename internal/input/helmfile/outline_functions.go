@@ -3,7 +3,9 @@ package helmfile
 import (
 	"cmp"
 	"os"
+	"path/filepath"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -25,6 +27,12 @@ func (o *outliner) call(function string, args []any) any {
 	switch function {
 	case "fetchSecretValue", "expandSecretRefs":
 		return secretMarker
+	case "exec":
+		return outputOf(args)
+	case "envExec":
+		return outputOf(args[1:])
+	case "list":
+		return args
 	case "env", "requiredEnv":
 		return cmp.Or(os.Getenv(printed(args[0])), unknown)
 	case "include":
@@ -42,7 +50,27 @@ func (o *outliner) call(function string, args []any) any {
 	return callOnText(function, args)
 }
 
-// callOnMap is call for the functions that read or change a map. It gives nil for any other.
+// These programs, and these commands of git, print names, times and versions, which people want to see in a diff.
+var (
+	publicPrograms    = strings.Fields("basename date dirname hostname pwd realpath uname whoami")
+	publicGitCommands = strings.Fields("branch describe log rev-list rev-parse symbolic-ref tag")
+)
+
+// outputOf gives what a program prints, given its name and the list of its arguments.
+// Templates run programs such as pass, vault and aws to fetch secrets, so the output counts as one unless it is known not to be.
+func outputOf(args []any) string {
+	if len(args) < 2 {
+		return secretMarker
+	}
+	program := filepath.Base(printed(args[0]))
+	words, _ := args[1].([]any)
+	if slices.Contains(publicPrograms, program) || program == "git" && len(words) > 0 && slices.Contains(publicGitCommands, printed(words[0])) {
+		return derivedFrom(args...)
+	}
+	return secretMarker
+}
+
+// callOnMap gives the result of a function that reads or changes a map. It gives nil for any other function, and if it cannot work out the result.
 func callOnMap(function string, args []any) any {
 	others, last := args[:len(args)-1], args[len(args)-1]
 	switch {
@@ -99,7 +127,7 @@ func markChanged(function string, args []any) any {
 
 var formatVerb = regexp.MustCompile(`%\w`)
 
-// callOnText is call for the functions that make a text.
+// callOnText gives the result of a function that makes a text, or of one that the outline does not follow.
 func callOnText(function string, args []any) string {
 	last := args[len(args)-1]
 	switch function {

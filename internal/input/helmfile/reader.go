@@ -11,7 +11,6 @@ import (
 	"kdag.dev/kdag/internal/input/fetch"
 	"kdag.dev/kdag/internal/input/kustomize"
 	"kdag.dev/kdag/internal/input/reader"
-	"kdag.dev/kdag/internal/model/redact"
 	"kdag.dev/kdag/internal/model/unit"
 	"kdag.dev/kdag/object"
 )
@@ -117,7 +116,7 @@ func (r *Reader) readRelease(ctx context.Context, l *loader, entry *Release) []*
 	header := release.Release
 	header.CreateNamespace, header.NoWait, header.Timeout, header.Environment = entry.CreateNamespace, entry.NoWait, entry.Timeout, l.helm.Environment
 	header.Atomic, header.HistoryMax, header.Orphan, header.Commands = entry.Atomic, entry.HistoryMax, entry.Orphan, entry.Commands
-	header.Hidden = slices.Clip(l.decrypted)
+	header.Hidden = slices.Concat(l.decrypted, entry.ManifestSecrets)
 	switch {
 	case entry.Disabled:
 		return []*unit.Unit{{Kind: unit.Disabled, Release: header}}
@@ -142,6 +141,7 @@ func (r *Reader) readRelease(ctx context.Context, l *loader, entry *Release) []*
 	if len(entry.Patches.Patches)+len(entry.Patches.Transformers) > 0 {
 		release.Filters = append(release.Filters, kustomize.Filter(entry.Patches))
 	}
+	release.ManifestTexts = entry.manifestTexts()
 	release.AddPostRenderer(entry.PostRenderer)
 	r.Go(func() { release.Open(ctx) })
 	return []*unit.Unit{release.Unit}
@@ -169,7 +169,6 @@ func addValues(ctx context.Context, release *chart.Release, entry *Release) {
 	}
 	release.MergeValues(ctx, entry.Settings, entry.Source)
 	for _, path := range entry.SecretRefs {
-		value := secretAt(release.Release.Values, path)
-		release.Release.Hidden = append(release.Release.Hidden, redact.MayBeSecret(map[string]any{"secret": value})...)
+		release.Release.Hidden = append(release.Release.Hidden, mayBeSecret([]any{secretAt(release.Release.Values, path)})...)
 	}
 }

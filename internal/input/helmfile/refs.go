@@ -10,22 +10,25 @@ import (
 
 	"kdag.dev/kdag/internal/input/chart"
 	"kdag.dev/kdag/internal/input/fetch"
+	"kdag.dev/kdag/internal/model/redact"
 )
 
 // secretRef matches a reference to a secret store. In an outline, the name of the store may be unknown.
 var secretRef = regexp.MustCompile(`ref\+\w*(://|\*)`)
 
-// secretRefs lists the paths of the values that helmfile takes from a secret store.
+// secretRefs lists the paths of the values that helmfile takes from a secret store or from a program.
 func (l *loader) secretRefs(s *state, r release) (paths [][]string) {
 	for _, entry := range r.Values {
 		for _, file := range s.filesOf(r, resolveAlias(entry).Value) {
 			if isTemplate(file) && fetch.IsFile(file) {
-				paths = append(paths, l.refsInTemplate(s, file)...)
+				for _, secret := range l.secretsInFile(s, file) {
+					paths = append(paths, secret.place.path())
+				}
 			}
 		}
 		for _, text := range l.textsOf(s, r, entry) {
-			if secretRef.Match(text) {
-				values, _ := chart.ParseValues(&l.Fetcher.Budget, "", text) // the release reports bad values
+			if secretRef.MatchString(text) {
+				values, _ := chart.ParseValues(&l.Fetcher.Budget, "", []byte(text)) // the release reports bad values
 				paths = append(paths, refsIn(values, nil)...)
 			}
 		}
@@ -37,19 +40,37 @@ func (l *loader) secretRefs(s *state, r release) (paths [][]string) {
 	return paths
 }
 
-// refsInTemplate lists the paths at which a template of values puts a secret.
-func (l *loader) refsInTemplate(s *state, file string) (paths [][]string) {
-	read := func(pattern string) (texts []string) {
-		files, _ := filepath.Glob(fetch.PathFrom(filepath.Dir(file), pattern)) // a bad pattern matches nothing
-		for _, name := range slices.DeleteFunc(files, func(name string) bool { return !fetch.IsFile(name) }) {
-			texts = append(texts, l.readOnce(name))
+// secretsInFile finds the secrets in a file of a release, which may be a template.
+func (l *loader) secretsInFile(s *state, file string) (found []match) {
+	texts := []string{l.readOnce(file)}
+	if isTemplate(file) {
+		texts = outlines(texts[0], s.RenderedValues, l.readerFrom(filepath.Dir(file)))
+	}
+	for _, text := range texts {
+		if secretRef.MatchString(text) {
+			found = append(found, findInOutline(text, secretRef)...)
+		}
+	}
+	return found
+}
+
+// readerFrom returns a function that reads the files which match a pattern in any of some folders.
+func (l *loader) readerFrom(folders ...string) func(pattern string) []string {
+	folders = slices.Compact(folders)
+	return func(pattern string) (texts []string) {
+		for _, folder := range folders {
+			files, _ := filepath.Glob(fetch.PathFrom(folder, pattern)) // a bad pattern matches nothing
+			for _, name := range slices.DeleteFunc(files, func(name string) bool { return !fetch.IsFile(name) }) {
+				texts = append(texts, l.readOnce(name))
+			}
 		}
 		return texts
 	}
-	for _, outline := range outlines(l.readOnce(file), s.RenderedValues, read) {
-		paths = append(paths, refsInOutline(outline)...)
-	}
-	return paths
+}
+
+// mayBeSecret lists the texts to hide of some unstructured values, each of which is a secret or has one in it.
+func mayBeSecret(values []any) []string {
+	return slices.Compact(slices.Sorted(slices.Values(redact.MayBeSecret(map[string]any{"secret": values}))))
 }
 
 func (l *loader) readOnce(file string) string {
@@ -92,42 +113,6 @@ func refsIn(value any, path []string) (paths [][]string) {
 		}
 	} else if hasRef(value) {
 		return [][]string{path}
-	}
-	return paths
-}
-
-// plainKey matches a line of an outline that starts with a key which is known.
-var plainKey = regexp.MustCompile(`^["']?([\w./-]+)["']? *:([\s*]|$)`)
-
-// refsInOutline lists the paths of the secrets in an outline.
-// An outline is no YAML, so the path is read from the indentation. It ends early at a list, or at a key that the template computes.
-func refsInOutline(outline string) (paths [][]string) {
-	type parent struct {
-		indent int
-		key    string // empty where the path ends
-	}
-	var parents []parent
-	for line := range strings.Lines(strings.TrimPrefix(outline, "\ufeff")) {
-		content := strings.TrimSpace(line)
-		if strings.Trim(content, unknown) == "" || content[0] == '#' {
-			continue
-		}
-		indent, key := len(line)-len(strings.TrimLeft(line, " ")), ""
-		if match := plainKey.FindStringSubmatch(content); match != nil {
-			key = match[1]
-		}
-		if content[0] == '-' { // a list may be indented as far as its key
-			indent++
-		}
-		parents = append(slices.DeleteFunc(parents, func(p parent) bool { return p.indent >= indent }), parent{indent, key})
-		if !secretRef.MatchString(content) {
-			continue
-		}
-		var path []string
-		for i := 0; i < len(parents) && parents[i].key != ""; i++ {
-			path = append(path, parents[i].key)
-		}
-		paths = append(paths, path)
 	}
 	return paths
 }

@@ -26,8 +26,8 @@ func secretPaths(template string) []string {
 		"part": "parts/prod.yaml", "api": map[string]any{"token": "ref+echo://x", "host": "h"}}
 	var paths []string
 	for _, outline := range outlines(template, environment, read) {
-		for _, p := range refsInOutline(outline) {
-			paths = append(paths, "/"+strings.Join(p, "/"))
+		for _, secret := range findInOutline(outline, secretRef) {
+			paths = append(paths, "/"+strings.Join(secret.place.path(), "/"))
 		}
 	}
 	return slices.Compact(slices.Sorted(slices.Values(paths)))
@@ -65,7 +65,14 @@ func TestWhereATemplatePutsASecret(t *testing.T) {
 		"{{ readFile (printf `parts/%s.yaml` .Environment.Name) }}":                                               "[/queue/url]",
 		"a:\n  {{- readFile .Values.part | nindent 2 }}":                                                          "[/a/queue/url]",
 		"a:\n  {{- readFile `parts/prod.yaml` | fromYaml | toYaml | nindent 2 }}":                                 "[/a/queue/url]",
-		"a: {{ tpl (exec `cat` (list `x`)) . }}\nb: {{ tpl (exec `cat` (list `x`)) 1 }}":                          "[/a]",
+		"a: {{ tpl (toString .x) . }}\nb: {{ tpl (toString .x) 1 }}":                                              "[/a]",
+		"a: {{ exec `pass` (list `db`) | trim }}\nb: {{ envExec (dict) `./get.sh` (list) }}\nc: 1":                "[/a /b]",
+		"a: {{ exec `git` (list `rev-parse` `HEAD`) }}\nb: {{ exec `/bin/date` (list) }}":                         "[]",
+		"a: {{ exec `git` (list `show` `x:y`) }}\nb: {{ exec `basename` (list .Values.api.token) }}":              "[/a /b]",
+		"a:\n  {{- exec `sops` (list `-d` `x`) | nindent 2 }}\nb: 1":                                              "[/a]",
+		"a:\n  b: |\n    x\n    # {{ fetchSecretValue `x` }}\n  c: 1":                                             "[/a/b]",
+		"a:\n- >-\n  #{{ fetchSecretValue `x` }}\nb: \"x\n  #ref+echo://x\"":                                      "[/a /b]",
+		"a:\n  b: 1\n  # c: ref+echo://x\n# d\n  e: ref+echo://x":                                                 "[/a/e]",
 		"{{ readFile (print `parts/` .Environment.Name `.yaml`) }}":                                               "[/queue/url]",
 		"{{ range readDir `parts` }}{{ readFile . }}{{ end }}":                                                    "[/queue/url]",
 		"a: ref+{{ .Release.Name }}://db":                                                                         "[/a]",

@@ -38,7 +38,8 @@ func (l *loader) runHelmfile(ctx context.Context, path, reason string) {
 		l.refuse(at, "helmfile build failed: %v", err)
 		return
 	}
-	l.addBuilt(path, output)
+	rec.decrypted = append(rec.decrypted, l.secretsInBuilt(l.addBuilt(path, output))...)
+	l.decrypted = rec.decrypted
 	l.choose()
 	wanted := slices.DeleteFunc(slices.Clone(l.releases), func(r *Release) bool { return !r.isWanted() })
 	if l.failed || len(wanted) == 0 {
@@ -88,7 +89,7 @@ func (l *loader) globalFlags(path string) []string {
 var sourceLine = regexp.MustCompile(`(?m)^#  Source: (.+)$`)
 
 // addBuilt reads what helmfile build has printed: a document for each file, in the order in which helmfile would sync them.
-func (l *loader) addBuilt(given string, output []byte) {
+func (l *loader) addBuilt(given string, output []byte) (states []*state) {
 	var earlier []*Release
 	sources := sourceLine.FindAllSubmatchIndex(output, -1)
 	for i, source := range sources {
@@ -108,6 +109,7 @@ func (l *loader) addBuilt(given string, output []byte) {
 			}
 			s.file, s.built = shown(s.file, given), true
 			l.add(s)
+			states = append(states, s)
 		}
 		if added := l.releases[known:]; len(added) > 0 {
 			for _, r := range added {
@@ -122,6 +124,7 @@ func (l *loader) addBuilt(given string, output []byte) {
 			return !slices.ContainsFunc(l.releases, func(other *Release) bool { return other.Name == n.Name && other.Namespace == n.Namespace })
 		})
 	}
+	return states
 }
 
 // shown gives helmfile's absolute path in the form of the one that the user gave.
@@ -156,12 +159,13 @@ func (l *loader) completeRecorded(r *Release, call *templateCall) {
 		if needsGoGetter(location) {
 			r.Chart.Chart = call.chart.kustomization
 		}
-	case needsGoGetter(location) && call.chart.files != nil, hasManifestTemplates(location), call.chart.isOriginal:
+	case needsGoGetter(location) && call.chart.files != nil, len(manifestTemplates(location)) > 0, call.chart.isOriginal:
 		r.Chart.Snapshot, r.Chart.Dependencies = call.chart.files, nil
 		if call.chart.isOriginal && needsGoGetter(location) {
 			r.Chart.Chart = call.chart.path
 		}
 	}
+	r.ManifestSecrets = l.secretsInManifests(r)
 }
 
 // valuesFile names the file that one of a call's values came from, where it is known, for the sake of error messages.

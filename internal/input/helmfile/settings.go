@@ -1,7 +1,6 @@
 package helmfile
 
 import (
-	"bytes"
 	"context"
 	"fmt"
 	"path/filepath"
@@ -69,7 +68,7 @@ func (l *loader) checkEnvironmentValues(releases []*Release) {
 			continue
 		}
 		for _, entry := range r.written.Values {
-			reads := func(text []byte) bool { return bytes.Contains(text, []byte(".Environment.Values")) }
+			reads := func(text string) bool { return strings.Contains(text, ".Environment.Values") }
 			if isTemplate(entry.Value) && slices.ContainsFunc(l.textsOf(r.state, r.written, entry), reads) {
 				l.refuse(r.Source, "%s uses .Environment.Values, and a release has a secret under set, which helmfile would put on a command line: "+
 					"use .Values, or move the secret to values", entry.Value)

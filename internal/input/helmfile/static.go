@@ -79,7 +79,7 @@ func (l *loader) dynamicFeature(s *state) string {
 		}
 		location := s.chart(cmp.Or(r.Chart, r.Directory))
 		switch {
-		case slices.ContainsFunc(texts, isTemplate), hasManifestTemplates(location):
+		case slices.ContainsFunc(texts, isTemplate), len(manifestTemplates(location)) > 0:
 			return "templates"
 		case needsGoGetter(location):
 			return "a chart that helmfile downloads"
@@ -103,7 +103,7 @@ func (l *loader) dynamicFiles(s *state, r release) string {
 	for _, entry := range r.JSONPatches {
 		for _, text := range l.textsOf(s, r, entry) {
 			var patch jsonPatch
-			if yaml.Unmarshal(text, &patch) == nil && patch.Path != "" {
+			if yaml.Unmarshal([]byte(text), &patch) == nil && patch.Path != "" {
 				return "a patch that is in the chart"
 			}
 		}
@@ -124,15 +124,17 @@ func needsGoGetter(location string) bool {
 	return isRemote(location) && !chart.IsOCI(location) && (!fetch.IsURL(location) || !chart.IsChart(location))
 }
 
-// hasManifestTemplates reports a folder of manifests with files that helmfile renders.
-func hasManifestTemplates(folder string) (found bool) {
+// manifestTemplates lists the files that helmfile renders, if a folder is one of manifests.
+func manifestTemplates(folder string) (files []string) {
 	if fetch.IsFolder(folder) && !chart.IsChart(folder) && kustomize.FileIn(folder) == "" {
 		_ = filepath.WalkDir(folder, func(path string, _ fs.DirEntry, _ error) error { // the folder's reader reports errors
-			found = found || strings.HasSuffix(path, ".gotmpl")
+			if strings.HasSuffix(path, ".gotmpl") {
+				files = append(files, path)
+			}
 			return nil
 		})
 	}
-	return found
+	return files
 }
 
 // completeStatic does for a release of a static file what helmfile would do before it calls Helm.

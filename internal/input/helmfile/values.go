@@ -96,17 +96,16 @@ func (l *loader) settings(r *Release, field string, written []setting) (argument
 }
 
 // textsOf gives the YAML of an entry that is a map, or that of the files which it names. It passes over what cannot be read.
-func (l *loader) textsOf(s *state, r release, entry yaml.Node) (texts [][]byte) {
+func (l *loader) textsOf(s *state, r release, entry yaml.Node) (texts []string) {
 	entry = resolveAlias(entry)
 	if entry.Kind == yaml.MappingNode {
 		var value map[string]any
 		_ = entry.Decode(&value)
 		text, _ := yaml.Marshal(value)
-		return [][]byte{text}
+		return []string{string(text)}
 	}
 	for _, file := range slices.DeleteFunc(s.filesOf(r, entry.Value), func(file string) bool { return !fetch.IsFile(file) }) {
-		text, _ := l.Fetcher.ReadFile(file)
-		texts = append(texts, text)
+		texts = append(texts, l.readOnce(file))
 	}
 	return texts
 }

@@ -1,0 +1,83 @@
+package manifest_test
+
+import (
+	"slices"
+	"strings"
+	"testing"
+
+	"kdag.dev/kdag/internal/model/redact"
+	"kdag.dev/kdag/internal/testing/corpus"
+	"kdag.dev/kdag/manifest"
+)
+
+func TestARefValueInATemplateOfValuesIsHidden(t *testing.T) {
+	corpus.Program(t, "helmfile")
+	chart("web", "templates/a.yaml", showing(".Values")).and(files{"direct": "first-from-a-store", "passed": "second-from-a-store",
+		"helper": "third-from-a-store", "_helpers.tpl": `{{ define "cache" }}url: ref+file://helper{{ "\n" }}host: a-plain-host{{ end }}`,
+		"block": "fifth-from-a-store", "read": "fourth-from-a-store", "default.part": "queue: ref+file://read",
+		"values.yaml.gotmpl": "db:\n  url: ref+file://direct\n  host: {{ .Environment.Name }}-host\nlink: {{ .Values.link }}\n" +
+			"config: |\n  key: {{ fetchSecretValue \"ref+file://block\" }}\n  other: 1\n" +
+			"cache:\n  {{- include \"cache\" . | nindent 2 }}\n{{ readFile (printf \"%s.part\" .Environment.Name) }}",
+		"helmfile.yaml.gotmpl": "environments: {default: {values: [{link: 'ref+file://passed'}]}}\n---\n" +
+			"releases: [{name: web, chart: ./web, values: [values.yaml.gotmpl]}]",
+	}).enter(t)
+	hider := redact.New(nil, loadPaths(t, "helmfile.yaml.gotmpl").Objects[0].Release.Hidden)
+	for value, want := range map[string]bool{"first-from-a-store": true, "second-from-a-store": true, "third-from-a-store": true,
+		"fourth-from-a-store": true, "key: fifth-from-a-store": true, "default-host": false, "a-plain-host": false} {
+		if shown := hider.Hide(value); (shown != value) != want {
+			t.Errorf("%s is shown as %q", value, shown)
+		}
+	}
+}
+
+// In each case, every value that starts with "secret-" is fetched, and every one that starts with "plain-" is written in a file.
+func TestWhatAHelmfileFetchesIsHidden(t *testing.T) {
+	corpus.Program(t, "helmfile")
+	const (
+		first   = `{{ exec "echo" (list "secret-1") | trim }}`
+		second  = `{{ fetchSecretValue "ref+echo://secret-2" }}`
+		release = "releases:\n- name: web\n  chart: ./web\n"
+		patch   = "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: web}\ndata:\n  b: plain-1\n  a: "
+		passOn  = release + "  values: [all.gotmpl]"
+	)
+	deferred := "{{`" + first + "`}}"
+	for name, test := range map[string]files{
+		"a values file": {"": release + "  values: [v.gotmpl]", "v.gotmpl": "a: " + first + "\nb: plain-1\nc: |\n  # " + second},
+		"values in place": {"": release + "  values:\n  - a: " + first + "\n    b: plain-1\n    env:\n    - name: A\n      value: " + second +
+			"\n    - name: B\n      value: plain-2\n- name: other\n  chart: ./web\n  values:\n  - a: plain-3"},
+		"one line":          {"": "releases: [{name: web, chart: ./web, values: [{a: '" + first + "'}], set: [{name: b, value: '" + second + "'}]}]"},
+		"set":               {"": release + "  set:\n  - name: a\n    value: " + first + "\n  - name: b\n    value: plain-1"},
+		"a second pass":     {"": release + "  valuesTemplate:\n  - a: '" + deferred + "'\n    b: plain-1"},
+		"a shared template": {"": "templates:\n  all:\n    values:\n    - a: " + first + "\n      b: plain-1\n" + release + "  inherit: [{template: all}]"},
+		"an environment": {"": "environments:\n  default:\n    values:\n    - a: " + first + "\n      b: plain-1\n    - e.gotmpl\n" +
+			"  other:\n    values:\n    - b: " + first + "\n---\n" + passOn, "e.gotmpl": "c: " + second + "\nd: plain-2"},
+		"the base of an earlier document": {"": "bases: [first.yaml]\n---\nbases: [second.gotmpl]\n---\n" + passOn,
+			"first.yaml": "environments: {default: {values: [e.gotmpl]}}", "e.gotmpl": "a: " + first + "\nb: plain-1", "second.gotmpl": "values:\n- c: " + second},
+		"a sub-helmfile":   {"": "helmfiles:\n- path: sub.gotmpl\n  values:\n  - a: " + first + "\n    b: plain-1", "sub.gotmpl": passOn},
+		"a patch in place": {"": release + "  strategicMergePatches:\n  - " + strings.ReplaceAll(patch, "\n", "\n    ") + first},
+		"files of patches": {"": release + "  strategicMergePatches: [p.yaml]\n  jsonPatches: [j.gotmpl]", "p.yaml": patch + "ref+echo://secret-2",
+			"j.gotmpl": "target: {kind: ConfigMap, name: web}\npatch:\n- op: add\n  path: /data/c\n  value: " + first},
+		"a folder of manifests":   {"": "releases: [{name: web, chart: ./objects}]", "objects/a.yaml.gotmpl": patch + first},
+		"a repository's password": {"": "repositories:\n- name: r\n  url: https://127.0.0.1:1\n  password: " + first + "\n" + release + "  values: [{a: plain-1}]"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			test["helmfile.yaml.gotmpl"], test["all.gotmpl"] = test[""], "{{ toYaml .Values }}"
+			delete(test, "")
+			chart("web", "templates/a.yaml", showing(".Values")).and(test).enter(t)
+			bundle := loadPaths(t, "helmfile.yaml.gotmpl")
+			text := strings.Join(contents(t, bundle), "\n")
+			shown := redact.New(bundle.Objects, nil).Hide(text)
+			if !strings.Contains(text, "secret-") && !strings.Contains(text, "plain-") {
+				t.Fatalf("the objects have no value of the case:\n%s", text)
+			}
+			if strings.Contains(shown, "secret-") || strings.Count(shown, "plain-") != strings.Count(text, "plain-") {
+				t.Errorf("%s\nis shown as\n%s", text, shown)
+			}
+			// A later diff needs the old values.
+			isStored := func(o *manifest.Object) bool { return len(o.Release.Decrypted) > 0 }
+			if strings.Contains(text, "secret-") && !slices.ContainsFunc(bundle.Objects, isStored) {
+				t.Error("the release does not note its secrets")
+			}
+		})
+	}
+}
