@@ -268,6 +268,28 @@ func TestDecryptedValuesStayOutOfOutputAndOffTheDisk(t *testing.T) {
 	}))
 }
 
+func TestSecretsOfManifestsAndPatchesStayHiddenWithoutTheirFiles(t *testing.T) {
+	long.Test(t)
+	corpus.Program(t, "helmfile")
+	b := shared(t).in("fetched")
+	configMap := func(name, value string) string { return object("v1", "ConfigMap", name, "data: {key: "+value+"}", nil) }
+	b.inTree(map[string]string{"old.yaml": configMap("plain", "old-Passw0rd"), "new.yaml": configMap("plain", "new-Passw0rd"),
+		"token": "old-T0ken-1", "objects/a.yaml": configMap("patched", "none"),
+		"public.yaml":   configMap("plain", "public") + "\n---\n" + configMap("patched", "public"),
+		"patch.gotmpl":  "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: patched}\ndata:\n  key: {{ exec `cat` (list `token`) }}",
+		"helmfile.yaml": "releases: [{name: app, chart: ./objects, strategicMergePatches: [patch.gotmpl]}]"})
+	secrets, env := []string{"Passw0rd", "T0ken"}, []string{b.encrypt("old.yaml", "new.yaml")}
+	b.withEnv(env, "apply", "--name", "app", "--diff", "helmfile.yaml", "-f", "old.yaml").exits(0).lacks(secrets...)
+	b.edit("token", "old", "new")
+	b.withEnv(env, "apply", "--name", "app", "--diff", "helmfile.yaml", "-f", "new.yaml").exits(0).has("(hidden)").lacks(secrets...)
+	// Each rollback stores a revision of its own, which the next one reads.
+	for _, to := range []string{"1", "2", "3"} {
+		b.kdag("rollback", "--name", "app", "--diff", "--yes", to).has("(hidden)").lacks(secrets...)
+	}
+	b.wantField("configmaps patched plain", "{..data.key}", "old-T0ken-1 old-Passw0rd")
+	b.kdag("plan", "--name", "app", "--diff", "-f", "public.yaml").has("(hidden)", "public").lacks(secrets...)
+}
+
 func TestASubHelmfileThatIsSkippedRemovesNothing(t *testing.T) {
 	long.Test(t)
 	corpus.Program(t, "helmfile")

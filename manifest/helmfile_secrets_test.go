@@ -1,9 +1,12 @@
 package manifest_test
 
 import (
+	"net/http"
+	"net/http/httptest"
 	"slices"
 	"strings"
 	"testing"
+	"testing/fstest"
 
 	"kdag.dev/kdag/internal/model/redact"
 	"kdag.dev/kdag/internal/testing/corpus"
@@ -40,13 +43,17 @@ func TestWhatAHelmfileFetchesIsHidden(t *testing.T) {
 		patch   = "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: web}\ndata:\n  b: plain-1\n  a: "
 		passOn  = release + "  values: [all.gotmpl]"
 	)
+	server := httptest.NewServer(http.FileServerFS(fstest.MapFS{
+		"e.yaml.gotmpl": {Data: []byte("a: " + first + "\nb: plain-1")}, "v.yaml": {Data: []byte("c: ref+echo://secret-2\nd: plain-2")}}))
+	defer server.Close()
+	onlyPlain := []string{"the file of another environment", "a repository's password"}
 	deferred := "{{`" + first + "`}}"
 	for name, test := range map[string]files{
 		"a values file": {"": release + "  values: [v.gotmpl]", "v.gotmpl": "a: " + first + "\nb: plain-1\nc: |\n  # " + second},
 		"values in place": {"": release + "  values:\n  - a: " + first + "\n    b: plain-1\n    env:\n    - name: A\n      value: " + second +
 			"\n    - name: B\n      value: plain-2\n- name: other\n  chart: ./web\n  values:\n  - a: plain-3"},
 		"one line":          {"": "releases: [{name: web, chart: ./web, values: [{a: '" + first + "'}], set: [{name: b, value: '" + second + "'}]}]"},
-		"set":               {"": release + "  set:\n  - name: a\n    value: " + first + "\n  - name: b\n    value: plain-1"},
+		"set":               {"": release + "  set:\n  - name: a[0] # the password\n    value: " + first + "\n  - name: b\n    value: plain-1"},
 		"a second pass":     {"": release + "  valuesTemplate:\n  - a: '" + deferred + "'\n    b: plain-1"},
 		"a shared template": {"": "templates:\n  all:\n    values:\n    - a: " + first + "\n      b: plain-1\n" + release + "  inherit: [{template: all}]"},
 		"an environment": {"": "environments:\n  default:\n    values:\n    - a: " + first + "\n      b: plain-1\n    - e.gotmpl\n" +
@@ -57,6 +64,21 @@ func TestWhatAHelmfileFetchesIsHidden(t *testing.T) {
 		"a patch in place": {"": release + "  strategicMergePatches:\n  - " + strings.ReplaceAll(patch, "\n", "\n    ") + first},
 		"files of patches": {"": release + "  strategicMergePatches: [p.yaml]\n  jsonPatches: [j.gotmpl]", "p.yaml": patch + "ref+echo://secret-2",
 			"j.gotmpl": "target: {kind: ConfigMap, name: web}\npatch:\n- op: add\n  path: /data/c\n  value: " + first},
+		"ref+ in a patch in place": {"": release + "  strategicMergePatches:\n  - " + strings.ReplaceAll(patch, "\n", "\n    ") + "ref+echo://secret-1"},
+		"an alias of an environment": {"": "environments:\n  prod: &all\n    values:\n    - a: " + first +
+			"\n      b: plain-1\n  default: *all\n---\n" + passOn},
+		"an alias of a template's values": {"": "templates:\n  t:\n    values:\n    - &db\n      a: " + first +
+			"\n      b: plain-1\n" + release + "  values: [{db: *db}]"},
+		"a secret that is decoded": {"": "environments:\n  default:\n    values:\n    - json: '" + `{{ exec "echo" (list "{\"a\":\"secret-1\"}") | trim }}` +
+			"'\n      encoded: " + `{{ fetchSecretValue "ref+echo://secret-2" | b64enc }}` + "\n---\n" +
+			release + "  values:\n  - v.gotmpl\n  - c: {{ .Values.encoded | b64dec }}",
+			"v.gotmpl": "a: {{ (fromJson .Values.json).a }}\nb: plain-1"},
+		"the file of another environment": {"": "environments: {default: {values: ['{{ .Environment.Name }}.gotmpl']}}\n---\n" + passOn,
+			"default.gotmpl": "a: plain-1", "prod.gotmpl": "a: " + first},
+		"remote files": {"": "environments: {default: {values: [" + server.URL + "/e.yaml.gotmpl]}}\n---\n" +
+			release + "  values: [all.gotmpl, " + server.URL + "/v.yaml]"},
+		"a patch of a plain folder": {"": "releases: [{name: web, chart: ./objects, strategicMergePatches: [p.gotmpl]}]",
+			"objects/a.yaml": patch + "x", "p.gotmpl": patch + first},
 		"a folder of manifests":   {"": "releases: [{name: web, chart: ./objects}]", "objects/a.yaml.gotmpl": patch + first},
 		"a repository's password": {"": "repositories:\n- name: r\n  url: https://127.0.0.1:1\n  password: " + first + "\n" + release + "  values: [{a: plain-1}]"},
 	} {
@@ -67,16 +89,17 @@ func TestWhatAHelmfileFetchesIsHidden(t *testing.T) {
 			bundle := loadPaths(t, "helmfile.yaml.gotmpl")
 			text := strings.Join(contents(t, bundle), "\n")
 			shown := redact.New(bundle.Objects, nil).Hide(text)
-			if !strings.Contains(text, "secret-") && !strings.Contains(text, "plain-") {
-				t.Fatalf("the objects have no value of the case:\n%s", text)
+			hasSecret := strings.Contains(text, "secret-")
+			if hasSecret == slices.Contains(onlyPlain, name) {
+				t.Fatalf("the objects do not have the values of the case:\n%s", text)
 			}
 			if strings.Contains(shown, "secret-") || strings.Count(shown, "plain-") != strings.Count(text, "plain-") {
 				t.Errorf("%s\nis shown as\n%s", text, shown)
 			}
-			// A later diff needs the old values.
+			// A diff must also hide the value that a secret replaces.
 			isStored := func(o *manifest.Object) bool { return len(o.Release.Decrypted) > 0 }
-			if strings.Contains(text, "secret-") && !slices.ContainsFunc(bundle.Objects, isStored) {
-				t.Error("the release does not note its secrets")
+			if hasSecret && !slices.ContainsFunc(bundle.Objects, isStored) && len(bundle.Hidden) == 0 {
+				t.Error("neither the release nor the bundle notes the secrets")
 			}
 		})
 	}

@@ -51,7 +51,7 @@ type Release struct {
 	Orphan bool `json:"orphan,omitempty"`
 	// Commands are its hooks in a helmfile. They are never stored, so that whoever can write to a cluster cannot make kdag run a program.
 	Commands []Command `json:"-"`
-	// Decrypted has those of its values that came from an encrypted file or a secret store. They stay out of output.
+	// Decrypted has the values in it that came from an encrypted file, a secret store or a program. They stay out of output.
 	Decrypted []string `json:"decrypted,omitempty"`
 	// InKustomization is set on an entry of helmCharts. Helm has no record of it, and two overlays may use one name.
 	InKustomization bool `json:"inKustomization,omitempty"`

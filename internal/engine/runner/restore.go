@@ -41,6 +41,10 @@ func (r *Runner) restore(ctx context.Context, from *record.Record, target change
 		return err
 	}
 	r.reporter.Hider.Add(r.objects)
+	// A rollback has no files, and its revision must store these values as the earlier ones did.
+	for _, m := range slices.Concat(objects, latest) {
+		r.reporter.Hider.AddOthers(m.Hidden)
+	}
 	r.options.Commit, r.options.Order = "", cmp.Or(r.options.Order, planner.Order(from.Order))
 	if len(r.options.Only) == 0 && target.Set != nil {
 		r.options.Commit = target.Set.Commit

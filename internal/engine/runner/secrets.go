@@ -60,6 +60,7 @@ func (r *Runner) learnLater(from *record.Record, secrets []object.ID) {
 func (r *Runner) hideStored(stored []record.Manifest) {
 	var secrets []*object.Object
 	for _, m := range stored {
+		r.reporter.Hider.AddParts(m.Hidden)
 		if m.ID.GroupKind() == kinds.Secret {
 			secrets = append(secrets, m.Object())
 		}

@@ -1,7 +1,6 @@
 package chart
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
@@ -78,10 +77,7 @@ func (r *Release) noteDecrypted() {
 		return
 	}
 	values, _ := json.Marshal(r.Release.Values) // they came from YAML
-	values = append(values, slices.Concat(r.ManifestTexts...)...)
-	r.Release.Decrypted = slices.DeleteFunc(slices.Compact(slices.Sorted(slices.Values(r.Release.Hidden))), func(secret string) bool {
-		return !slices.ContainsFunc(redact.Spellings(secret), func(form string) bool { return form != "" && bytes.Contains(values, []byte(form)) })
-	})
+	r.Release.Decrypted = redact.UsedIn(r.Release.Hidden, append(values, slices.Concat(r.ManifestTexts...)...))
 }
 
 // AddValues takes values that were written in a helmfile or a kustomization.

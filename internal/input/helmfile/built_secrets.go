@@ -8,41 +8,46 @@ import (
 	"strings"
 
 	yaml "go.yaml.in/yaml/v3"
-
-	"kdag.dev/kdag/internal/input/fetch"
 )
 
 // The templates of a helmfile itself, of its bases and of its environment's values files may fetch secrets.
 // helmfile build prints those as plain values, so kdag finds their places in the templates, and looks there in what was printed.
 
 var (
-	// fetched matches a secret that a template has fetched, or a call that is left for helmfile's second pass, as in valuesTemplate.
-	fetched  = regexp.MustCompile(regexp.QuoteMeta(secretMarker) + `|\{\{.*\b(exec|envExec|fetchSecretValue|expandSecretRefs) `)
-	fileName = regexp.MustCompile(`[\w./*-]*(\.gotmpl|\.ya?ml|/\*)`)
+	// fetched matches a secret that a template has fetched, or a call that helmfile makes in a second pass, for a field such as "valuesTemplate".
+	fetched  = regexp.MustCompile(regexp.QuoteMeta(secretMarker) + `|\{\{([^}]*[^}.\w])?(exec|envExec|fetchSecretValue|expandSecretRefs)\b`)
+	fileName = regexp.MustCompile(`[^\s"',\[\]{}]*(\.gotmpl|\.ya?ml|/\*)`)
 	// documentStart is where helmfile splits a file, before it renders each part.
 	documentStart = regexp.MustCompile(`\n---\r?\n`)
 )
 
-// secretsInBuilt lists the secrets among the values that helmfile build has printed.
+// hideSecretsInBuilt adds the secrets among the values that helmfile build has printed to the hidden values.
+// It goes on until it finds no more, because a template may compute one secret from another.
+func (l *loader) hideSecretsInBuilt(states []*state) {
+	l.hidden = slices.Compact(slices.Sorted(slices.Values(l.hidden)))
+	for known := -1; known < len(l.hidden); {
+		known = len(l.hidden)
+		l.hidden = slices.Compact(slices.Sorted(slices.Values(slices.Concat(l.hidden, l.secretsInBuilt(states)))))
+	}
+}
+
 func (l *loader) secretsInBuilt(states []*state) []string {
 	var values []any
 	var inEnvironment []place
-	for _, file := range l.helm.StateValuesFiles {
-		inEnvironment = append(inEnvironment, l.placesInValues(file)...)
-	}
+	isValuesFile := func(p place) bool { _, ok := p.inEnvironmentValues(l.helm.Environment); return ok }
 	for _, s := range states {
-		all := l.outlinesOfHelmfile(s)
-		for _, outline := range all {
-			for _, secret := range findInOutline(outline, fetched) {
-				values = append(values, s.valuesAt(secret.place)...)
-				if inList, ok := secret.place.inEnvironmentValues(l.helm.Environment); ok {
-					inEnvironment = append(inEnvironment, inList.from(1))
-				}
+		environment := l.environmentOf(s, false)
+		texts := l.outlinesOfHelmfile(s, environment)
+		for _, secret := range findInOutlines(texts, fetched) {
+			values = slices.Concat(values, s.releaseValuesAt(secret.place), s.environmentValuesAt(secret.place))
+			if inList, ok := secret.place.inEnvironmentValues(l.helm.Environment); ok {
+				inEnvironment = append(inEnvironment, inList.from(1))
 			}
 		}
-		isValuesFile := func(p place) bool { _, ok := p.inEnvironmentValues(l.helm.Environment); return ok }
-		for _, file := range s.filesNamed(all, isValuesFile) {
-			inEnvironment = append(inEnvironment, l.placesInValues(file)...)
+		for _, file := range slices.Concat(l.filesNamed(s, texts, isValuesFile), l.helm.StateValuesFiles) {
+			for _, secret := range findInOutlines(l.outlinesOfFile(file, environment), fetched) {
+				inEnvironment = append(inEnvironment, secret.place)
+			}
 		}
 	}
 	// A file may pass its environment's values on to a sub-helmfile.
@@ -56,96 +61,106 @@ func (l *loader) secretsInBuilt(states []*state) []string {
 }
 
 // outlinesOfHelmfile gives the outlines of a built file and of its bases.
-// They are made without the environment, so that its ref+ values do not count as fetched.
-func (l *loader) outlinesOfHelmfile(s *state) (all []string) {
+func (l *loader) outlinesOfHelmfile(s *state, environment environmentData) (all []string) {
 	add := func(file string) {
 		for _, part := range documentStart.Split(l.readOnce(file), -1) {
-			all = append(all, outlines(part, nil, l.readerFrom(filepath.Dir(s.file), filepath.Dir(file)))...)
+			all = append(all, outlines(part, environment, l.readerFrom(filepath.Dir(s.file), filepath.Dir(file)))...)
 		}
 	}
 	add(s.file)
-	for _, base := range s.filesNamed(all, func(p place) bool { return p.keyAt(0) == "bases" }) {
+	for _, base := range l.filesNamed(s, all, func(p place) bool { return p.keyAt(0) == "bases" }) {
 		add(base)
 	}
 	return all
 }
 
-// filesNamed lists the files that a helmfile names at some places. The outlines have those of all its documents, and what was built has the computed names.
-func (s *state) filesNamed(outlines []string, isWanted func(place) bool) []string {
+// filesNamed lists the files that a helmfile names at some places, given its outlines.
+// It searches both those and what helmfile build has printed: an outline may lack a computed name, and the build keeps only the last document's lists.
+func (l *loader) filesNamed(s *state, texts []string, isWanted func(place) bool) []string {
 	files := map[string]bool{}
-	for _, text := range append(slices.Clip(outlines), string(s.written.Text)) {
-		for _, name := range findInOutline(text, fileName) {
-			if isWanted(name.place) {
-				for _, file := range s.filesOf(release{}, name.text) {
-					files[file] = true
-				}
+	for _, name := range findInOutlines(append(slices.Clip(texts), string(s.written.Text)), fileName) {
+		if isWanted(name.place) {
+			for _, file := range l.readableFiles(s, release{}, name.text) {
+				files[file] = true
 			}
 		}
 	}
-	return slices.DeleteFunc(slices.Sorted(maps.Keys(files)), func(file string) bool { return !fetch.IsFile(file) })
+	return slices.Sorted(maps.Keys(files))
 }
 
-// placesInValues lists where a file of environment values has a secret that it has fetched.
-func (l *loader) placesInValues(file string) (places []place) {
-	if !isTemplate(file) || !fetch.IsFile(file) {
-		return nil
-	}
-	for _, outline := range outlines(l.readOnce(file), nil, l.readerFrom(filepath.Dir(file))) {
-		for _, secret := range findInOutline(outline, fetched) {
-			places = append(places, secret.place)
-		}
-	}
-	return places
-}
-
-// inEnvironmentValues reports whether a place in a helmfile may be in a list of values for an environment, and gives the rest of it.
+// inEnvironmentValues reports whether a place in a helmfile may be in a list of values for an environment, and gives the rest of the place.
 func (p place) inEnvironmentValues(environment string) (rest place, ok bool) {
-	may := func(i int, key string) bool { return p.keyAt(i) == key || p.keyAt(i) == "" }
 	switch {
 	case p.keyAt(0) == "":
 		return nil, true
 	case p.keyAt(0) == "values":
 		return p.from(1), true
-	case p.keyAt(0) == "environments" && may(1, environment), p.keyAt(0) == "helmfiles":
-		return p.from(3), may(2, "values")
+	case p.keyAt(0) == "environments" && p.mayHaveKey(1, environment), p.keyAt(0) == "helmfiles":
+		return p.from(3), p.mayHaveKey(2, "values")
 	}
 	return nil, false
 }
 
-// valuesAt lists what may be at a place of a helmfile, of all that is written in its releases and may reach a manifest or a plan.
-func (s *state) valuesAt(p place) (values []any) {
-	section, field, rest := p.keyAt(0), strings.TrimSuffix(p.keyAt(2), "Template"), p.from(3)
-	if section != "releases" && section != "templates" && section != "" {
+// environmentValuesAt lists what may be at a place under "environments". Every environment counts, because a YAML alias may copy its values.
+func (s *state) environmentValuesAt(p place) (values []any) {
+	for name, e := range s.Environments {
+		if p.keyAt(0) == "environments" && p.mayHaveKey(1, name) && p.mayHaveKey(2, "values") {
+			values = append(values, p.from(3).valuesInEntries(e.Values)...)
+		}
+	}
+	return values
+}
+
+// releaseValuesAt lists what may be at a place under "releases" or "templates".
+func (s *state) releaseValuesAt(p place) (values []any) {
+	if !p.mayHaveKey(0, "releases") && p.keyAt(0) != "templates" {
 		return nil
 	}
 	for _, r := range s.Releases {
-		if !p.from(1).mayBeItem(r.Name) {
-			continue
+		if p.from(1).mayBeItem(r.Name) {
+			values = append(values, r.valuesAt(p.from(2))...)
 		}
-		for _, entry := range r.entriesOf(field) {
-			var fields map[string]any
-			if entry.Decode(&fields) == nil { // any other entry names a file
-				values = append(values, rest.from(1).valuesIn(fields)...)
-			}
-		}
-		for _, set := range slices.Concat(r.Set, r.SetString) {
-			if (field == "" || strings.HasPrefix(field, "set")) && rest.mayBeItem(set.Name) {
-				values = append(append(values, set.Value), anyList(set.Values)...)
-			}
-		}
-		for _, h := range r.Hooks {
-			if field == "hooks" {
-				values = append(values, rest.from(1).valuesIn(map[string]any{"args": anyList(h.Args)})...)
+	}
+	// A YAML alias may copy a part of a template to any other place.
+	var templates map[string]release
+	if node := s.Others["templates"]; p.keyAt(0) == "templates" && node.Decode(&templates) == nil {
+		for name, template := range templates {
+			if p.mayHaveKey(1, name) {
+				values = append(values, template.valuesAt(p.from(2))...)
 			}
 		}
 	}
 	return values
 }
 
-// entriesOf gives a field that is a list of files and maps. A field that the template computes is taken for values.
-func (r release) entriesOf(field string) []yaml.Node {
-	return map[string][]yaml.Node{"": r.Values, "values": r.Values,
-		"strategicMergePatches": r.MergePatches, "jsonPatches": r.JSONPatches, "transformers": r.Transformers}[field]
+// valuesAt lists what may be at a place in a release. It looks only at the fields whose content kdag may print, and so not at the chart or the namespace.
+// If the template computes the field's name, it looks at the values and the settings.
+func (r release) valuesAt(p place) []any {
+	field, rest := strings.TrimSuffix(p.keyAt(0), "Template"), p.from(1)
+	values := rest.valuesInEntries(map[string][]yaml.Node{"": r.Values, "values": r.Values, "secrets": r.Secrets,
+		"strategicMergePatches": r.MergePatches, "jsonPatches": r.JSONPatches, "transformers": r.Transformers}[field])
+	for _, set := range slices.Concat(r.Set, r.SetString) {
+		if (field == "" || strings.HasPrefix(field, "set")) && rest.mayBeItem(set.Name) {
+			values = append(values, set.Value, anyList(set.Values))
+		}
+	}
+	for _, h := range r.Hooks {
+		if field == "hooks" && rest.mayHaveKey(1, "args") {
+			values = append(values, anyList(h.Args))
+		}
+	}
+	return values
+}
+
+// valuesInEntries is valuesIn for a list of maps and file names. It passes over the file names.
+func (p place) valuesInEntries(entries []yaml.Node) (values []any) {
+	for _, entry := range entries {
+		var fields map[string]any
+		if entry.Decode(&fields) == nil {
+			values = append(values, p.from(1).valuesIn(fields)...)
+		}
+	}
+	return values
 }
 
 func anyList(texts []string) (items []any) {

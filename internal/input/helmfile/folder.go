@@ -17,6 +17,7 @@ import (
 	"kdag.dev/kdag/internal/input/reader"
 	"kdag.dev/kdag/internal/model/kinds"
 	"kdag.dev/kdag/internal/model/payload"
+	"kdag.dev/kdag/internal/model/redact"
 	"kdag.dev/kdag/internal/model/unit"
 	"kdag.dev/kdag/object"
 )
@@ -39,6 +40,8 @@ func (r *Reader) readFolder(ctx context.Context, release *chart.Release, entry *
 			NameSuffix: given.NameSuffix, Images: given.Images})
 	}
 	overlays = slices.DeleteFunc(append(overlays, entry.Patches), func(k types.Kustomization) bool { return reflect.ValueOf(k).IsZero() })
+	// A secret in a patch is treated as one in an encrypted manifest, so that a diff also hides the value that it replaces.
+	r.Decrypted = append(r.Decrypted, redact.UsedIn(header.Hidden, slices.Concat(entry.manifestTexts()...))...)
 	// Nothing is rendered, so only its objects can change.
 	header.Digest, header.Values = unit.Hash(header.String()), nil
 	for _, u := range units {

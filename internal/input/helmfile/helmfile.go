@@ -56,6 +56,8 @@ type Release struct {
 
 	written release
 	state   *state
+	// manifestTemplates has the files that helmfile renders, if the chart is a folder of manifests.
+	manifestTemplates []string
 }
 
 // isWanted reports a release that the run installs or upgrades.
@@ -82,8 +84,10 @@ type loader struct {
 	releases []*Release
 	// known has the repositories of the files so far. helm repo add is global, so a later file may use them.
 	known []chart.Repository
-	// decrypted has the values of all encrypted files that helmfile has asked for, and the secrets that the helmfile's own templates have fetched.
-	decrypted []string
+	// hidden has the values of all encrypted files that helmfile has asked for, and the secrets that the helmfile's own templates have fetched.
+	hidden []string
+	// downloads is the folder in which helmfile keeps remote files. It is empty for a static helmfile.
+	downloads string
 	// fileTexts has each file that is searched for secrets. Releases share them, and each read counts against the input's limit.
 	fileTexts map[string]string
 	// filtered is set if a file takes only some releases of a sub-helmfile.
@@ -173,7 +177,7 @@ func sameFile(a, b string) bool {
 
 func (l *loader) refuse(at object.Source, format string, args ...any) {
 	l.failed = true
-	l.Refuse(at, redact.New(nil, l.decrypted).Hide(fmt.Sprintf(format, args...)))
+	l.Refuse(at, redact.New(nil, l.hidden).Hide(fmt.Sprintf(format, args...)))
 }
 
 func (l *loader) warn(at object.Source, format string, args ...any) {

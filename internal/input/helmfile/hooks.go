@@ -87,7 +87,7 @@ func (l *loader) addCommands(r *Release) {
 			}
 			switch {
 			case l.helm.NoHelmfileHooks:
-				l.warn(at, "release %s: its %s hook is skipped: %s", r.Name, event, redact.New(nil, l.decrypted).Hide(c.String()))
+				l.warn(at, "release %s: its %s hook is skipped: %s", r.Name, event, redact.New(nil, l.hidden).Hide(c.String()))
 			case err != nil || c.Args[0] == "":
 				l.refuse(at, "release %s: its %s hook cannot be run: %v", r.Name, event, cmp.Or(err, errors.New("it has no command")))
 			default:

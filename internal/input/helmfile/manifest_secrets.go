@@ -6,10 +6,9 @@ import (
 	yaml "go.yaml.in/yaml/v3"
 
 	"kdag.dev/kdag/internal/input/document"
-	"kdag.dev/kdag/internal/input/fetch"
 )
 
-// manifestTexts gives the YAML that helmfile has made for a release, other than values: its patches and transformers, and the manifests of a folder of templates.
+// manifestTexts gives the YAML that helmfile has made for a release, other than values: patches, transformers, and manifests that were templates.
 func (r *Release) manifestTexts() (texts [][]byte) {
 	for _, patch := range r.Patches.Patches {
 		texts = append(texts, []byte(patch.Patch))
@@ -17,7 +16,7 @@ func (r *Release) manifestTexts() (texts [][]byte) {
 	for _, transformer := range r.Patches.Transformers {
 		texts = append(texts, []byte(transformer))
 	}
-	if r.Chart.Snapshot != nil && len(manifestTemplates(r.Chart.Chart)) > 0 {
+	if r.Chart.Snapshot != nil && len(r.manifestTemplates) > 0 {
 		texts = append(texts, r.Chart.Snapshot.Contents()...)
 	}
 	return texts
@@ -25,16 +24,20 @@ func (r *Release) manifestTexts() (texts [][]byte) {
 
 // secretsInManifests lists the secrets that helmfile has put into a release's manifestTexts.
 func (l *loader) secretsInManifests(r *Release) []string {
-	files := manifestTemplates(r.Chart.Chart)
-	for _, entry := range slices.Concat(r.written.MergePatches, r.written.JSONPatches, r.written.Transformers) {
-		files = append(files, r.state.filesOf(r.written, resolveAlias(entry).Value)...)
+	var sources []string
+	for _, file := range r.manifestTemplates {
+		sources = append(sources, l.outlinesOfFile(file, r.state.environment)...)
 	}
-	var secrets []match
-	for _, file := range files {
-		if fetch.IsFile(file) {
-			secrets = append(secrets, l.secretsInFile(r.state, file)...)
+	for _, entry := range slices.Concat(r.written.MergePatches, r.written.JSONPatches, r.written.Transformers) {
+		if entry = resolveAlias(entry); entry.Kind == yaml.MappingNode {
+			sources = append(sources, l.textsOf(r.state, r.written, entry)...)
+			continue
+		}
+		for _, file := range l.readableFiles(r.state, r.written, entry.Value) {
+			sources = append(sources, l.outlinesOfFile(file, r.state.environment)...)
 		}
 	}
+	secrets := findInOutlines(sources, secretRef)
 	if len(secrets) == 0 {
 		return nil
 	}

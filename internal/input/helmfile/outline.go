@@ -7,7 +7,7 @@ import (
 	syntax "text/template/parse"
 )
 
-// What an outline has in place of a value that kdag cannot know, and of one that comes from a secret store or a program. unknown is also a wildcard in a file name.
+// What an outline has in place of a value that kdag cannot know, and of a secret. unknown is also a wildcard in a file name.
 const (
 	unknown      = "*"
 	secretMarker = "ref+kdag://"
@@ -24,7 +24,8 @@ const (
 
 // An outliner follows secrets through a template, and through the templates and files that it includes.
 // helmfile replaces each ref+ value before it hands the values over, and does not say where they were.
-// The outline is the template's output with every branch of each condition and one pass of each loop. It runs no program and reads no secret store.
+// The outline is the template's output with every branch of each condition, and at least one pass of each loop.
+// It runs no program and reads no secret store.
 type outliner struct {
 	// read gives the content of the files that match a pattern, as seen from the template's folder.
 	read    func(pattern string) []string
@@ -47,16 +48,23 @@ type scope struct {
 	branch int
 }
 
+// environmentData is what a template sees of its helmfile's environment. The values are unstructured.
+type environmentData struct {
+	name   string
+	values any
+}
+
 // outlines gives the outlines of a template. One without a secret gets only the first.
 // Lines after a condition belong to the key of whichever branch was taken, so each branch comes last in one outline.
-func outlines(text string, environment map[string]any, read func(pattern string) []string) (all []string) {
+func outlines(text string, environment environmentData, read func(pattern string) []string) (all []string) {
 	o := &outliner{read: read, defined: map[string]*syntax.Tree{}, active: map[string]bool{}, mostBranches: 1}
 	for _, helper := range read("_*.tpl") {
 		o.parse(helper)
 	}
 	for ; o.lastBranch < o.mostBranches; o.lastBranch++ {
-		values := copyMaps(environment)
-		outline := o.render(text, map[string]any{"Values": values, "StateValues": values, "Environment": map[string]any{"Values": values}})
+		values := copyValue(environment.values, unchanged)
+		outline := o.render(text, map[string]any{"Values": values, "StateValues": values,
+			"Environment": map[string]any{"Name": environment.name, "Values": values}})
 		if o.spent > outlineLimit {
 			return []string{secretMarker}
 		}
@@ -150,18 +158,40 @@ func (o *outliner) control(node syntax.BranchNode, s scope) string {
 	if node.NodeType == syntax.NodeIf {
 		dot = s.dot
 	}
-	if node.NodeType == syntax.NodeRange {
-		if _, isPattern := dot.(string); !isPattern { // readDir gives a pattern
-			dot = derivedFrom(dot)
-		}
+	if node.NodeType != syntax.NodeRange {
+		return o.branches(node, dot, s)
+	}
+	var passes []string
+	keys, items := passesOver(dot)
+	for i, item := range items {
 		for _, variable := range node.Pipe.Decl {
-			s.variables[variable.Ident[0]] = dot
+			s.variables[variable.Ident[0]] = item
 		}
 		if len(node.Pipe.Decl) == 2 {
-			s.variables[node.Pipe.Decl[0].Ident[0]] = unknown
+			s.variables[node.Pipe.Decl[0].Ident[0]] = keys[i]
+		}
+		passes = append(passes, o.branches(node, item, s))
+	}
+	return strings.Join(passes, "")
+}
+
+// passesOver gives the key and the item of each pass of a loop. A list or a map with a secret in it gets a pass for each item, and all else gets one pass.
+func passesOver(value any) (keys []string, items []any) {
+	switch value := value.(type) {
+	case string: // a pattern from readDir, or a value that is not known
+		return []string{unknown}, []any{value}
+	case []any:
+		keys, items = slices.Repeat([]string{unknown}, len(value)), value
+	case map[string]any:
+		keys = slices.Sorted(maps.Keys(value))
+		for _, key := range keys {
+			items = append(items, value[key])
 		}
 	}
-	return o.branches(node, dot, s)
+	if !hasRef(items) {
+		return []string{unknown}, []any{derivedFrom(value)}
+	}
+	return keys, items
 }
 
 func (o *outliner) branches(node syntax.BranchNode, dot any, s scope) string {

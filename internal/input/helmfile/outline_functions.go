@@ -64,6 +64,9 @@ func outputOf(args []any) string {
 	}
 	program := filepath.Base(printed(args[0]))
 	words, _ := args[1].([]any)
+	if len(words) > 2 && printed(words[0]) == "-C" { // git's folder
+		words = words[2:]
+	}
 	if slices.Contains(publicPrograms, program) || program == "git" && len(words) > 0 && slices.Contains(publicGitCommands, printed(words[0])) {
 		return derivedFrom(args...)
 	}
@@ -97,7 +100,7 @@ func callOnMap(function string, args []any) any {
 		}
 		return last
 	case function == "deepCopy":
-		return copyMaps(last)
+		return copyValue(last, unchanged)
 	}
 	return nil
 }
@@ -198,18 +201,28 @@ func orUnknown(value any) any {
 	return value
 }
 
-// copyMaps copies the maps of a value, so that a template may change them.
-func copyMaps(value any) any {
-	fields, isMap := value.(map[string]any)
-	if !isMap {
-		return value
+// copyValue copies an unstructured value, and passes each text in it through a function.
+func copyValue(value any, change func(string) string) any {
+	switch value := value.(type) {
+	case map[string]any:
+		copied := make(map[string]any, len(value))
+		for key, item := range value {
+			copied[key] = copyValue(item, change)
+		}
+		return copied
+	case []any:
+		copied := make([]any, len(value))
+		for i, item := range value {
+			copied[i] = copyValue(item, change)
+		}
+		return copied
+	case string:
+		return change(value)
 	}
-	copied := make(map[string]any, len(fields))
-	for key, item := range fields {
-		copied[key] = copyMaps(item)
-	}
-	return copied
+	return value
 }
+
+func unchanged(text string) string { return text }
 
 // printed gives a value as it stands in an outline.
 func printed(value any) string {

@@ -24,7 +24,9 @@ type step struct {
 var (
 	// plainKey matches a line of an outline that starts with a key which is known.
 	plainKey  = regexp.MustCompile(`^["']?([\w./-]+)["']? *:([\s*].*|$)`)
-	plainName = regexp.MustCompile(`^ +["']?([\w./-]+)["']?$`)
+	plainName = regexp.MustCompile(`^ +["']?([\w./\[\]-]+)["']?( +#.*)?$`)
+	// textStart matches a value that may go on in the next line: a block scalar, a text whose quote is not closed, or a value that is not known.
+	textStart = regexp.MustCompile(`^\s*([!&]\S*\s+)*([|>*]|"([^"\\]|\\.)*$|'([^']|'')*$)`)
 )
 
 // A match is a text in an outline, with the place of its line.
@@ -33,7 +35,16 @@ type match struct {
 	place place
 }
 
-// findInOutline lists the matches of a pattern outside comments. An outline is no YAML, so places are read from the indentation.
+// findInOutlines lists the matches of a pattern outside comments. An outline is no YAML, so places are read from the indentation.
+func findInOutlines(texts []string, pattern *regexp.Regexp) (found []match) {
+	for _, outline := range texts {
+		if pattern.MatchString(outline) {
+			found = append(found, findInOutline(outline, pattern)...)
+		}
+	}
+	return found
+}
+
 func findInOutline(outline string, pattern *regexp.Regexp) (found []match) {
 	var at place
 	for line := range strings.Lines(strings.TrimPrefix(outline, "\ufeff")) {
@@ -67,7 +78,7 @@ func (p place) next(content string, indent int) place {
 	}
 	p, own := p.above(indent), &step{indent: indent, opensText: true}
 	if parts := plainKey.FindStringSubmatch(content); parts != nil {
-		own.key, own.opensText = parts[1], parts[2] != ""
+		own.key, own.opensText = parts[1], textStart.MatchString(parts[2])
 		if own.key == "name" && len(p) > 0 {
 			name := unknown
 			if plain := plainName.FindStringSubmatch(parts[2]); plain != nil {
@@ -94,6 +105,9 @@ func (p place) keyAt(i int) string {
 	}
 	return p[i].key
 }
+
+// mayHaveKey reports whether one step is some key, or is not known.
+func (p place) mayHaveKey(i int, key string) bool { return p.keyAt(i) == key || p.keyAt(i) == "" }
 
 // from gives the place without its first steps.
 func (p place) from(i int) place { return p[min(i, len(p)):] }

@@ -116,7 +116,7 @@ func (r *Reader) readRelease(ctx context.Context, l *loader, entry *Release) []*
 	header := release.Release
 	header.CreateNamespace, header.NoWait, header.Timeout, header.Environment = entry.CreateNamespace, entry.NoWait, entry.Timeout, l.helm.Environment
 	header.Atomic, header.HistoryMax, header.Orphan, header.Commands = entry.Atomic, entry.HistoryMax, entry.Orphan, entry.Commands
-	header.Hidden = slices.Concat(l.decrypted, entry.ManifestSecrets)
+	header.Hidden = slices.Concat(l.hidden, entry.ManifestSecrets)
 	switch {
 	case entry.Disabled:
 		return []*unit.Unit{{Kind: unit.Disabled, Release: header}}

@@ -54,6 +54,9 @@ type helmfileInput struct {
 	text  []byte
 }
 
+// downloadsFolder is where, in a recorder's folder, helmfile keeps remote files.
+const downloadsFolder = "cache"
+
 // standInPrefix starts the names of the links that helmfile is given by its flags.
 const standInPrefix = "kdag-"
 
@@ -111,7 +114,7 @@ func (r *recorder) run(ctx context.Context, from helmfileInput, args ...string) 
 func (r *recorder) start(ctx context.Context, from helmfileInput, args ...string) ([]byte, error) {
 	call := program.Call{Args: slices.Concat([]string{"helmfile"}, from.flags, r.flags, args, []string{"--sequential-helmfiles"}), Env: []string{
 		"HELMFILE_UPGRADE_NOTICE_DISABLED=true", "HELMFILE_INTERACTIVE=false", "HELM_X_HELM3=true", "HELM_PLUGINS=" + r.path("plugins"),
-		"HELMFILE_CACHE_HOME=" + r.path("cache"), "TMPDIR=" + r.path("tmp"), "TMP=" + r.path("tmp"), "HELMFILE_TEMPDIR=",
+		"HELMFILE_CACHE_HOME=" + r.path(downloadsFolder), "TMPDIR=" + r.path("tmp"), "TMP=" + r.path("tmp"), "HELMFILE_TEMPDIR=",
 		"PATH=" + r.path(standin.Folder) + string(os.PathListSeparator) + os.Getenv("PATH"), "CHARTIFY_TEMPDIR="}}
 	if from.text != nil {
 		// The text has its namespace already, and is no template.

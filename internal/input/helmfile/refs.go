@@ -3,13 +3,11 @@ package helmfile
 import (
 	"fmt"
 	"maps"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
 
 	"kdag.dev/kdag/internal/input/chart"
-	"kdag.dev/kdag/internal/input/fetch"
 	"kdag.dev/kdag/internal/model/redact"
 )
 
@@ -19,9 +17,9 @@ var secretRef = regexp.MustCompile(`ref\+\w*(://|\*)`)
 // secretRefs lists the paths of the values that helmfile takes from a secret store or from a program.
 func (l *loader) secretRefs(s *state, r release) (paths [][]string) {
 	for _, entry := range r.Values {
-		for _, file := range s.filesOf(r, resolveAlias(entry).Value) {
-			if isTemplate(file) && fetch.IsFile(file) {
-				for _, secret := range l.secretsInFile(s, file) {
+		for _, file := range l.readableFiles(s, r, resolveAlias(entry).Value) {
+			if isTemplate(file) {
+				for _, secret := range findInOutlines(l.outlinesOfFile(file, s.environment), secretRef) {
 					paths = append(paths, secret.place.path())
 				}
 			}
@@ -40,45 +38,9 @@ func (l *loader) secretRefs(s *state, r release) (paths [][]string) {
 	return paths
 }
 
-// secretsInFile finds the secrets in a file of a release, which may be a template.
-func (l *loader) secretsInFile(s *state, file string) (found []match) {
-	texts := []string{l.readOnce(file)}
-	if isTemplate(file) {
-		texts = outlines(texts[0], s.RenderedValues, l.readerFrom(filepath.Dir(file)))
-	}
-	for _, text := range texts {
-		if secretRef.MatchString(text) {
-			found = append(found, findInOutline(text, secretRef)...)
-		}
-	}
-	return found
-}
-
-// readerFrom returns a function that reads the files which match a pattern in any of some folders.
-func (l *loader) readerFrom(folders ...string) func(pattern string) []string {
-	folders = slices.Compact(folders)
-	return func(pattern string) (texts []string) {
-		for _, folder := range folders {
-			files, _ := filepath.Glob(fetch.PathFrom(folder, pattern)) // a bad pattern matches nothing
-			for _, name := range slices.DeleteFunc(files, func(name string) bool { return !fetch.IsFile(name) }) {
-				texts = append(texts, l.readOnce(name))
-			}
-		}
-		return texts
-	}
-}
-
 // mayBeSecret lists the texts to hide of some unstructured values, each of which is a secret or has one in it.
 func mayBeSecret(values []any) []string {
 	return slices.Compact(slices.Sorted(slices.Values(redact.MayBeSecret(map[string]any{"secret": values}))))
-}
-
-func (l *loader) readOnce(file string) string {
-	if _, isRead := l.fileTexts[file]; !isRead {
-		text, _ := l.Fetcher.ReadFile(file) // helmfile reports a file that it needs and cannot read
-		l.fileTexts[file] = string(text)
-	}
-	return l.fileTexts[file]
 }
 
 // secretAt returns the value at a path of secretRefs, or nil if a later value has replaced it.

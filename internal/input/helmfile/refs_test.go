@@ -25,7 +25,7 @@ func secretPaths(template string) []string {
 	environment := map[string]any{"size": 3, "plain": map[string]any{"k": "v"},
 		"part": "parts/prod.yaml", "api": map[string]any{"token": "ref+echo://x", "host": "h"}}
 	var paths []string
-	for _, outline := range outlines(template, environment, read) {
+	for _, outline := range outlines(template, environmentData{"prod", environment}, read) {
 		for _, secret := range findInOutline(outline, secretRef) {
 			paths = append(paths, "/"+strings.Join(secret.place.path(), "/"))
 		}
@@ -52,7 +52,8 @@ func TestWhereATemplatePutsASecret(t *testing.T) {
 		"x:\n  {{ if .Values.x }}a{{ else }}b{{ end }}: ref+echo://x":                                             "[/x]",
 		"a:\n  {{- toYaml .Values.api | nindent 2 }}":                                                             "[/a/token]",
 		"{{ with .StateValues.api }}\na: {{ .token }}\nb: {{ .host }}\n{{ end }}":                                 "[/a]",
-		"a:\n{{ range $k, $v := .Values.api }}\n  {{ $k }}: {{ $v }}\n{{ end }}":                                  "[/a]",
+		"a:\n{{ range $k, $v := .Values.api }}\n  {{ $k }}: {{ $v }}\n{{ end }}":                                  "[/a/token]",
+		"{{ range list .Values.api .Values.plain }}\na: {{ .host }}\nb: {{ .token }}\n{{ end }}":                  "[/b]",
 		"a: {{ index .Values `api` `token` }}\nb: {{ .Values | get `api.host` `` }}":                              "[/a]",
 		"a: {{ .Environment.Values | getOrNil `api.token` }}":                                                     "[/a]",
 		"{{ $d := dict }}{{ $_ := set $d `k` .Values.api.token }}a: {{ $d.k }}":                                   "[/a]",
@@ -88,6 +89,7 @@ func TestWhereATemplatePutsASecret(t *testing.T) {
 		"{{ tpl (toYaml .Values.plain) . }}\na: {{ dig `plain` `k` `` .Values }}":                                 "[]",
 		"a: {{ (dict `root` .).root.Values.size }}\nb: {{ (.Values.api | default dict).host }}":                   "[]",
 		"{{ `# ref+echo://x\na: 1` | fromYaml | toYaml }}":                                                        "[]",
+		"a: 'x'\n  # b: {{ exec `pass` (list `x`) }}\nc: {{ exec `git` (list `-C` `x` `describe`) }}":             "[]",
 		"{{ tpl (readFile `part.gotmpl`) . }}":                                                                    "[/key]",
 		"{{ define `own` }}ref+echo://x{{ end }}a: {{ include `own` . | quote }}\nb: text":                        "[/a]",
 	} {

@@ -33,13 +33,16 @@ func (l *loader) runHelmfile(ctx context.Context, path, reason string) {
 		return
 	}
 	output, err := rec.run(ctx, rec.given, "build")
-	l.decrypted = rec.decrypted
+	l.hidden, l.downloads = slices.Clone(rec.decrypted), rec.path(downloadsFolder)
 	if err != nil {
 		l.refuse(at, "helmfile build failed: %v", err)
 		return
 	}
-	rec.decrypted = append(rec.decrypted, l.secretsInBuilt(l.addBuilt(path, output))...)
-	l.decrypted = rec.decrypted
+	states, decryptedByBuild := l.addBuilt(path, output), len(rec.decrypted)
+	l.hideSecretsInBuilt(states)
+	for _, s := range states {
+		s.environment = l.environmentOf(s, true)
+	}
 	l.choose()
 	wanted := slices.DeleteFunc(slices.Clone(l.releases), func(r *Release) bool { return !r.isWanted() })
 	if l.failed || len(wanted) == 0 {
@@ -50,7 +53,7 @@ func (l *loader) runHelmfile(ctx context.Context, path, reason string) {
 	} else {
 		_, err = rec.run(ctx, rec.given, slices.Concat(templateArgs, l.selectorFlags(wanted))...)
 	}
-	l.decrypted = rec.decrypted
+	l.hidden = append(l.hidden, rec.decrypted[decryptedByBuild:]...)
 	if err != nil {
 		l.refuse(at, "helmfile template failed: %v", err)
 		return
@@ -152,14 +155,14 @@ func (l *loader) completeRecorded(r *Release, call *templateCall) {
 		r.Values = append(r.Values, Values{Source: r.Source, Path: r.valuesFile(i, len(call.values)), Text: text})
 	}
 	l.applyFlags(r, call.dir, splitWords(r.state.Defaults.SyncArgs))
-	r.Patches = call.chart.patches
+	r.Patches, r.manifestTemplates = call.chart.patches, manifestTemplates(r.Chart.Chart)
 	// kdag fetches and patches the chart itself. It takes helmfile's copy only where helmfile alone can make it.
 	switch location := r.Chart.Chart; {
 	case call.chart.kustomization != "":
 		if needsGoGetter(location) {
 			r.Chart.Chart = call.chart.kustomization
 		}
-	case needsGoGetter(location) && call.chart.files != nil, len(manifestTemplates(location)) > 0, call.chart.isOriginal:
+	case needsGoGetter(location) && call.chart.files != nil, len(r.manifestTemplates) > 0, call.chart.isOriginal:
 		r.Chart.Snapshot, r.Chart.Dependencies = call.chart.files, nil
 		if call.chart.isOriginal && needsGoGetter(location) {
 			r.Chart.Chart = call.chart.path

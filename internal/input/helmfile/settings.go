@@ -19,10 +19,10 @@ import (
 // refsKey is the one key of an extra entry in a release's values, by which helmfile resolves the ref+ values of its settings.
 const refsKey = "kdagSettings"
 
-// hasSecretSetting reports whether helmfile, asked for some releases, would pass on a setting that is decrypted, or comes from a secret store.
+// hasSecretSetting reports whether helmfile, asked for some releases, would pass on a setting that is decrypted, or comes from a secret store or a program.
 // It is asked by name, so any other release of such a name counts too.
 func (l *loader) hasSecretSetting(wanted []*Release) bool {
-	hider := redact.New(nil, l.decrypted)
+	hider := redact.New(nil, l.hidden)
 	isSecret := func(value string) bool { return secretRef.MatchString(value) || hider.Hide(value) != value }
 	return slices.ContainsFunc(l.releases, func(r *Release) bool {
 		isAskedFor := slices.ContainsFunc(wanted, func(w *Release) bool { return w.Name == r.Name }) || len(l.helm.Selectors) == 0
@@ -70,8 +70,8 @@ func (l *loader) checkEnvironmentValues(releases []*Release) {
 		for _, entry := range r.written.Values {
 			reads := func(text string) bool { return strings.Contains(text, ".Environment.Values") }
 			if isTemplate(entry.Value) && slices.ContainsFunc(l.textsOf(r.state, r.written, entry), reads) {
-				l.refuse(r.Source, "%s uses .Environment.Values, and a release has a secret under set, which helmfile would put on a command line: "+
-					"use .Values, or move the secret to values", entry.Value)
+				l.refuse(r.Source, "%s uses .Environment.Values, and a release has a secret or the output of exec under set, "+
+					"which helmfile would put on a command line: use .Values, or move that value to values", entry.Value)
 			}
 		}
 	}

@@ -39,6 +39,8 @@ type state struct {
 	file    string
 	written *document.Document
 	built   bool // by helmfile, so that its lines are not the file's
+	// environment is for the outlines of its releases' files.
+	environment environmentData
 }
 
 // shared is what helmDefaults and a release can both say.
@@ -62,7 +64,8 @@ type shared struct {
 }
 
 type environment struct {
-	KubeContext string `yaml:"kubeContext"`
+	KubeContext string      `yaml:"kubeContext"`
+	Values      []yaml.Node `yaml:"values"`
 }
 
 type defaults struct {

@@ -124,7 +124,7 @@ func needsGoGetter(location string) bool {
 	return isRemote(location) && !chart.IsOCI(location) && (!fetch.IsURL(location) || !chart.IsChart(location))
 }
 
-// manifestTemplates lists the files that helmfile renders, if a folder is one of manifests.
+// manifestTemplates lists the files that helmfile renders, if the folder holds manifests.
 func manifestTemplates(folder string) (files []string) {
 	if fetch.IsFolder(folder) && !chart.IsChart(folder) && kustomize.FileIn(folder) == "" {
 		_ = filepath.WalkDir(folder, func(path string, _ fs.DirEntry, _ error) error { // the folder's reader reports errors

@@ -104,7 +104,7 @@ func (l *loader) textsOf(s *state, r release, entry yaml.Node) (texts []string) 
 		text, _ := yaml.Marshal(value)
 		return []string{string(text)}
 	}
-	for _, file := range slices.DeleteFunc(s.filesOf(r, entry.Value), func(file string) bool { return !fetch.IsFile(file) }) {
+	for _, file := range l.readableFiles(s, r, entry.Value) {
 		texts = append(texts, l.readOnce(file))
 	}
 	return texts

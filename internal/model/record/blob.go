@@ -73,6 +73,9 @@ func PackRevision(name Name, objects []Manifest, carried []Blob, hider *redact.H
 		}
 		if namespace != "" {
 			secret := Blob{Namespace: namespace, Secret: true, Release: whole.Release.String()}
+			if whole.ID.GroupKind() != kinds.Secret {
+				whole.Hidden = hider.OthersIn(whole.contents())
+			}
 			contents[secret] = append(contents[secret], whole)
 		}
 		contents[first] = append(contents[first], m)
@@ -136,12 +139,8 @@ func (m Manifest) WithoutSecrets(hider *redact.Hider) (_ Manifest, namespace str
 		return m, ""
 	}
 	if kind != kinds.Secret {
-		contents := []any{m.Content.Object}
-		for _, hook := range m.SameIDHooks {
-			contents = append(contents, hook.Content.Object)
-		}
 		var found bool
-		namespace, found = hider.Find(contents)
+		namespace, found = hider.Find(m.contents())
 		if !found {
 			return m, ""
 		}
@@ -156,6 +155,15 @@ func (m Manifest) WithoutSecrets(hider *redact.Hider) (_ Manifest, namespace str
 	}
 	m.Content, m.SameIDHooks, m.Redacted = &unstructured.Unstructured{Object: bare}, nil, true
 	return m, cmp.Or(m.ID.Namespace, namespace)
+}
+
+// contents gives the unstructured object, and those of its SameIDHooks.
+func (m Manifest) contents() []any {
+	contents := []any{m.Content.Object}
+	for _, hook := range m.SameIDHooks {
+		contents = append(contents, hook.Content.Object)
+	}
+	return contents
 }
 
 // Unpack checks a blob's bytes against its name, and returns its objects.

@@ -31,9 +31,9 @@ const (
 
 // A Hider hides a set of values, which may grow. It is safe for concurrent use.
 type Hider struct {
-	others []string
-
 	mu sync.RWMutex
+	// others holds the values that are not from a Secret, and that make an object one that holds a secret.
+	others []string
 	// pending holds the Secrets that are not in the index yet, since most runs hide nothing.
 	pending []*object.Object
 	index   index
@@ -46,12 +46,31 @@ type Hider struct {
 
 // New hides the values of the Secrets among objects, and some others.
 func New(objects []*object.Object, others []string) *Hider {
-	h := &Hider{others: others, names: map[string]bool{}, releases: map[*object.Release]bool{}}
-	for _, value := range others {
-		h.index.add(value, "")
-	}
+	h := &Hider{names: map[string]bool{}, releases: map[*object.Release]bool{}}
+	h.AddOthers(others)
 	h.Add(objects)
 	return h
+}
+
+// AddOthers hides more values that are not from a Secret. Find and Reveals then report them.
+func (h *Hider) AddOthers(values []string) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	for _, value := range values {
+		if value != "" {
+			h.others = append(h.others, value)
+			h.index.add(value, "")
+		}
+	}
+}
+
+// AddParts hides more values in text. Find and Reveals do not report them.
+func (h *Hider) AddParts(values []string) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	for _, value := range values {
+		h.parts.add(value, "")
+	}
 }
 
 // Add hides the values of the Secrets among objects too, and the Hidden values of their releases.
@@ -142,15 +161,30 @@ func anyText(value any, test func(string) bool) bool {
 }
 
 // Reveals reports whether an unstructured value holds one of the values that are not from a Secret.
-func (h *Hider) Reveals(value any) bool {
-	return len(h.others) > 0 && anyText(value, func(text string) bool {
-		return slices.ContainsFunc(h.others, func(other string) bool { return other != "" && strings.Contains(text, other) })
+func (h *Hider) Reveals(value any) bool { return len(h.OthersIn(value)) > 0 }
+
+// OthersIn lists, in order, the values that are not from a Secret and that an unstructured value holds.
+func (h *Hider) OthersIn(value any) (found []string) {
+	h.mu.RLock()
+	defer h.mu.RUnlock()
+	if len(h.others) == 0 {
+		return nil
+	}
+	anyText(value, func(text string) bool {
+		for _, other := range h.others {
+			if strings.Contains(text, other) {
+				found = append(found, other)
+			}
+		}
+		return false
 	})
+	return slices.Compact(slices.Sorted(slices.Values(found)))
 }
 
 // Find reports whether an unstructured value holds a hidden value, short ones of
 // Secrets aside. The namespace is that of the Secret, or "" for any other value.
 func (h *Hider) Find(value any) (namespace string, found bool) {
+	reveals := h.Reveals(value)
 	h.readLock()
 	defer h.mu.RUnlock()
 	anyText(value, func(text string) bool {
@@ -161,7 +195,7 @@ func (h *Hider) Find(value any) (namespace string, found bool) {
 		}
 		return false // all are looked at, so that the result does not depend on the order of a map
 	})
-	return namespace, found || h.Reveals(value)
+	return namespace, found || reveals
 }
 
 // Hide replaces each value in text, plain, quoted or in base64.

@@ -59,6 +59,13 @@ func MayBeSecret(values map[string]any) (found []string) {
 	return found
 }
 
+// UsedIn lists, in order and once each, those of some values that a text has in any of their Spellings.
+func UsedIn(values []string, text []byte) []string {
+	return slices.DeleteFunc(slices.Compact(slices.Sorted(slices.Values(values))), func(value string) bool {
+		return !slices.ContainsFunc(Spellings(value), func(form string) bool { return form != "" && bytes.Contains(text, []byte(form)) })
+	})
+}
+
 var urlInText = regexp.MustCompile(`[a-zA-Z][a-zA-Z0-9+.-]*://(?:([^/@\s]+)@)?[^?\s]*(?:\?(\S+))?`)
 
 // CredentialsIn lists what may be a credential in the URLs of a text: a password, a lone user name, and the values in a query.
