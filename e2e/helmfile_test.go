@@ -252,6 +252,9 @@ func TestDecryptedValuesStayOutOfOutputAndOffTheDisk(t *testing.T) {
 	b.edit("helmfile.yaml", "old.yaml", "new.yaml")
 	b.withEnv(env, "apply", "--name", "app", "--diff", "helmfile.yaml", "-f", "manifest.yaml").exits(0).has("db://(hidden)").lacks(secrets...)
 	b.kdag("rollback", "--name", "app", "--dry-run", "--diff").has("db://(hidden)").lacks(secrets...)
+	// The object moves out of its release, whose values are then no longer in the input.
+	must(t, os.WriteFile(filepath.Join(b.workDir, "moved.yaml"), []byte(object("v1", "ConfigMap", "app", "data: {url: none}", nil)), 0o600))
+	b.withEnv(env, "plan", "--name", "app", "--diff", "-f", "moved.yaml", "-f", "manifest.yaml").exits(0).has("db://(hidden)").lacks(secrets...)
 	b.withEnv(env, "plan", "--name", "lone", "--diff", chart, "--values", "new.yaml", "--adopt").exits(0).has("db://(hidden)").lacks("new-Passw0rd")
 
 	// This file is rendered after the others have been written.

@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -42,14 +43,20 @@ func (r *Runner) learnSecrets(ctx context.Context, changes *change.ChangeSet) {
 	}
 }
 
-// learnLater has the reporter read some live Secrets, and those of every stored revision, when it first needs them.
+// learnLater has the reporter read, when it first needs them, some live Secrets, the secret values of every stored revision,
+// and the latest revision of each release that the input lacks. Such a release's objects may have moved to another, with its values in them.
 func (r *Runner) learnLater(from *record.Record, secrets []object.ID) {
+	inInput := map[string]bool{}
+	for _, o := range r.objects {
+		inInput[record.ReleaseRef{To: o.Release}.String()] = true
+	}
+	latest := change.BlobsToRead(*cmp.Or(from.Latest(), &record.Revision{}), r.options.Selection).Blobs
 	r.reporter.Learn = func() {
 		ctx, cancel := r.clock.finalizeContext()
 		defer cancel()
 		r.reporter.Hider.Add(observe.Secrets(ctx, r.api, secrets))
 		client.InParallel(from.Blobs(), func(_ int, b record.Blob) {
-			if b.Secret {
+			if b.Secret || b.Release != "" && !inInput[b.Release] && slices.Contains(latest, b) {
 				stored, _ := r.store.ReadBlobs(ctx, from, []record.Blob{b}) // an old revision that is lost stops nothing
 				r.hideStored(stored)
 			}
@@ -57,10 +64,16 @@ func (r *Runner) learnLater(from *record.Record, secrets []object.ID) {
 	}
 }
 
+// hideStored hides the secret values of some stored objects, and of their releases.
 func (r *Runner) hideStored(stored []record.Manifest) {
 	var secrets []*object.Object
+	seen := map[*object.Release]bool{nil: true}
 	for _, m := range stored {
 		r.reporter.Hider.AddParts(m.Hidden)
+		if release := m.Release.To; !seen[release] {
+			seen[release] = true
+			r.reporter.Hider.AddParts(release.Decrypted)
+		}
 		if m.ID.GroupKind() == kinds.Secret {
 			secrets = append(secrets, m.Object())
 		}
