@@ -98,8 +98,8 @@ func TestWhatAHelmfileFetchesIsHidden(t *testing.T) {
 			}
 			// A diff must also hide the value that a secret replaces.
 			isStored := func(o *manifest.Object) bool { return len(o.Release.Decrypted) > 0 }
-			if hasSecret && !slices.ContainsFunc(bundle.Objects, isStored) && len(bundle.Hidden) == 0 {
-				t.Error("neither the release nor the bundle notes the secrets")
+			if hasSecret && !slices.ContainsFunc(bundle.Objects, isStored) {
+				t.Error("the release does not note its secrets")
 			}
 		})
 	}

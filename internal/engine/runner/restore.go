@@ -41,6 +41,7 @@ func (r *Runner) restore(ctx context.Context, from *record.Record, target change
 		return err
 	}
 	r.reporter.Hider.Add(r.objects)
+	r.hideStored(objects)
 	// A rollback has no files, and its revision must store these values as the earlier ones did.
 	for _, m := range slices.Concat(objects, latest) {
 		r.reporter.Hider.AddOthers(m.Hidden)

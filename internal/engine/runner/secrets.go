@@ -44,11 +44,13 @@ func (r *Runner) learnSecrets(ctx context.Context, changes *change.ChangeSet) {
 }
 
 // learnLater has the reporter read, when it first needs them, some live Secrets, the secret values of every stored revision,
-// and the latest revision of each release that the input lacks. Such a release's objects may have moved to another, with its values in them.
+// and the latest revision of each release that the run does not render. The live objects of such a release may still have its decrypted values.
 func (r *Runner) learnLater(from *record.Record, secrets []object.ID) {
-	inInput := map[string]bool{}
+	isRendered := map[string]bool{}
 	for _, o := range r.objects {
-		inInput[record.ReleaseRef{To: o.Release}.String()] = true
+		if o.Release != nil && o.Release.Templates != nil {
+			isRendered[o.Release.String()] = true
+		}
 	}
 	latest := change.BlobsToRead(*cmp.Or(from.Latest(), &record.Revision{}), r.options.Selection).Blobs
 	r.reporter.Learn = func() {
@@ -56,7 +58,7 @@ func (r *Runner) learnLater(from *record.Record, secrets []object.ID) {
 		defer cancel()
 		r.reporter.Hider.Add(observe.Secrets(ctx, r.api, secrets))
 		client.InParallel(from.Blobs(), func(_ int, b record.Blob) {
-			if b.Secret || b.Release != "" && !inInput[b.Release] && slices.Contains(latest, b) {
+			if b.Secret || b.Release != "" && !isRendered[b.Release] && slices.Contains(latest, b) {
 				stored, _ := r.store.ReadBlobs(ctx, from, []record.Blob{b}) // an old revision that is lost stops nothing
 				r.hideStored(stored)
 			}

@@ -40,8 +40,7 @@ func (r *Reader) readFolder(ctx context.Context, release *chart.Release, entry *
 			NameSuffix: given.NameSuffix, Images: given.Images})
 	}
 	overlays = slices.DeleteFunc(append(overlays, entry.Patches), func(k types.Kustomization) bool { return reflect.ValueOf(k).IsZero() })
-	// A secret in a patch is treated as one in an encrypted manifest, so that a diff also hides the value that it replaces.
-	r.Decrypted = append(r.Decrypted, redact.UsedIn(header.Hidden, slices.Concat(entry.manifestTexts()...))...)
+	header.Decrypted = redact.UsedIn(header.Hidden, slices.Concat(entry.manifestTexts()...))
 	// Nothing is rendered, so only its objects can change.
 	header.Digest, header.Values = unit.Hash(header.String()), nil
 	for _, u := range units {

@@ -2,6 +2,7 @@ package record
 
 import (
 	"cmp"
+	"encoding/json"
 	"maps"
 	"runtime"
 	"slices"
@@ -52,7 +53,8 @@ type blobContent struct {
 func PackRevision(name Name, objects []Manifest, carried []Blob, hider *redact.Hider) ([]PackedBlob, error) {
 	first := Blob{Namespace: name.Namespace}
 	contents, releases := map[Blob][]Manifest{first: {}}, map[Blob]*object.Release{}
-	isCarried := map[string]bool{}
+	// withheld has the blobs of the releases that have secret values in another namespace.
+	isCarried, withheld := map[string]bool{}, map[Blob]bool{}
 	for _, b := range carried {
 		isCarried[b.Release] = b.Release != ""
 	}
@@ -69,6 +71,7 @@ func PackRevision(name Name, objects []Manifest, carried []Blob, hider *redact.H
 			releases[own] = cmp.Or(releases[own], release)
 			if namespace != "" && namespace != own.Namespace {
 				releases[own], whole.Templates = withoutTemplateOf(releases[own], whole, hider)
+				withheld[own] = true
 			}
 		}
 		if namespace != "" {
@@ -79,6 +82,12 @@ func PackRevision(name Name, objects []Manifest, carried []Blob, hider *redact.H
 			contents[secret] = append(contents[secret], whole)
 		}
 		contents[first] = append(contents[first], m)
+	}
+
+	for own := range withheld {
+		// A decrypted value may be in a Secret of another namespace. Only those that the release's blob shows anyway are kept.
+		text, _ := json.Marshal(contents[own]) // pack reports an error
+		releases[own].Decrypted = redact.UsedIn(releases[own].Decrypted, text)
 	}
 
 	places := slices.SortedFunc(maps.Keys(contents), func(a, b Blob) int { return cmp.Compare(a.sortKey(), b.sortKey()) })

@@ -157,7 +157,7 @@ type Manifest struct {
 	SameIDHooks []Manifest `json:"sameIDHooks,omitempty"`
 	// Templates is set only within a blob, on an object that holds secret values outside its release's namespace.
 	Templates map[string]string `json:"templates,omitempty"`
-	// Hidden is set only within a blob. It has the secret values in the object that no Secret has, such as those of an encrypted file.
+	// Hidden has the secret values in the object that no Secret has, such as those of an encrypted manifest. PackRevision sets it.
 	Hidden []string `json:"hidden,omitempty"`
 	// Redacted is set where secret values were left out, so that it cannot be applied.
 	Redacted bool `json:"redacted,omitempty"`

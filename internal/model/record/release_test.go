@@ -72,15 +72,46 @@ func TestAStoredRevisionGivesBackItsReleases(t *testing.T) {
 	}
 }
 
+func textOf(t *testing.T, b record.PackedBlob) string {
+	reader, err := gzip.NewReader(bytes.NewReader(b.Packed))
+	if err != nil {
+		t.Fatal(err)
+	}
+	text, _ := io.ReadAll(reader)
+	return string(text)
+}
+
+func TestADecryptedValueIsStoredOnlyInTheNamespaceOfItsSecret(t *testing.T) {
+	objects := twoReleases("hunter2-hunter2")
+	objects[2].ID.Namespace, objects[2].Release.Decrypted = "other", []string{"hunter2-hunter2", "only-in-db"}
+	blobs := packed(t, objects)
+	for _, b := range blobs {
+		if text := textOf(t, b); strings.Contains(text, "hunter2") != (b.Namespace == "other") {
+			t.Errorf("the blob %+v holds %s", b.Blob, text)
+		}
+	}
+	if got := joined(t, blobs, "")[3].Release.To.Decrypted; !slices.Equal(got, []string{"only-in-db"}) {
+		t.Errorf("the stored release has the decrypted values %q", got)
+	}
+}
+
+func TestAStoredObjectListsAHiddenValueThatItHasInBase64(t *testing.T) {
+	plain := twoReleases("x")[0]
+	plain.Object["data"] = map[string]any{"key": "aHVudGVyMi1odW50ZXIy"}
+	blobs, err := record.PackRevision(platform, []record.Manifest{record.ManifestOf(plain)}, nil, redact.New(nil, []string{"hunter2-hunter2", "unused-value"}))
+	if err != nil {
+		t.Fatal(err)
+	}
+	if got := joined(t, blobs, "")[0].Hidden; !slices.Equal(got, []string{"hunter2-hunter2"}) {
+		t.Errorf("got %q", got)
+	}
+}
+
 func TestAReleaseIsStoredOnlyInItsNamespace(t *testing.T) {
 	blobs := packed(t, twoReleases("hunter2-hunter2"))
 	for _, b := range blobs {
-		reader, err := gzip.NewReader(bytes.NewReader(b.Packed))
-		if err != nil {
-			t.Fatal(err)
-		}
-		text, _ := io.ReadAll(reader)
-		if tells := strings.Contains(string(text), "hunter2") || strings.Contains(string(text), "only-in-db"); tells != (b.Namespace == "db") {
+		text := textOf(t, b)
+		if tells := strings.Contains(text, "hunter2") || strings.Contains(text, "only-in-db"); tells != (b.Namespace == "db") {
 			t.Errorf("the blob %+v holds %s", b.Blob, text)
 		}
 	}

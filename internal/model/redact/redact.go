@@ -161,24 +161,23 @@ func anyText(value any, test func(string) bool) bool {
 }
 
 // Reveals reports whether an unstructured value holds one of the values that are not from a Secret.
-func (h *Hider) Reveals(value any) bool { return len(h.OthersIn(value)) > 0 }
+func (h *Hider) Reveals(value any) bool {
+	h.mu.RLock()
+	defer h.mu.RUnlock()
+	return len(h.others) > 0 && anyText(value, func(text string) bool {
+		return slices.ContainsFunc(h.others, func(other string) bool { return strings.Contains(text, other) })
+	})
+}
 
-// OthersIn lists, in order, the values that are not from a Secret and that an unstructured value holds.
-func (h *Hider) OthersIn(value any) (found []string) {
+// OthersIn lists the values that are not from a Secret, and that an unstructured value holds in any of their Spellings.
+func (h *Hider) OthersIn(value any) []string {
 	h.mu.RLock()
 	defer h.mu.RUnlock()
 	if len(h.others) == 0 {
 		return nil
 	}
-	anyText(value, func(text string) bool {
-		for _, other := range h.others {
-			if strings.Contains(text, other) {
-				found = append(found, other)
-			}
-		}
-		return false
-	})
-	return slices.Compact(slices.Sorted(slices.Values(found)))
+	text, _ := json.Marshal(value) // it came from JSON
+	return UsedIn(h.others, text)
 }
 
 // Find reports whether an unstructured value holds a hidden value, short ones of
