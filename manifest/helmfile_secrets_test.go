@@ -104,3 +104,22 @@ func TestWhatAHelmfileFetchesIsHidden(t *testing.T) {
 		})
 	}
 }
+
+func TestAnErrorOfHelmfileGivesItsCauseAndNoFetchedValue(t *testing.T) {
+	corpus.Program(t, "helmfile")
+	for template, cause := range map[string]string{
+		"a: {{ exec `cat` (list `token`) }}\n b: [":                             "mapping values are not allowed",
+		"{{ exec `cat` (list `token`) | printf `a: [%s` | fromYaml }}":          "error calling fromYaml",
+		"{{ exec `cat` (list `token`) | printf `a: %s` | fromYaml | get `b` }}": `no value exist for key "b"`,
+		"{{ exec `sh` (list `-c` `cat token; echo oops >&2; exit 3`) }}":        "oops",
+		"{{ envExec (dict) `false` (list (exec `cat` (list `token`))) }}":       "exit status 1",
+	} {
+		t.Run(cause, func(t *testing.T) {
+			files{"token": "secret-1", "e.yaml.gotmpl": template, "helmfile.yaml": "environments: {default: {values: [e.yaml.gotmpl]}}\n---\nreleases: []"}.enter(t)
+			_, err := manifest.Load(t.Context(), []manifest.Input{{Path: "helmfile.yaml"}}, manifest.Options{})
+			if err == nil || !strings.Contains(err.Error(), cause) || strings.Contains(err.Error(), "secret-1") {
+				t.Errorf("got %v", err)
+			}
+		})
+	}
+}

@@ -8,7 +8,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"runtime"
 	"slices"
 	"strings"
@@ -127,7 +126,7 @@ func (r *recorder) start(ctx context.Context, from helmfileInput, args ...string
 		output, log, err = r.Run(ctx, call)
 	}
 	if err != nil {
-		return nil, program.Explain(err, quotedValue.ReplaceAll(log, []byte("$1 (hidden)")), 6)
+		return nil, program.Explain(err, withoutValues(log), 6)
 	}
 	return output, nil
 }
@@ -172,6 +171,3 @@ func (r *recorder) respond(ctx context.Context, dir, link string, args []string)
 	}
 	return string(standin.Success) + text
 }
-
-// quotedValue matches the start of a value in an error of the YAML library. It may be that of a secret, and is too short to be recognised.
-var quotedValue = regexp.MustCompile("(cannot unmarshal !!\\w+) `[^`]*`")
