@@ -34,7 +34,7 @@ type Rollback struct {
 // LacksContent refuses a revision in which an object is Redacted.
 func LacksContent(revision int, id object.ID) error {
 	if id.Namespace == "" {
-		return refuse("revision %d lacks the content of %s: it has a secret value, which is not stored or which you may not read; apply your files instead",
+		return refuse("revision %d lacks the content of %s: it has a secret value, so it was not stored or you may not read it; apply your files instead",
 			revision, id.Short())
 	}
 	return refuse("revision %d lacks the content of %s: its namespace has been deleted since, or you may not read Secrets there", revision, id.Short())

@@ -25,7 +25,7 @@ type Release struct {
 	DefaultNamespace string
 	// Filters change the output of each render, in order.
 	Filters []Filter
-	// ManifestTexts has the input other than values that may have a Hidden value in it, such as patches.
+	// ManifestTexts has the patches and manifests that helmfile has rendered. Like the values, they may contain a Hidden value.
 	ManifestTexts [][]byte
 
 	reader      *Reader

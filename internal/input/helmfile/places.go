@@ -6,7 +6,7 @@ import (
 	"strings"
 )
 
-// A place is the way from the root of a YAML document to one of its lines.
+// A place lists the steps from the root of a YAML document to one of its lines.
 type place []*step
 
 // A step is a key of a map, or an item of a list. A step that is neither stands for a key that the template computes.
@@ -35,7 +35,7 @@ type match struct {
 	place place
 }
 
-// findInOutlines lists the matches of a pattern outside comments. An outline is no YAML, so places are read from the indentation.
+// findInOutlines lists the matches of a pattern outside comments. An outline is not valid YAML, so places are read from the indentation.
 func findInOutlines(texts []string, pattern *regexp.Regexp) (found []match) {
 	for _, outline := range texts {
 		if pattern.MatchString(outline) {
@@ -125,7 +125,7 @@ func (p place) mayBeItem(name string) bool {
 	return len(p) == 0 || !p[0].isItem || len(p[0].names) == 0 || slices.Contains(p[0].names, unknown) || slices.Contains(p[0].names, name)
 }
 
-// valuesIn lists all that may be at the place in an unstructured value. Where the place cannot be followed further, that is all below.
+// valuesIn lists all that may be at the place in an unstructured value. If a step is not known, it gives the whole value at that step.
 func (p place) valuesIn(value any) (found []any) {
 	if fields, isMap := value.(map[string]any); isMap && p.keyAt(0) != "" {
 		return p[1:].valuesIn(fields[p[0].key])

@@ -38,7 +38,7 @@ func (l *loader) secretRefs(s *state, r release) (paths [][]string) {
 	return paths
 }
 
-// mayBeSecret lists the texts to hide of some unstructured values, each of which is a secret or has one in it.
+// mayBeSecret lists the texts in some unstructured values that must be hidden. Each value is a secret, or contains one.
 func mayBeSecret(values []any) []string {
 	return slices.Compact(slices.Sorted(slices.Values(redact.MayBeSecret(map[string]any{"secret": values}))))
 }

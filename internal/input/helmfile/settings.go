@@ -71,7 +71,7 @@ func (l *loader) checkEnvironmentValues(releases []*Release) {
 			reads := func(text string) bool { return strings.Contains(text, ".Environment.Values") }
 			if isTemplate(entry.Value) && slices.ContainsFunc(l.textsOf(r.state, r.written, entry), reads) {
 				l.refuse(r.Source, "%s uses .Environment.Values, and a release has a secret or the output of exec under set, "+
-					"which helmfile would put on a command line: use .Values, or move that value to values", entry.Value)
+					"which helmfile would put on a command line: use .Values, or move that setting from set to values", entry.Value)
 			}
 		}
 	}

@@ -12,7 +12,7 @@ import (
 
 // This file reads what the search for secrets needs: the files that a helmfile names, and its environment.
 
-// readableFiles lists the files for a name in a helmfile. For a remote file, they are those of that name which helmfile has downloaded.
+// readableFiles lists the files for a name in a helmfile. For a remote file, it lists the downloaded files that have the same base name.
 func (l *loader) readableFiles(s *state, r release, name string) []string {
 	files := s.filesOf(r, name)
 	if address, _, _ := strings.Cut(name, "?"); isRemote(name) && l.downloads != "" {

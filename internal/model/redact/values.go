@@ -59,7 +59,7 @@ func MayBeSecret(values map[string]any) (found []string) {
 	return found
 }
 
-// UsedIn lists, in order and once each, those of some values that a text has in any of their Spellings.
+// UsedIn lists the values that a text contains in any of their Spellings. The list is sorted and has no duplicates.
 func UsedIn(values []string, text []byte) []string {
 	return slices.DeleteFunc(slices.Compact(slices.Sorted(slices.Values(values))), func(value string) bool {
 		return !slices.ContainsFunc(Spellings(value), func(form string) bool { return form != "" && bytes.Contains(text, []byte(form)) })
