@@ -79,6 +79,16 @@ func TestWhatAHelmfileFetchesIsHidden(t *testing.T) {
 			release + "  values: [all.gotmpl, " + server.URL + "/v.yaml]"},
 		"a patch of a plain folder": {"": "releases: [{name: web, chart: ./objects, strategicMergePatches: [p.gotmpl]}]",
 			"objects/a.yaml": patch + "x", "p.gotmpl": patch + first},
+		"secrets in place":              {"": release + "  secrets:\n  - a: " + first + "\n  values: [{b: plain-1}]"},
+		"a second pass, with no spaces": {"": release + "  valuesTemplate:\n  - a: '{{`{{exec \"echo\" (list \"secret-1\")|trim}}`}}'\n    b: plain-1"},
+		"files that a list names": {"": "environments: {default: {values: [{parts: [parts/a.yaml]}]}}\n---\n" + release + "  values: [v/v.gotmpl]",
+			"v/v.gotmpl": "{{ range .Values.parts }}{{ readFile (print `../` .) }}{{ end }}", "parts/a.yaml": "a: ref+echo://secret-1\nb: plain-1"},
+		"a file that a program names": {"": release + "  values: [v.gotmpl]",
+			"v.gotmpl": "b: plain-1\na:\n  {{- readFile (exec `echo` (list `parts/a.yaml`) | trim) | nindent 2 }}", "parts/a.yaml": "c: ref+echo://secret-1"},
+		"a template that is edited": {"": release + "  values: [v.gotmpl]",
+			"part": first, "v.gotmpl": "b: plain-1\na: {{ tpl (readFile `part` | replace `1` `2`) . }}"},
+		"a template in the environment": {"": "environments: {default: {values: [e.yaml]}}\n---\n" + release +
+			"  values:\n  - a: {{ tpl .Values.part . }}\n    b: plain-1", "e.yaml": "part: '" + second + "'"},
 		"a folder of manifests":   {"": "releases: [{name: web, chart: ./objects}]", "objects/a.yaml.gotmpl": patch + first},
 		"a repository's password": {"": "repositories:\n- name: r\n  url: https://127.0.0.1:1\n  password: " + first + "\n" + release + "  values: [{a: plain-1}]"},
 	} {

@@ -15,7 +15,7 @@ import (
 
 var (
 	// fetched matches a secret that a template has fetched, or a call that helmfile makes in a second pass, for a field such as "valuesTemplate".
-	fetched  = regexp.MustCompile(regexp.QuoteMeta(secretMarker) + `|\{\{([^}]*[^}.\w])?(exec|envExec|fetchSecretValue|expandSecretRefs)\b`)
+	fetched  = regexp.MustCompile(regexp.QuoteMeta(secretMarker) + "|" + secretCall.String())
 	fileName = regexp.MustCompile(`[^\s"',\[\]{}]*(\.gotmpl|\.ya?ml|/\*)`)
 	// documentStart is where helmfile splits a file, before it renders each part.
 	documentStart = regexp.MustCompile(`\n---\r?\n`)

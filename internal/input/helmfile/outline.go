@@ -7,9 +7,12 @@ import (
 	syntax "text/template/parse"
 )
 
-// What an outline has in place of a value that kdag cannot know, and of a secret. unknown is also a wildcard in a file name.
 const (
-	unknown      = "*"
+	// unknown stands in an outline for a value that kdag cannot know.
+	unknown = "*"
+	// unknownName stands for an unknown text that has no slash, such as a release's name. It works as a wildcard in a file name.
+	unknownName = unknown + "?"
+	// secretMarker stands for a secret.
 	secretMarker = "ref+kdag://"
 )
 
@@ -64,6 +67,7 @@ func outlines(text string, environment environmentData, read func(pattern string
 	for ; o.lastBranch < o.mostBranches; o.lastBranch++ {
 		values := copyValue(environment.values, unchanged)
 		outline := o.render(text, map[string]any{"Values": values, "StateValues": values,
+			"Release":     map[string]any{"Name": unknownName, "Namespace": unknownName},
 			"Environment": map[string]any{"Name": environment.name, "Values": values}})
 		if o.spent > outlineLimit {
 			return []string{secretMarker}
@@ -162,7 +166,7 @@ func (o *outliner) control(node syntax.BranchNode, s scope) string {
 		return o.branches(node, dot, s)
 	}
 	var passes []string
-	keys, items := passesOver(dot)
+	keys, items := passesOver(dot, strings.Contains(node.List.String(), "readFile"))
 	for i, item := range items {
 		for _, variable := range node.Pipe.Decl {
 			s.variables[variable.Ident[0]] = item
@@ -175,12 +179,16 @@ func (o *outliner) control(node syntax.BranchNode, s scope) string {
 	return strings.Join(passes, "")
 }
 
-// passesOver gives the key and the item of each pass of a loop. A list or a map with a secret in it gets a pass for each item, and all else gets one pass.
-func passesOver(value any) (keys []string, items []any) {
+// passesOver gives the key and the item of each pass of a loop.
+// A list or a map gets a pass for each item if it has a secret, or if the loop reads files, which the items may name. All else gets one pass.
+func passesOver(value any, readsFiles bool) (keys []string, items []any) {
 	switch value := value.(type) {
 	case string: // a pattern from readDir, or a value that is not known
 		return []string{unknown}, []any{value}
 	case []any:
+		if len(value) == 0 { // it names no file
+			return []string{unknown}, []any{unknownName}
+		}
 		keys, items = slices.Repeat([]string{unknown}, len(value)), value
 	case map[string]any:
 		keys = slices.Sorted(maps.Keys(value))
@@ -188,7 +196,7 @@ func passesOver(value any) (keys []string, items []any) {
 			items = append(items, value[key])
 		}
 	}
-	if !hasRef(items) {
+	if len(items) == 0 || !readsFiles && !hasRef(items) {
 		return []string{unknown}, []any{derivedFrom(value)}
 	}
 	return keys, items
@@ -252,10 +260,13 @@ func (o *outliner) pipeline(pipe *syntax.PipeNode, s scope) any {
 	}
 	for _, variable := range pipe.Decl {
 		// An assignment may be in a branch that is not taken.
-		if name := variable.Ident[0]; !pipe.IsAssign || !hasRef(s.variables[name]) {
-			s.variables[name] = piped[0]
-		} else {
+		switch name := variable.Ident[0]; {
+		case pipe.IsAssign && hasRef(s.variables[name]):
 			s.variables[name] = secretMarker
+		case pipe.IsAssign && isPlainText(piped[0]):
+			s.variables[name] = unknown
+		default:
+			s.variables[name] = piped[0]
 		}
 	}
 	return piped[0]

@@ -34,20 +34,39 @@ func (o *outliner) call(function string, args []any) any {
 	case "list":
 		return args
 	case "env", "requiredEnv":
-		return cmp.Or(os.Getenv(printed(args[0])), unknown)
+		return variableNamed(printed(args[0]))
 	case "include":
 		return o.include(printed(args[0]), args[len(args)-1])
 	case "tpl":
 		return o.render(printed(args[0]), args[len(args)-1])
 	case "readFile":
-		return cmp.Or(strings.Join(o.read(printed(args[0])), "\n"), unknown)
+		return o.contentOf(printed(args[0]))
 	case "readDir":
-		return printed(args[0]) + "/" + unknown
+		return printed(args[0]) + "/" + unknownName
+	case "readDirEntries":
+		return []any{map[string]any{"Name": unknownName}}
 	}
 	if result := callOnMap(function, args); result != nil {
 		return result
 	}
 	return callOnText(function, args)
+}
+
+// variableNamed gives the value of an environment variable.
+func variableNamed(name string) string {
+	if strings.Contains(name, unknown) {
+		return unknown
+	}
+	return os.Getenv(name)
+}
+
+// contentOf gives the content of the files that match a name, in which unknownName is a wildcard.
+// If any other part of the name is not known, it gives a secret: the file may be in any folder, so kdag cannot search it.
+func (o *outliner) contentOf(name string) string {
+	if hasRef(name) || strings.Contains(strings.ReplaceAll(name, unknownName, ""), unknown) {
+		return secretMarker
+	}
+	return cmp.Or(strings.Join(o.read(name), "\n"), unknown)
 }
 
 // These programs, and these commands of git, print names, times and versions, which people want to see in a diff.
@@ -96,7 +115,7 @@ func callOnMap(function string, args []any) any {
 		return orUnknown(fieldOf(last, printedAll(args[:len(args)-2])))
 	case function == "default", function == "required":
 		if last == "" {
-			return unknown
+			return args[0]
 		}
 		return last
 	case function == "deepCopy":
@@ -109,7 +128,7 @@ func changesFirst(function string) bool {
 	return function == "set" || strings.Contains(strings.ToLower(function), "merge")
 }
 
-// markChanged marks the keys of its first argument that set or merge gives a secret, and returns that map.
+// markChanged updates the map that set or merge changes, and returns it. Each changed key becomes a secret or unknown.
 // It stores only text, so that no map comes to contain itself.
 func markChanged(function string, args []any) any {
 	target, isKnown := args[0].(map[string]any)
@@ -121,6 +140,12 @@ func markChanged(function string, args []any) any {
 		sources = []any{map[string]any{keyOf(args[1]): args[2]}}
 	}
 	for _, source := range sources {
+		fields, _ := source.(map[string]any)
+		for key := range fields {
+			if target[key] == nil || isPlainText(target[key]) {
+				target[key] = unknown
+			}
+		}
 		for _, path := range refsIn(source, nil) {
 			target[append(path, unknown)[0]] = secretMarker
 		}
@@ -168,8 +193,9 @@ func callOnText(function string, args []any) string {
 }
 
 // derivedFrom gives the result of a computation that the outline does not follow.
+// The result is a secret if an input has a secret, or a call that fetches one: tpl may render that call later.
 func derivedFrom(inputs ...any) string {
-	if hasRef(inputs) {
+	if hasText(inputs, func(text string) bool { return secretRef.MatchString(text) || secretCall.MatchString(text) }) {
 		return secretMarker
 	}
 	return unknown
@@ -184,6 +210,12 @@ func fieldOf(value any, path []string) any {
 		value = fields[key]
 	}
 	return value
+}
+
+// isPlainText reports whether a value is a text with neither a secret nor a template in it. No secret is missed if it becomes unknown.
+func isPlainText(value any) bool {
+	text, isText := value.(string)
+	return isText && !hasRef(text) && !strings.Contains(text, "{{")
 }
 
 // keyOf gives unknown for a key of which only a part is known.

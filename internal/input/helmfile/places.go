@@ -49,7 +49,7 @@ func findInOutline(outline string, pattern *regexp.Regexp) (found []match) {
 	var at place
 	for line := range strings.Lines(strings.TrimPrefix(outline, "\ufeff")) {
 		content := strings.TrimSpace(line)
-		if strings.Trim(content, unknown) == "" {
+		if strings.Trim(content, unknownName) == "" {
 			continue
 		}
 		here := at.next(content, len(line)-len(strings.TrimLeft(line, " ")))

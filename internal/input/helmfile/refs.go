@@ -11,8 +11,12 @@ import (
 	"kdag.dev/kdag/internal/model/redact"
 )
 
-// secretRef matches a reference to a secret store. In an outline, the name of the store may be unknown.
-var secretRef = regexp.MustCompile(`ref\+\w*(://|\*)`)
+var (
+	// secretRef matches a reference to a secret store. In an outline, the name of the store may be unknown.
+	secretRef = regexp.MustCompile(`ref\+\w*(://|\*)`)
+	// secretCall matches a call that fetches a secret, in a template that is not rendered yet.
+	secretCall = regexp.MustCompile(`\{\{([^}]*[^}.\w])?(exec|envExec|fetchSecretValue|expandSecretRefs)\b`)
+)
 
 // secretRefs lists the paths of the values that helmfile takes from a secret store or from a program.
 func (l *loader) secretRefs(s *state, r release) (paths [][]string) {
@@ -55,16 +59,19 @@ func secretAt(value any, path []string) any {
 }
 
 // hasRef reports whether an unstructured value has a ref+ value anywhere in it.
-func hasRef(value any) bool {
+func hasRef(value any) bool { return hasText(value, secretRef.MatchString) }
+
+// hasText reports whether any scalar in an unstructured value passes a test.
+func hasText(value any, test func(string) bool) bool {
 	switch value := value.(type) {
 	case string:
-		return secretRef.MatchString(value)
+		return test(value)
 	case []any:
-		return slices.ContainsFunc(value, hasRef)
+		return slices.ContainsFunc(value, func(item any) bool { return hasText(item, test) })
 	case map[string]any:
-		return hasRef(slices.Collect(maps.Values(value)))
+		return hasText(slices.Collect(maps.Values(value)), test)
 	}
-	return secretRef.MatchString(fmt.Sprint(value))
+	return test(fmt.Sprint(value))
 }
 
 // refsIn lists the paths of the ref+ values in a value that is itself at a path. A list counts as one value.

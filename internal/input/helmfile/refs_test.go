@@ -99,6 +99,33 @@ func TestWhereATemplatePutsASecret(t *testing.T) {
 	}
 }
 
+// The file parts/prod.yaml has a secret at queue.url. A result of /a means that the whole content counts as secret.
+func TestASecretInAFileWhoseNameIsComputed(t *testing.T) {
+	for action, want := range map[string]string{
+		"{{ readFile (printf `parts/%s.yaml` .Release.Name) | nindent 2 }}":                            "[/a/queue/url]",
+		"{{ range list `none.yaml` .Values.part }}{{ readFile . | nindent 2 }}{{ end }}":               "[/a/queue/url]",
+		"{{ range dict `k` (dict `file` .Values.part) }}{{ readFile .file | nindent 2 }}{{ end }}":     "[/a/queue/url]",
+		"{{ range readDirEntries `parts` }}{{ readFile (print `parts/` .Name) | nindent 2 }}{{ end }}": "[/a/queue/url]",
+		"{{ readFile (env `KDAG_TEST_UNSET` | default `parts/prod.yaml`) | nindent 2 }}":               "[/a/queue/url]",
+		"{{ readFile (env (upper `name`) | default `none.yaml`) }}":                                    "[/a]",
+		"{{ readFile (lower .Values.part) }}":                                                          "[/a]",
+		"{{ readFile (printf `%s.yaml` (lower `parts/prod`)) }}":                                       "[/a]",
+		"{{ readFile (.Values.missing | default `parts/prod.yaml`) }}":                                 "[/a]",
+		"{{ readFile .Values.api.token }}":                                                             "[/a]",
+		"{{ range readDir (exec `./folder.sh` (list)) }}{{ readFile . }}{{ end }}":                     "[/a]",
+		"{{ $f := .Values.part }}{{ if .x }}{{ $f = `none.yaml` }}{{ end }}{{ readFile $f }}":          "[/a]",
+		"{{ $d := dict `f` `none.yaml` }}{{ $_ := set $d `f` .Values.part }}{{ readFile $d.f }}":       "[/a]",
+		"{{ range merge (dict `f` `none.yaml`) (dict `g` .Values.part) }}{{ readFile . }}{{ end }}":    "[/a]",
+		"{{ range .Values.plain }}{{ readFile . }}{{ end }}":                                           "[]",
+		"{{ range (fromYaml `l: []`).l }}{{ readFile (print `none/` .) }}{{ end }}":                    "[]",
+		"{{ readFile (printf `none/%s/%s.yaml` .Release.Namespace .Release.Name) }}":                   "[]",
+	} {
+		if got := fmt.Sprint(secretPaths("b: 1\na: " + action)); got != want {
+			t.Errorf("%q: got %s, want %s", action, got, want)
+		}
+	}
+}
+
 func TestATemplatePastTheLimitIsAllSecret(t *testing.T) {
 	text := "{{ define `t40` }}a: 1\n{{ end }}{{ include `t0` . }}"
 	for i := range 40 {

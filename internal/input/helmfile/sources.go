@@ -69,7 +69,7 @@ func (l *loader) environmentOf(s *state, withRefs bool) environmentData {
 	values := copyValue(s.RenderedValues, func(text string) string {
 		if hidden[text] {
 			return secretMarker
-		} else if !withRefs && secretRef.MatchString(text) {
+		} else if !withRefs && secretRef.MatchString(text) && !secretCall.MatchString(text) {
 			return unknown
 		}
 		return text
