@@ -46,7 +46,7 @@ func TestWhatAHelmfileFetchesIsHidden(t *testing.T) {
 	server := httptest.NewServer(http.FileServerFS(fstest.MapFS{
 		"e.yaml.gotmpl": {Data: []byte("a: " + first + "\nb: plain-1")}, "v.yaml": {Data: []byte("c: ref+echo://secret-2\nd: plain-2")}}))
 	defer server.Close()
-	onlyPlain := []string{"the file of another environment", "a repository's password"}
+	onlyPlain := []string{"the file of another environment", "a repository's password", "a computed name and no secret"}
 	deferred := "{{`" + first + "`}}"
 	for name, test := range map[string]files{
 		"a values file": {"": release + "  values: [v.gotmpl]", "v.gotmpl": "a: " + first + "\nb: plain-1\nc: |\n  # " + second},
@@ -85,6 +85,14 @@ func TestWhatAHelmfileFetchesIsHidden(t *testing.T) {
 			"v/v.gotmpl": "{{ range .Values.parts }}{{ readFile (print `../` .) }}{{ end }}", "parts/a.yaml": "a: ref+echo://secret-1\nb: plain-1"},
 		"a file that a program names": {"": release + "  values: [v.gotmpl]",
 			"v.gotmpl": "b: plain-1\na:\n  {{- readFile (exec `echo` (list `parts/a.yaml`) | trim) | nindent 2 }}", "parts/a.yaml": "c: ref+echo://secret-1"},
+		"a file elsewhere in the checkout": {"": "helmfiles: [sub/h.yaml]", "sub/h.yaml": "releases: [{name: web, chart: ../web, values: [v.gotmpl]}]",
+			"sub/v.gotmpl": "{{ readFile (lower `../P/a.yaml`) }}", "p/a.yaml": "a: ref+echo://secret-1\nb: plain-1", ".git/HEAD": ""},
+		"a computed name and no secret": {"": release + "  values: [v/v.gotmpl]", "README.md": "Write ref+vault://x for a password.",
+			"v/v.gotmpl": "a: plain-1\n{{ readFile (.Values | get `file` `b.yaml`) }}", "v/b.yaml": "b: plain-2"},
+		"a file of the second pass": {"": release + "  valuesTemplate:\n  - a: '{{`{{ tpl (readFile \"part\") . }}`}}'\n    b: plain-1",
+			"part": first},
+		"an edited template that reads a file": {"": release + "  values: [v.gotmpl]", "part": "{{ readFile `ref` }}", "ref": "ref+echo://secret-1",
+			"v.gotmpl": "b: plain-1\na: {{ tpl (readFile `part` | replace `x` `y`) (dict) }}"},
 		"a template that is edited": {"": release + "  values: [v.gotmpl]",
 			"part": first, "v.gotmpl": "b: plain-1\na: {{ tpl (readFile `part` | replace `1` `2`) . }}"},
 		"a template in the environment": {"": "environments: {default: {values: [e.yaml]}}\n---\n" + release +

@@ -30,6 +30,16 @@ func RealPath(path string) string {
 	return absolute
 }
 
+// CheckoutAround returns the top of the git checkout that a folder is in, or "" if there is none.
+func CheckoutAround(folder string) string {
+	for above := folder; RealPath(above) != filepath.Dir(RealPath(above)); above = filepath.Join(above, "..") {
+		if _, err := os.Lstat(filepath.Join(above, ".git")); err == nil {
+			return above
+		}
+	}
+	return ""
+}
+
 // RelativeTo returns a path relative to a folder, and reports whether it is that folder or is below it. It follows no links.
 func RelativeTo(folder, path string) (relative string, within bool) {
 	relative, err := filepath.Rel(folder, path)

@@ -1,6 +1,7 @@
 package flux
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -45,13 +46,7 @@ func (x *expansion) findOwnCheckout(folder string) error {
 	top, given := x.Options.FluxSources[bootstrapName]
 	x.mapped[bootstrapName] = true
 	if !given {
-		top = "."
-		for above := folder; fetch.RealPath(above) != filepath.Dir(fetch.RealPath(above)); above = filepath.Join(above, "..") {
-			if _, err := os.Lstat(filepath.Join(above, ".git")); err == nil {
-				top = above
-				break
-			}
-		}
+		top = cmp.Or(fetch.CheckoutAround(folder), ".")
 	}
 	if !fetch.Within(top, folder) {
 		return errors.New("it is in no git checkout; give the top of its repository with --flux-source flux-system=FOLDER")

@@ -45,7 +45,7 @@ func (l *loader) secretsInBuilt(states []*state) []string {
 			}
 		}
 		for _, file := range slices.Concat(l.filesNamed(s, texts, isValuesFile), l.helm.StateValuesFiles) {
-			for _, secret := range findInOutlines(l.outlinesOfFile(file, environment), fetched) {
+			for _, secret := range findInOutlines(l.outlinesOfFile(s, file, environment), fetched) {
 				inEnvironment = append(inEnvironment, secret.place)
 			}
 		}
@@ -63,8 +63,13 @@ func (l *loader) secretsInBuilt(states []*state) []string {
 // outlinesOfHelmfile gives the outlines of a built file and of its bases.
 func (l *loader) outlinesOfHelmfile(s *state, environment environmentData) (all []string) {
 	add := func(file string) {
+		files := l.filesFrom(s, filepath.Dir(s.file), filepath.Dir(file))
 		for _, part := range documentStart.Split(l.readOnce(file), -1) {
-			all = append(all, outlines(part, environment, l.readerFrom(filepath.Dir(s.file), filepath.Dir(file)))...)
+			for _, outline := range outlines(part, environment, files) {
+				if all = append(all, outline); strings.Contains(outline, "readFile") { // helmfile makes this call in its second pass
+					all = append(all, outlines(outline, environment, files)...)
+				}
+			}
 		}
 	}
 	add(s.file)

@@ -26,7 +26,7 @@ func (r *Release) manifestTexts() (texts [][]byte) {
 func (l *loader) secretsInManifests(r *Release) []string {
 	var sources []string
 	for _, file := range r.manifestTemplates {
-		sources = append(sources, l.outlinesOfFile(file, r.state.environment)...)
+		sources = append(sources, l.outlinesOfFile(r.state, file, r.state.environment)...)
 	}
 	for _, entry := range slices.Concat(r.written.MergePatches, r.written.JSONPatches, r.written.Transformers) {
 		if entry = resolveAlias(entry); entry.Kind == yaml.MappingNode {
@@ -34,7 +34,7 @@ func (l *loader) secretsInManifests(r *Release) []string {
 			continue
 		}
 		for _, file := range l.readableFiles(r.state, r.written, entry.Value) {
-			sources = append(sources, l.outlinesOfFile(file, r.state.environment)...)
+			sources = append(sources, l.outlinesOfFile(r.state, file, r.state.environment)...)
 		}
 	}
 	secrets := findInOutlines(sources, secretRef)

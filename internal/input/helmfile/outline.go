@@ -8,9 +8,9 @@ import (
 )
 
 const (
-	// unknown stands in an outline for a value that kdag cannot know.
+	// unknown stands in an outline for a value that kdag cannot know. It is also a wildcard in a file name.
 	unknown = "*"
-	// unknownName stands for an unknown text that has no slash, such as a release's name. It works as a wildcard in a file name.
+	// unknownName stands for an unknown text that has no slash, such as a release's name.
 	unknownName = unknown + "?"
 	// secretMarker stands for a secret.
 	secretMarker = "ref+kdag://"
@@ -30,9 +30,10 @@ const (
 // The outline is the template's output with every branch of each condition, and at least one pass of each loop.
 // It runs no program and reads no secret store.
 type outliner struct {
-	// read gives the content of the files that match a pattern, as seen from the template's folder.
-	read    func(pattern string) []string
-	defined map[string]*syntax.Tree
+	files templateFiles
+	// isWide is set for the wide outlines, which a template gets only if hasReadFile. See outline_files.go.
+	isWide, hasReadFile bool
+	defined             map[string]*syntax.Tree
 	// active has the templates that are being outlined, so that a recursive one ends.
 	active map[string]bool
 	// lastBranch is the number of the branch that this outline puts after a condition's other branches: 0 for the if, 1 for the first else, and so on.
@@ -57,14 +58,24 @@ type environmentData struct {
 	values any
 }
 
-// outlines gives the outlines of a template. One without a secret gets only the first.
-// Lines after a condition belong to the key of whichever branch was taken, so each branch comes last in one outline.
-func outlines(text string, environment environmentData, read func(pattern string) []string) (all []string) {
-	o := &outliner{read: read, defined: map[string]*syntax.Tree{}, active: map[string]bool{}, mostBranches: 1}
-	for _, helper := range read("_*.tpl") {
+// outlines gives the outlines of a template.
+func outlines(text string, environment environmentData, files templateFiles) []string {
+	o := &outliner{files: files, defined: map[string]*syntax.Tree{}, active: map[string]bool{}, mostBranches: 1}
+	for _, helper := range files.read("_*.tpl") {
 		o.parse(helper)
 	}
-	for ; o.lastBranch < o.mostBranches; o.lastBranch++ {
+	all := o.forEachBranch(text, environment)
+	if o.hasReadFile {
+		o.isWide, o.spent = true, 0
+		all = append(all, o.forEachBranch(text, environment)...)
+	}
+	return slices.Compact(all)
+}
+
+// forEachBranch gives one outline for each branch of the longest condition, or only the first if that has no secret.
+// Lines after a condition belong to the key of whichever branch was taken, so each branch comes last in one outline.
+func (o *outliner) forEachBranch(text string, environment environmentData) (all []string) {
+	for o.lastBranch = 0; o.lastBranch < o.mostBranches; o.lastBranch++ {
 		values := copyValue(environment.values, unchanged)
 		outline := o.render(text, map[string]any{"Values": values, "StateValues": values,
 			"Release":     map[string]any{"Name": unknownName, "Namespace": unknownName},
@@ -166,7 +177,7 @@ func (o *outliner) control(node syntax.BranchNode, s scope) string {
 		return o.branches(node, dot, s)
 	}
 	var passes []string
-	keys, items := passesOver(dot, strings.Contains(node.List.String(), "readFile"))
+	keys, items := passesOver(dot, o.isWide && strings.Contains(node.List.String(), "readFile"))
 	for i, item := range items {
 		for _, variable := range node.Pipe.Decl {
 			s.variables[variable.Ident[0]] = item
@@ -180,15 +191,12 @@ func (o *outliner) control(node syntax.BranchNode, s scope) string {
 }
 
 // passesOver gives the key and the item of each pass of a loop.
-// A list or a map gets a pass for each item if it has a secret, or if the loop reads files, which the items may name. All else gets one pass.
-func passesOver(value any, readsFiles bool) (keys []string, items []any) {
+// A list or a map gets a pass for each item if it has a secret, or if the items may name files. All else gets one pass.
+func passesOver(value any, mayNameFiles bool) (keys []string, items []any) {
 	switch value := value.(type) {
 	case string: // a pattern from readDir, or a value that is not known
 		return []string{unknown}, []any{value}
 	case []any:
-		if len(value) == 0 { // it names no file
-			return []string{unknown}, []any{unknownName}
-		}
 		keys, items = slices.Repeat([]string{unknown}, len(value)), value
 	case map[string]any:
 		keys = slices.Sorted(maps.Keys(value))
@@ -196,7 +204,7 @@ func passesOver(value any, readsFiles bool) (keys []string, items []any) {
 			items = append(items, value[key])
 		}
 	}
-	if len(items) == 0 || !readsFiles && !hasRef(items) {
+	if !hasRef(items) && (!mayNameFiles || value == nil) {
 		return []string{unknown}, []any{derivedFrom(value)}
 	}
 	return keys, items
@@ -250,7 +258,10 @@ func (o *outliner) pipeline(pipe *syntax.PipeNode, s scope) any {
 		for _, arg := range command.Args[1:] {
 			args = append(args, o.value(arg, s))
 		}
-		piped = []any{o.call(function.Ident, append(args, piped...))}
+		if args = append(args, piped...); o.isWide && changesFirst(function.Ident) && len(args) > 1 {
+			forgetChangedKeys(function.Ident, args)
+		}
+		piped = []any{o.call(function.Ident, args)}
 		// A variable whose map is not known cannot be changed in place.
 		if _, isKnown := piped[0].(map[string]any); changesFirst(function.Ident) && !isKnown && len(command.Args) > 1 {
 			if target, ok := command.Args[1].(*syntax.VariableNode); ok && hasRef(piped) {
@@ -263,8 +274,8 @@ func (o *outliner) pipeline(pipe *syntax.PipeNode, s scope) any {
 		switch name := variable.Ident[0]; {
 		case pipe.IsAssign && hasRef(s.variables[name]):
 			s.variables[name] = secretMarker
-		case pipe.IsAssign && isPlainText(piped[0]):
-			s.variables[name] = unknown
+		case pipe.IsAssign && o.isWide && !hasSecret(piped[0]):
+			s.variables[name] = derivedFrom(s.variables[name])
 		default:
 			s.variables[name] = piped[0]
 		}

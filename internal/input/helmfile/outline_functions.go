@@ -34,7 +34,7 @@ func (o *outliner) call(function string, args []any) any {
 	case "list":
 		return args
 	case "env", "requiredEnv":
-		return variableNamed(printed(args[0]))
+		return cmp.Or(os.Getenv(printed(args[0])), unknown)
 	case "include":
 		return o.include(printed(args[0]), args[len(args)-1])
 	case "tpl":
@@ -42,31 +42,16 @@ func (o *outliner) call(function string, args []any) any {
 	case "readFile":
 		return o.contentOf(printed(args[0]))
 	case "readDir":
-		return printed(args[0]) + "/" + unknownName
-	case "readDirEntries":
-		return []any{map[string]any{"Name": unknownName}}
+		return printed(args[0]) + "/" + unknown
 	}
 	if result := callOnMap(function, args); result != nil {
 		return result
 	}
-	return callOnText(function, args)
-}
-
-// variableNamed gives the value of an environment variable.
-func variableNamed(name string) string {
-	if strings.Contains(name, unknown) {
-		return unknown
+	result := callOnText(function, args)
+	if text := printed(args[len(args)-1]); o.isWide && result == unknown && strings.Contains(text, "{{") {
+		return text // an edited template probably still reads the same files
 	}
-	return os.Getenv(name)
-}
-
-// contentOf gives the content of the files that match a name, in which unknownName is a wildcard.
-// If any other part of the name is not known, it gives a secret: the file may be in any folder, so kdag cannot search it.
-func (o *outliner) contentOf(name string) string {
-	if hasRef(name) || strings.Contains(strings.ReplaceAll(name, unknownName, ""), unknown) {
-		return secretMarker
-	}
-	return cmp.Or(strings.Join(o.read(name), "\n"), unknown)
+	return result
 }
 
 // These programs, and these commands of git, print names, times and versions, which people want to see in a diff.
@@ -114,8 +99,8 @@ func callOnMap(function string, args []any) any {
 	case function == "dig" && len(args) > 2:
 		return orUnknown(fieldOf(last, printedAll(args[:len(args)-2])))
 	case function == "default", function == "required":
-		if last == "" {
-			return args[0]
+		if items, isList := last.([]any); last == "" || isList && len(items) == 0 {
+			return unknown
 		}
 		return last
 	case function == "deepCopy":
@@ -128,7 +113,7 @@ func changesFirst(function string) bool {
 	return function == "set" || strings.Contains(strings.ToLower(function), "merge")
 }
 
-// markChanged updates the map that set or merge changes, and returns it. Each changed key becomes a secret or unknown.
+// markChanged marks the keys of its first argument that set or merge gives a secret, and returns that map.
 // It stores only text, so that no map comes to contain itself.
 func markChanged(function string, args []any) any {
 	target, isKnown := args[0].(map[string]any)
@@ -140,12 +125,6 @@ func markChanged(function string, args []any) any {
 		sources = []any{map[string]any{keyOf(args[1]): args[2]}}
 	}
 	for _, source := range sources {
-		fields, _ := source.(map[string]any)
-		for key := range fields {
-			if target[key] == nil || isPlainText(target[key]) {
-				target[key] = unknown
-			}
-		}
 		for _, path := range refsIn(source, nil) {
 			target[append(path, unknown)[0]] = secretMarker
 		}
@@ -193,9 +172,8 @@ func callOnText(function string, args []any) string {
 }
 
 // derivedFrom gives the result of a computation that the outline does not follow.
-// The result is a secret if an input has a secret, or a call that fetches one: tpl may render that call later.
 func derivedFrom(inputs ...any) string {
-	if hasText(inputs, func(text string) bool { return secretRef.MatchString(text) || secretCall.MatchString(text) }) {
+	if hasSecret(inputs) {
 		return secretMarker
 	}
 	return unknown
@@ -210,12 +188,6 @@ func fieldOf(value any, path []string) any {
 		value = fields[key]
 	}
 	return value
-}
-
-// isPlainText reports whether a value is a text with neither a secret nor a template in it. No secret is missed if it becomes unknown.
-func isPlainText(value any) bool {
-	text, isText := value.(string)
-	return isText && !hasRef(text) && !strings.Contains(text, "{{")
 }
 
 // keyOf gives unknown for a key of which only a part is known.

@@ -23,7 +23,7 @@ func (l *loader) secretRefs(s *state, r release) (paths [][]string) {
 	for _, entry := range r.Values {
 		for _, file := range l.readableFiles(s, r, resolveAlias(entry).Value) {
 			if isTemplate(file) {
-				for _, secret := range findInOutlines(l.outlinesOfFile(file, s.environment), secretRef) {
+				for _, secret := range findInOutlines(l.outlinesOfFile(s, file, s.environment), secretRef) {
 					paths = append(paths, secret.place.path())
 				}
 			}
@@ -60,6 +60,11 @@ func secretAt(value any, path []string) any {
 
 // hasRef reports whether an unstructured value has a ref+ value anywhere in it.
 func hasRef(value any) bool { return hasText(value, secretRef.MatchString) }
+
+// hasSecret reports whether an unstructured value has a ref+ value, or a call that fetches a secret if tpl renders it.
+func hasSecret(value any) bool {
+	return hasText(value, func(text string) bool { return secretRef.MatchString(text) || secretCall.MatchString(text) })
+}
 
 // hasText reports whether any scalar in an unstructured value passes a test.
 func hasText(value any, test func(string) bool) bool {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -22,10 +23,16 @@ func secretPaths(template string) []string {
 		}
 		return texts
 	}
+	search := func(paths *regexp.Regexp) (texts []string) {
+		if paths.MatchString("/repository/parts/prod.yaml") {
+			texts = append(texts, files["parts/prod.yaml"])
+		}
+		return texts
+	}
 	environment := map[string]any{"size": 3, "plain": map[string]any{"k": "v"},
 		"part": "parts/prod.yaml", "api": map[string]any{"token": "ref+echo://x", "host": "h"}}
 	var paths []string
-	for _, outline := range outlines(template, environmentData{"prod", environment}, read) {
+	for _, outline := range outlines(template, environmentData{"prod", environment}, templateFiles{read, search}) {
 		for _, secret := range findInOutline(outline, secretRef) {
 			paths = append(paths, "/"+strings.Join(secret.place.path(), "/"))
 		}
@@ -99,29 +106,32 @@ func TestWhereATemplatePutsASecret(t *testing.T) {
 	}
 }
 
-// The file parts/prod.yaml has a secret at queue.url. A result of /a means that the whole content counts as secret.
 func TestASecretInAFileWhoseNameIsComputed(t *testing.T) {
-	for action, want := range map[string]string{
-		"{{ readFile (printf `parts/%s.yaml` .Release.Name) | nindent 2 }}":                            "[/a/queue/url]",
-		"{{ range list `none.yaml` .Values.part }}{{ readFile . | nindent 2 }}{{ end }}":               "[/a/queue/url]",
-		"{{ range dict `k` (dict `file` .Values.part) }}{{ readFile .file | nindent 2 }}{{ end }}":     "[/a/queue/url]",
-		"{{ range readDirEntries `parts` }}{{ readFile (print `parts/` .Name) | nindent 2 }}{{ end }}": "[/a/queue/url]",
-		"{{ readFile (env `KDAG_TEST_UNSET` | default `parts/prod.yaml`) | nindent 2 }}":               "[/a/queue/url]",
-		"{{ readFile (env (upper `name`) | default `none.yaml`) }}":                                    "[/a]",
-		"{{ readFile (lower .Values.part) }}":                                                          "[/a]",
-		"{{ readFile (printf `%s.yaml` (lower `parts/prod`)) }}":                                       "[/a]",
-		"{{ readFile (.Values.missing | default `parts/prod.yaml`) }}":                                 "[/a]",
-		"{{ readFile .Values.api.token }}":                                                             "[/a]",
-		"{{ range readDir (exec `./folder.sh` (list)) }}{{ readFile . }}{{ end }}":                     "[/a]",
-		"{{ $f := .Values.part }}{{ if .x }}{{ $f = `none.yaml` }}{{ end }}{{ readFile $f }}":          "[/a]",
-		"{{ $d := dict `f` `none.yaml` }}{{ $_ := set $d `f` .Values.part }}{{ readFile $d.f }}":       "[/a]",
-		"{{ range merge (dict `f` `none.yaml`) (dict `g` .Values.part) }}{{ readFile . }}{{ end }}":    "[/a]",
-		"{{ range .Values.plain }}{{ readFile . }}{{ end }}":                                           "[]",
-		"{{ range (fromYaml `l: []`).l }}{{ readFile (print `none/` .) }}{{ end }}":                    "[]",
-		"{{ readFile (printf `none/%s/%s.yaml` .Release.Namespace .Release.Name) }}":                   "[]",
+	const content = " | nindent 2 }}"
+	for template, canReadIt := range map[string]bool{
+		"{{ readFile (printf `parts/%s.yaml` .Release.Name)" + content:                                                            true,
+		"{{ range list `none.yaml` .Values.part }}{{ readFile ." + content + "{{ end }}":                                          true,
+		"{{ range dict `k` (dict `file` .Values.part) }}{{ readFile .file" + content + "{{ end }}":                                true,
+		"{{ range (fromYaml `l: []`).l | default (list .Values.part) }}{{ readFile ." + content + "{{ end }}":                     true,
+		"{{ range .Values.missing }}{{ readFile ." + content + "{{ end }}":                                                        true,
+		"{{ readFile (lower .Values.part)" + content:                                                                              true,
+		"{{ readFile (printf `./%s.yaml` (lower `parts/prod`))" + content:                                                         true,
+		"{{ readFile (printf `%s/../parts/prod.yaml` (exec `pwd` (list)))" + content:                                              true,
+		"{{ readFile (env `KDAG_TEST_UNSET` | default `parts/prod.yaml`)" + content:                                               true,
+		"{{ readFile (exec `./file.sh` (list))" + content:                                                                         true,
+		"{{ $f := .Values.part }}{{ if .x }}{{ $f = `none.yaml` }}{{ end }}{{ readFile $f" + content:                              true,
+		"{{ $l := list .Values.part }}{{ if .x }}{{ $l = list `x` }}{{ end }}{{ range $l }}{{ readFile ." + content + "{{ end }}": true,
+		"{{ $d := dict `f` `none.yaml` }}{{ $_ := set $d `f` .Values.part }}{{ readFile $d.f" + content:                           true,
+		"{{ range merge (dict) (dict `g` .Values.part) }}{{ readFile ." + content + "{{ end }}":                                   true,
+		"{{ $d := dict `f` `none.yaml` }}{{ $_ := set $d `g` .Values.part }}{{ readFile $d.f" + content:                           false,
+		"{{ range .Values.plain }}{{ readFile ." + content + "{{ end }}":                                                          false,
+		"{{ range (fromYaml `l: []`).l }}{{ readFile .path" + content + "{{ end }}":                                               false,
+		"{{ readFile (printf `%s.json` (lower .Values.part))" + content:                                                           false,
+		"{{ readFile (printf `%s.yaml` .Release.Name)" + content:                                                                  false,
 	} {
-		if got := fmt.Sprint(secretPaths("b: 1\na: " + action)); got != want {
-			t.Errorf("%q: got %s, want %s", action, got, want)
+		paths := secretPaths("b: 1\na: " + template)
+		if slices.Contains(paths, "/a/queue/url") != canReadIt || slices.Contains(paths, "/a") || slices.Contains(paths, "/") {
+			t.Errorf("%q: got %s", template, paths)
 		}
 	}
 }

@@ -1,9 +1,13 @@
 package helmfile
 
 import (
+	"cmp"
 	"io/fs"
+	"maps"
+	"os"
 	"path"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -27,20 +31,20 @@ func (l *loader) readableFiles(s *state, r release, name string) []string {
 }
 
 // outlinesOfFile gives the outlines of a template. Any other file is its own outline.
-func (l *loader) outlinesOfFile(file string, environment environmentData) []string {
+func (l *loader) outlinesOfFile(s *state, file string, environment environmentData) []string {
 	switch {
 	case !fetch.IsFile(file): // a pipe must not be read twice
 		return nil
 	case !isTemplate(file):
 		return []string{l.readOnce(file)}
 	}
-	return outlines(l.readOnce(file), environment, l.readerFrom(filepath.Dir(file)))
+	return outlines(l.readOnce(file), environment, l.filesFrom(s, filepath.Dir(file)))
 }
 
-// readerFrom returns a function that reads the files which match a pattern in any of some folders.
-func (l *loader) readerFrom(folders ...string) func(pattern string) []string {
+// filesFrom gives the files that a template of a helmfile can read, if its file names start from any of some folders.
+func (l *loader) filesFrom(s *state, folders ...string) templateFiles {
 	folders = slices.Compact(folders)
-	return func(pattern string) (texts []string) {
+	read := func(pattern string) (texts []string) {
 		for _, folder := range folders {
 			files, _ := filepath.Glob(fetch.PathFrom(folder, pattern)) // a bad pattern matches nothing
 			for _, name := range slices.DeleteFunc(files, func(name string) bool { return !fetch.IsFile(name) }) {
@@ -49,6 +53,43 @@ func (l *loader) readerFrom(folders ...string) func(pattern string) []string {
 		}
 		return texts
 	}
+	search := func(paths *regexp.Regexp) (texts []string) {
+		found := map[string]string{}
+		for _, folder := range append([]string{filepath.Dir(s.file)}, folders...) {
+			maps.Copy(found, l.filesWithSecrets(folder))
+		}
+		for _, file := range slices.Sorted(maps.Keys(found)) {
+			if paths.MatchString(filepath.ToSlash(file)) {
+				texts = append(texts, found[file])
+			}
+		}
+		return texts
+	}
+	return templateFiles{read, search}
+}
+
+// searchedSize is the size of the largest file that filesWithSecrets reads. It is the limit of a ConfigMap.
+const searchedSize = 1 << 20
+
+// filesWithSecrets gives the text of each file that has a secret, by path. It searches the git checkout around a folder, or else the folder.
+// It skips Markdown, which may quote a ref+ value. The files do not count against the input's limit, because most are not input.
+func (l *loader) filesWithSecrets(folder string) map[string]string {
+	top := fetch.RealPath(cmp.Or(fetch.CheckoutAround(folder), folder))
+	if l.secretFiles[top] == nil {
+		l.secretFiles[top] = map[string]string{}
+		_ = filepath.WalkDir(top, func(file string, entry fs.DirEntry, _ error) error { // helmfile reports a file that it needs and cannot read
+			if entry != nil && entry.IsDir() && entry.Name() == ".git" {
+				return fs.SkipDir
+			}
+			if info, err := os.Stat(file); err == nil && info.Mode().IsRegular() && info.Size() <= searchedSize && filepath.Ext(file) != ".md" {
+				if text, _ := os.ReadFile(file); hasSecret(string(text)) {
+					l.secretFiles[top][file] = string(text)
+				}
+			}
+			return nil
+		})
+	}
+	return l.secretFiles[top]
 }
 
 func (l *loader) readOnce(file string) string {
