@@ -115,12 +115,12 @@ func TestLongCaseRespelledQuantityConflicts(t *testing.T) {
 func TestLongCaseWokenClusterReadyAtOnce(t *testing.T) {
 	b := operatorCase(t, "woken-cluster-ready-at-once")
 	install := b.startDeploy(postgres, 1, "asleep.yaml")
-	b.reportAsOperator(postgres, postgresStatus(healthyPostgres, 1))
+	b.reportAsOperator(postgres, `{"phase":"`+healthyPostgres+`","instances":1,"conditions":[{"type":"Ready","status":"True"}]}`)
 	install.exits(0)
-	wake := b.start("apply", "--name", "app", "awake.yaml", "--timeout", "10s")
-	b.eventually("it is woken", func() bool { return !strings.Contains(b.get(postgres, "{.metadata.annotations}"), "hibernation") })
-	b.reportAsOperator(postgres, postgresStatus("Waiting for the instances to become active", 0))
-	wake.exits(1).has("Waiting for the instances")
+	// The status stays that of the hibernated cluster, as it does until a slow operator reacts.
+	b.exits(1, "apply", "--name", "app", "awake.yaml", "--timeout", "10s").has("0 of 1 instances are ready")
+	b.reportAsOperator(postgres, postgresStatus(healthyPostgres, 1))
+	b.deploy("awake.yaml")
 }
 
 func TestLongCaseSlowOperatorExitsZero(t *testing.T) {

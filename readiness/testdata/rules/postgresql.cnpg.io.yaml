@@ -10,6 +10,21 @@
   want: ready
   reason: on purpose
   object: {apiVersion: postgresql.cnpg.io/v1, kind: Cluster, metadata: {annotations: {cnpg.io/hibernation: 'on'}}, status: {conditions: [{type: Ready, status: 'False'}]}}
+- name: Cluster hibernated, with the phase from before
+  want: ready
+  reason: on purpose
+  object: {apiVersion: postgresql.cnpg.io/v1, kind: Cluster, metadata: {annotations: {cnpg.io/hibernation: 'on'}}, spec: {instances: 1}, status: {phase: Cluster in healthy state, instances: 1}}
+- name: Cluster woken, before its operator has reacted
+  want: in progress
+  reason: 0 of 1 instances are ready
+  object: {apiVersion: postgresql.cnpg.io/v1, kind: Cluster, spec: {instances: 1}, status: {phase: Cluster in healthy state, instances: 1, conditions: [{type: Ready, status: 'True'}]}}
+- name: Cluster scaled up, before its operator has reacted
+  want: in progress
+  reason: 1 of 3 instances are ready
+  object: {apiVersion: postgresql.cnpg.io/v1, kind: Cluster, spec: {instances: 3}, status: {phase: Cluster in healthy state, instances: 1, readyInstances: 1}}
+- name: Cluster with all its instances
+  want: ready
+  object: {apiVersion: postgresql.cnpg.io/v1, kind: Cluster, spec: {instances: 3}, status: {phase: Cluster in healthy state, instances: 3, readyInstances: 3}}
 - name: Backup running
   want: in progress
   object: {apiVersion: postgresql.cnpg.io/v1, kind: Backup, status: {phase: running}}
