@@ -18,7 +18,8 @@ import (
 	"kdag.dev/kdag/internal/testing/long"
 )
 
-const commandTimeout = 3 * time.Minute
+// commandTimeout is longer than a sandbox may take to start.
+const commandTimeout = 8 * time.Minute
 
 // notRun matches the commands that cannot run here, and says why.
 var notRun = map[*regexp.Regexp]string{

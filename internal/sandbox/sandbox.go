@@ -43,7 +43,8 @@ const MutatedAnnotation = model.MutatedAnnotation
 const defaultPodStart = time.Second
 
 // startTimeout bounds start-up, the install aside, when the caller does not.
-const startTimeout = 2 * time.Minute
+// A start needs some seconds of CPU, which can take minutes on a busy CI runner.
+const startTimeout = 6 * time.Minute
 
 // Request is one entry of the audit log.
 type Request = audit.Request

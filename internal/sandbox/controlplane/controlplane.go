@@ -21,7 +21,7 @@ import (
 
 const (
 	loopback     = "127.0.0.1"
-	probeTimeout = 2 * time.Second
+	probeTimeout = 10 * time.Second
 )
 
 // Options describes a control plane. Every field is required.

@@ -1,13 +1,14 @@
 package controlplane
 
 import (
-	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"strings"
 	"sync/atomic"
 	"time"
 )
@@ -84,21 +85,32 @@ func (p *process) await(ctx context.Context, ready func() bool) error {
 		case <-p.ended:
 			return p.failure()
 		case <-ctx.Done():
-			return fmt.Errorf("wait for %s: %w", filepath.Base(p.cmd.Path), context.Cause(ctx))
+			return p.gaveUp(context.Cause(ctx))
 		case <-time.After(pollInterval):
 		}
 	}
 	return nil
 }
 
+// gaveUp describes a wait that was stopped. After a timeout it adds the end of the log, which is deleted with the sandbox.
+func (p *process) gaveUp(cause error) error {
+	err := fmt.Errorf("wait for %s: %w", filepath.Base(p.cmd.Path), cause)
+	if errors.Is(cause, context.DeadlineExceeded) {
+		return fmt.Errorf("%w; its log ends with:\n%s", err, p.logTail())
+	}
+	return err
+}
+
 // failure describes an ended process by the end of its log.
 func (p *process) failure() error {
-	name := filepath.Base(p.cmd.Path)
+	return fmt.Errorf("%s ended (%s):\n%s", filepath.Base(p.cmd.Path), fmt.Sprint(p.result), p.logTail())
+}
+
+func (p *process) logTail() string {
 	log, err := os.ReadFile(p.logPath)
 	if err != nil {
-		return fmt.Errorf("%s ended (%s), and its log is unreadable: %w", name, fmt.Sprint(p.result), err)
+		return "the log is unreadable: " + err.Error()
 	}
-	lines := bytes.Split(bytes.TrimSpace(log), []byte("\n"))
-	tail := lines[max(0, len(lines)-logTailLines):]
-	return fmt.Errorf("%s ended (%s):\n%s", name, fmt.Sprint(p.result), bytes.Join(tail, []byte("\n")))
+	lines := strings.Split(strings.TrimSpace(string(log)), "\n")
+	return strings.Join(lines[max(0, len(lines)-logTailLines):], "\n")
 }

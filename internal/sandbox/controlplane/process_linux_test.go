@@ -3,6 +3,7 @@ package controlplane
 import (
 	"bufio"
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -23,6 +24,22 @@ func TestEarlyExitIsExplained(t *testing.T) {
 	}
 	if err := p.await(t.Context(), func() bool { return false }); !lostPort(err) {
 		t.Errorf("got %v, want the end of the log", err)
+	}
+}
+
+func TestATimeoutIsExplained(t *testing.T) {
+	p, err := spawn(t.TempDir(), "/bin/sh", []string{"-c", "echo waiting for etcd; exec sleep 300"}, func(error) {})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer p.kill()
+	if err := p.await(t.Context(), func() bool { return p.logTail() != "" }); err != nil {
+		t.Fatal(err)
+	}
+	ctx, cancel := context.WithTimeout(t.Context(), 0)
+	defer cancel()
+	if err := p.await(ctx, func() bool { return false }); !errors.Is(err, context.DeadlineExceeded) || !strings.HasSuffix(err.Error(), "waiting for etcd") {
+		t.Errorf("got %v, want a timeout with the end of the log", err)
 	}
 }
 
