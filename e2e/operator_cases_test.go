@@ -8,6 +8,8 @@ import (
 	"testing"
 	"time"
 
+	"kdag.dev/kdag/internal/model/timing"
+	"kdag.dev/kdag/internal/sandbox"
 	"kdag.dev/kdag/internal/testing/long"
 )
 
@@ -121,6 +123,15 @@ func TestLongCaseWokenClusterReadyAtOnce(t *testing.T) {
 	b.exits(1, "apply", "--name", "app", "awake.yaml", "--timeout", "10s").has("0 of 1 instances are ready")
 	b.reportAsOperator(postgres, postgresStatus(healthyPostgres, 1))
 	b.deploy("awake.yaml")
+
+	// A change to an annotation leaves the generation as it is, and the operator must still get its time to react.
+	b.edit("awake.yaml", "{name: db}", "{name: db, annotations: {kubectl.kubernetes.io/restartedAt: today}}")
+	b.deploy("awake.yaml")
+	ended := time.Now()
+	writes := b.audit().where(func(r sandbox.Request) bool { return r.Verb == "patch" && r.Resource == "clusters" })
+	if waited := ended.Sub(writes[len(writes)-1].Received); waited < timing.Real.Quiet {
+		t.Errorf("the apply ended %s after its write", waited)
+	}
 }
 
 func TestLongCaseSlowOperatorExitsZero(t *testing.T) {
