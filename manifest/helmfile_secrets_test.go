@@ -3,6 +3,8 @@ package manifest_test
 import (
 	"net/http"
 	"net/http/httptest"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -47,6 +49,12 @@ func TestWhatAHelmfileFetchesIsHidden(t *testing.T) {
 		"e.yaml.gotmpl": {Data: []byte("a: " + first + "\nb: plain-1")}, "v.yaml": {Data: []byte("c: ref+echo://secret-2\nd: plain-2")}}))
 	defer server.Close()
 	onlyPlain := []string{"the file of another environment", "a repository's password", "a computed name and no secret"}
+	elsewhere := t.TempDir()
+	for name, text := range map[string]string{"far.yaml": "a: ref+echo://secret-1", "far.tpl": "a: " + first} {
+		if err := os.WriteFile(filepath.Join(elsewhere, name), []byte(text), 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}
 	deferred := "{{`" + first + "`}}"
 	for name, test := range map[string]files{
 		"a values file": {"": release + "  values: [v.gotmpl]", "v.gotmpl": "a: " + first + "\nb: plain-1\nc: |\n  # " + second},
@@ -84,11 +92,28 @@ func TestWhatAHelmfileFetchesIsHidden(t *testing.T) {
 		"files that a list names": {"": "environments: {default: {values: [{parts: [parts/a.yaml]}]}}\n---\n" + release + "  values: [v/v.gotmpl]",
 			"v/v.gotmpl": "{{ range .Values.parts }}{{ readFile (print `../` .) }}{{ end }}", "parts/a.yaml": "a: ref+echo://secret-1\nb: plain-1"},
 		"a file that a program names": {"": release + "  values: [v.gotmpl]",
-			"v.gotmpl": "b: plain-1\na:\n  {{- readFile (exec `echo` (list `parts/a.yaml`) | trim) | nindent 2 }}", "parts/a.yaml": "c: ref+echo://secret-1"},
+			"v.gotmpl": "a:\n  {{- readFile (exec `echo` (list `parts/a.yaml`) | trim) | nindent 2 }}", "parts/a.yaml": "c: ref+echo://secret-1"},
 		"a file elsewhere in the checkout": {"": "helmfiles: [sub/h.yaml]", "sub/h.yaml": "releases: [{name: web, chart: ../web, values: [v.gotmpl]}]",
 			"sub/v.gotmpl": "{{ readFile (lower `../P/a.yaml`) }}", "p/a.yaml": "a: ref+echo://secret-1\nb: plain-1", ".git/HEAD": ""},
 		"a computed name and no secret": {"": release + "  values: [v/v.gotmpl]", "README.md": "Write ref+vault://x for a password.",
-			"v/v.gotmpl": "a: plain-1\n{{ readFile (.Values | get `file` `b.yaml`) }}", "v/b.yaml": "b: plain-2"},
+			"v/v.gotmpl": "a: plain-1\n{{ readFile (print (lower `B`) `.yaml`) }}", "v/b.yaml": "b: plain-2"},
+		"a computed name of a Markdown file": {"": release + "  values: [v.gotmpl]", "a.md": "Log in with ref+echo://secret-1",
+			"v.gotmpl": "b: plain-1\na: {{ readFile (lower `A.md`) }}"},
+		"a computed name of a large file": {"": release + "  values: [v.gotmpl]", "v.gotmpl": "b: plain-1\n{{ readFile (lower `A.yaml`) }}",
+			"a.yaml": strings.Repeat("# a comment\n", 100_000) + "a: ref+echo://secret-1"},
+		"a file above a helmfile with no checkout": {"": "helmfiles: [sub/h.yaml]", "sub/h.yaml": "releases: [{name: web, chart: ../web, values: [v.gotmpl]}]",
+			"sub/v.gotmpl": "{{ readFile (lower `../P/a.yaml`) }}", "p/a.yaml": "a: ref+echo://secret-1\nb: plain-1"},
+		"a computed name in a folder elsewhere": {"": release + "  values: [v.gotmpl]",
+			"v.gotmpl": "{{ readFile (print `" + elsewhere + "/` (lower `FAR.yaml`)) }}\nb: plain-1"},
+		"an edited path of a file elsewhere": {"": release + "  values: [v.gotmpl]",
+			"v.gotmpl": "{{ readFile (`" + elsewhere + "/near.yaml` | replace `near` `far`) }}\nb: plain-1"},
+		"a file elsewhere that a program names": {"": release + "  values: [v.gotmpl]",
+			"v.gotmpl": "c: x\n{{ readFile (exec `echo` (list `" + elsewhere + "/far.yaml`) | trim) }}"},
+		"a file elsewhere that the helmfile reads": {"": release + "  values:\n  - {{ readFile (exec `echo` (list `" + elsewhere + "/far.yaml`) | trim) }}"},
+		"a template elsewhere that the helmfile reads": {"": release +
+			"  values:\n  - {{ tpl (readFile (exec `echo` (list `" + elsewhere + "/far.tpl`) | trim)) . }}"},
+		"a file in an unknown folder": {"": release + "  values: [v.gotmpl]",
+			"v.gotmpl": "c: x\n{{ readFile (print (exec `dirname` (list `" + elsewhere + "/x`) | trim) `/far.yaml`) }}"},
 		"a file of the second pass": {"": release + "  valuesTemplate:\n  - a: '{{`{{ tpl (readFile \"part\") . }}`}}'\n    b: plain-1",
 			"part": first},
 		"an edited template that reads a file": {"": release + "  values: [v.gotmpl]", "part": "{{ readFile `ref` }}", "ref": "ref+echo://secret-1",

@@ -90,8 +90,8 @@ type loader struct {
 	downloads string
 	// fileTexts has each file that is searched for secrets. Releases share them, and each read counts against the input's limit.
 	fileTexts map[string]string
-	// secretFiles has the result of filesWithSecrets for each folder that it has searched.
-	secretFiles map[string]map[string]string
+	// search finds the files for a name that a template computes.
+	search *fileSearch
 	// filtered is set if a file takes only some releases of a sub-helmfile.
 	filtered bool
 	failed   bool
@@ -121,7 +121,7 @@ func findHelmfile(path string) string {
 func isHelmfile(text []byte) bool { return !manifestKey.Match(text) && ownKey.Match(text) }
 
 func newLoader(s *reader.Session) *loader {
-	l := &loader{Session: s, helm: s.Options.Helm, fileTexts: map[string]string{}, secretFiles: map[string]map[string]string{}}
+	l := &loader{Session: s, helm: s.Options.Helm, fileTexts: map[string]string{}, search: newFileSearch()}
 	l.helm.Environment = cmp.Or(l.helm.Environment, os.Getenv("HELMFILE_ENVIRONMENT"), "default")
 	l.helm.Namespace = cmp.Or(l.helm.Namespace, os.Getenv("HELMFILE_NAMESPACE"))
 	return l

@@ -27,13 +27,15 @@ const (
 
 // An outliner follows secrets through a template, and through the templates and files that it includes.
 // helmfile replaces each ref+ value before it hands the values over, and does not say where they were.
-// The outline is the template's output with every branch of each condition, and at least one pass of each loop.
+// The outline is the template's output with every branch of each condition, and the passes of each loop that passesOver gives.
 // It runs no program and reads no secret store.
 type outliner struct {
 	files templateFiles
 	// isWide is set for the wide outlines, which a template gets only if hasReadFile. See outline_files.go.
 	isWide, hasReadFile bool
-	defined             map[string]*syntax.Tree
+	// hasUnreadFile is set if the template may read a file that kdag has not read. All that the template gives then counts as secret.
+	hasUnreadFile bool
+	defined       map[string]*syntax.Tree
 	// active has the templates that are being outlined, so that a recursive one ends.
 	active map[string]bool
 	// lastBranch is the number of the branch that this outline puts after a condition's other branches: 0 for the if, 1 for the first else, and so on.
@@ -68,6 +70,9 @@ func outlines(text string, environment environmentData, files templateFiles) []s
 	if o.hasReadFile {
 		o.isWide, o.spent = true, 0
 		all = append(all, o.forEachBranch(text, environment)...)
+	}
+	if o.hasUnreadFile {
+		all = append(all, secretMarker)
 	}
 	return slices.Compact(all)
 }
@@ -191,7 +196,7 @@ func (o *outliner) control(node syntax.BranchNode, s scope) string {
 }
 
 // passesOver gives the key and the item of each pass of a loop.
-// A list or a map gets a pass for each item if it has a secret, or if the items may name files. All else gets one pass.
+// If the items have a secret or may name files, there is one pass for each, and so none for an empty list. Otherwise one pass stands for all.
 func passesOver(value any, mayNameFiles bool) (keys []string, items []any) {
 	switch value := value.(type) {
 	case string: // a pattern from readDir, or a value that is not known

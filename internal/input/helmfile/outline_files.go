@@ -17,29 +17,39 @@ import (
 type templateFiles struct {
 	// read gives the content of the files that match a pattern, as seen from the template's folder.
 	read func(pattern string) []string
-	// search gives the content of the files, in any folder, that have a secret and whose path matches.
-	search func(path *regexp.Regexp) []string
+	// search looks in all folders for a name that has unknown parts.
+	search func(name string) searchResult
 }
 
 // contentOf gives the content of the files that a name may stand for.
 func (o *outliner) contentOf(name string) string {
 	o.hasReadFile = true
+	isFromProgram := strings.HasPrefix(name, secretMarker)
 	name = strings.ReplaceAll(name, secretMarker, unknown)
-	if o.isWide && strings.Contains(strings.ReplaceAll(name, unknownName, ""), unknown) {
-		return cmp.Or(strings.Join(o.files.search(pathsFor(name)), "\n"), unknown)
+	if !o.isWide || !strings.Contains(strings.ReplaceAll(name, unknownName, ""), unknown) {
+		return cmp.Or(strings.Join(o.files.read(name), "\n"), unknown)
 	}
-	return cmp.Or(strings.Join(o.files.read(name), "\n"), unknown)
+	found := o.files.search(name)
+	// A program can name a file anywhere on the machine.
+	o.hasUnreadFile = o.hasUnreadFile || found.isIncomplete || isFromProgram
+	return cmp.Or(strings.Join(found.texts, "\n"), unknown)
 }
 
-// pathsFor matches each path that may end in a name, if the unknown parts of the name can include folders.
-func pathsFor(name string) *regexp.Regexp {
-	parts := strings.Split(strings.ReplaceAll(name, unknownName, unknown), "../")
-	tail := path.Clean("/" + parts[len(parts)-1])
-	tail = strings.ToValidUTF8(tail[max(0, len(tail)-200):], unknown) // the pattern must compile, whatever the name is
-	return regexp.MustCompile(strings.ReplaceAll(regexp.QuoteMeta(tail), regexp.QuoteMeta(unknown), ".*") + "$")
+var parentFolders = regexp.MustCompile(`^(\.\./)+`)
+
+// afterEdit gives what is still known of a text that an unknown function has edited.
+// A template probably still reads the same files, and a path that leaves the template's folder probably still leads to the same folder.
+func afterEdit(text string) string {
+	if strings.Contains(text, "{{") {
+		return text
+	} else if folder, _ := path.Split(text); path.IsAbs(text) {
+		return folder + unknown
+	}
+	return parentFolders.FindString(text) + unknown
 }
 
-// forgetChangedKeys makes unknown each key that a call of set or merge may give another file name.
+// forgetChangedKeys marks as unknown each value that a call of set or merge may overwrite, unless it has a secret.
+// The call may be in a branch that is not taken, so a file name in the map may be the old one or the new one.
 func forgetChangedKeys(function string, args []any) {
 	target, isKnown := args[0].(map[string]any)
 	if !isKnown {

@@ -48,8 +48,8 @@ func (o *outliner) call(function string, args []any) any {
 		return result
 	}
 	result := callOnText(function, args)
-	if text := printed(args[len(args)-1]); o.isWide && result == unknown && strings.Contains(text, "{{") {
-		return text // an edited template probably still reads the same files
+	if o.isWide && result == unknown {
+		return afterEdit(printed(args[len(args)-1]))
 	}
 	return result
 }

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"maps"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -23,11 +22,11 @@ func secretPaths(template string) []string {
 		}
 		return texts
 	}
-	search := func(paths *regexp.Regexp) (texts []string) {
-		if paths.MatchString("/repository/parts/prod.yaml") {
-			texts = append(texts, files["parts/prod.yaml"])
+	search := func(name string) (found searchResult) {
+		if pathsFor(name).MatchString("/repository/parts/prod.yaml") {
+			found.texts = []string{files["parts/prod.yaml"]}
 		}
-		return texts
+		return found
 	}
 	environment := map[string]any{"size": 3, "plain": map[string]any{"k": "v"},
 		"part": "parts/prod.yaml", "api": map[string]any{"token": "ref+echo://x", "host": "h"}}
@@ -97,6 +96,7 @@ func TestWhereATemplatePutsASecret(t *testing.T) {
 		"a: {{ (dict `root` .).root.Values.size }}\nb: {{ (.Values.api | default dict).host }}":                   "[]",
 		"{{ `# ref+echo://x\na: 1` | fromYaml | toYaml }}":                                                        "[]",
 		"a: 'x'\n  # b: {{ exec `pass` (list `x`) }}\nc: {{ exec `git` (list `-C` `x` `describe`) }}":             "[]",
+		"a: {{ readFile (print (exec `./file.sh` (list)) `.yaml`) }}":                                             "[/]",
 		"{{ tpl (readFile `part.gotmpl`) . }}":                                                                    "[/key]",
 		"{{ define `own` }}ref+echo://x{{ end }}a: {{ include `own` . | quote }}\nb: text":                        "[/a]",
 	} {
@@ -118,7 +118,6 @@ func TestASecretInAFileWhoseNameIsComputed(t *testing.T) {
 		"{{ readFile (printf `./%s.yaml` (lower `parts/prod`))" + content:                                                         true,
 		"{{ readFile (printf `%s/../parts/prod.yaml` (exec `pwd` (list)))" + content:                                              true,
 		"{{ readFile (env `KDAG_TEST_UNSET` | default `parts/prod.yaml`)" + content:                                               true,
-		"{{ readFile (exec `./file.sh` (list))" + content:                                                                         true,
 		"{{ $f := .Values.part }}{{ if .x }}{{ $f = `none.yaml` }}{{ end }}{{ readFile $f" + content:                              true,
 		"{{ $l := list .Values.part }}{{ if .x }}{{ $l = list `x` }}{{ end }}{{ range $l }}{{ readFile ." + content + "{{ end }}": true,
 		"{{ $d := dict `f` `none.yaml` }}{{ $_ := set $d `f` .Values.part }}{{ readFile $d.f" + content:                           true,

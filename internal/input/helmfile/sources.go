@@ -1,13 +1,9 @@
 package helmfile
 
 import (
-	"cmp"
 	"io/fs"
-	"maps"
-	"os"
 	"path"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -53,43 +49,10 @@ func (l *loader) filesFrom(s *state, folders ...string) templateFiles {
 		}
 		return texts
 	}
-	search := func(paths *regexp.Regexp) (texts []string) {
-		found := map[string]string{}
-		for _, folder := range append([]string{filepath.Dir(s.file)}, folders...) {
-			maps.Copy(found, l.filesWithSecrets(folder))
-		}
-		for _, file := range slices.Sorted(maps.Keys(found)) {
-			if paths.MatchString(filepath.ToSlash(file)) {
-				texts = append(texts, found[file])
-			}
-		}
-		return texts
+	search := func(name string) searchResult {
+		return l.search.find(name, append([]string{filepath.Dir(s.file)}, folders...))
 	}
 	return templateFiles{read, search}
-}
-
-// searchedSize is the size of the largest file that filesWithSecrets reads. It is the limit of a ConfigMap.
-const searchedSize = 1 << 20
-
-// filesWithSecrets gives the text of each file that has a secret, by path. It searches the git checkout around a folder, or else the folder.
-// It skips Markdown, which may quote a ref+ value. The files do not count against the input's limit, because most are not input.
-func (l *loader) filesWithSecrets(folder string) map[string]string {
-	top := fetch.RealPath(cmp.Or(fetch.CheckoutAround(folder), folder))
-	if l.secretFiles[top] == nil {
-		l.secretFiles[top] = map[string]string{}
-		_ = filepath.WalkDir(top, func(file string, entry fs.DirEntry, _ error) error { // helmfile reports a file that it needs and cannot read
-			if entry != nil && entry.IsDir() && entry.Name() == ".git" {
-				return fs.SkipDir
-			}
-			if info, err := os.Stat(file); err == nil && info.Mode().IsRegular() && info.Size() <= searchedSize && filepath.Ext(file) != ".md" {
-				if text, _ := os.ReadFile(file); hasSecret(string(text)) {
-					l.secretFiles[top][file] = string(text)
-				}
-			}
-			return nil
-		})
-	}
-	return l.secretFiles[top]
 }
 
 func (l *loader) readOnce(file string) string {
