@@ -42,7 +42,7 @@ const MutatedAnnotation = model.MutatedAnnotation
 // defaultPodStart is the time that a pod takes to start unless Options says otherwise.
 const defaultPodStart = time.Second
 
-// startTimeout bounds start-up, the install aside, when the caller does not.
+// startTimeout limits start-up, not counting the install.
 // A start needs some seconds of CPU, which can take minutes on a busy CI runner.
 const startTimeout = 6 * time.Minute
 
