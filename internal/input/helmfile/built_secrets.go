@@ -139,18 +139,18 @@ func (s *state) releaseValuesAt(p place) (values []any) {
 }
 
 // valuesAt lists what may be at a place in a release. It looks only at the fields whose content kdag may print, and so not at the chart or the namespace.
-// If the template computes the field's name, it looks at the values and the settings.
+// If the template computes the field's name, it looks at all of those but the hooks. If the place is the whole release, it looks at the hooks too.
 func (r release) valuesAt(p place) []any {
 	field, rest := strings.TrimSuffix(p.keyAt(0), "Template"), p.from(1)
-	values := rest.valuesInEntries(map[string][]yaml.Node{"": r.Values, "values": r.Values, "secrets": r.Secrets,
-		"strategicMergePatches": r.MergePatches, "jsonPatches": r.JSONPatches, "transformers": r.Transformers}[field])
+	values := rest.valuesInEntries(map[string][]yaml.Node{"": slices.Concat(r.Values, r.Secrets, r.MergePatches, r.JSONPatches, r.Transformers),
+		"values": r.Values, "secrets": r.Secrets, "strategicMergePatches": r.MergePatches, "jsonPatches": r.JSONPatches, "transformers": r.Transformers}[field])
 	for _, set := range slices.Concat(r.Set, r.SetString) {
 		if (field == "" || strings.HasPrefix(field, "set")) && rest.mayBeItem(set.Name) {
 			values = append(values, set.Value, anyList(set.Values))
 		}
 	}
 	for _, h := range r.Hooks {
-		if field == "hooks" && rest.mayHaveKey(1, "args") {
+		if len(p) == 0 || field == "hooks" && rest.mayHaveKey(1, "args") {
 			values = append(values, anyList(h.Args))
 		}
 	}

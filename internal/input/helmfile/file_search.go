@@ -14,13 +14,14 @@ import (
 	"kdag.dev/kdag/internal/input/fetch"
 )
 
-// The most files that a fileSearch lists, and the most bytes that it reads. They do not count against the input's limit, because most are not input.
+// The most files and folders that all searches together list, and the most bytes that they read.
+// The searched files do not count against the input's limit, because most are not input.
 const (
 	searchedFilesLimit = 200_000
 	searchedBytesLimit = 200 << 20
 )
 
-// A fileSearch finds the files that a name with unknown parts may stand for. It lists each folder once, and reads each file once.
+// A fileSearch finds the files that a name with unknown parts may stand for. It caches its listings and the files that it reads.
 type fileSearch struct {
 	// listed has the files in and below each folder.
 	listed map[string][]string
@@ -51,15 +52,17 @@ func (f *fileSearch) find(name string, folders []string) searchResult {
 	}
 	knownStart, _, _ := strings.Cut(name, unknown)
 	knownFolder, _ := path.Split(knownStart)
-	if knownFolder == "/" {
-		return searchResult{isIncomplete: true}
-	}
 	files := map[string]bool{}
 	for _, folder := range folders {
 		f.addMatches(files, cmp.Or(fetch.CheckoutAround(folder), folder), pathsFor(name))
-		if knownFolder != "" { // it may be outside the checkout, or a link
-			f.addMatches(files, fetch.PathFrom(folder, knownFolder), pathsFor(name[len(knownFolder):]))
+		if knownFolder == "" {
+			continue
 		}
+		start := fetch.RealPath(fetch.PathFrom(folder, knownFolder)) // it may be outside the checkout, or a link
+		if start == filepath.Dir(start) {                            // the whole file system
+			return searchResult{isIncomplete: true}
+		}
+		f.addMatches(files, start, pathsFor(name[len(knownFolder):]))
 	}
 	// If the name may start anywhere, and nothing here matches, the file is in another folder.
 	result := searchResult{isIncomplete: f.fileCount > searchedFilesLimit || knownStart == "" && len(files) == 0}
@@ -79,13 +82,13 @@ func (f *fileSearch) addMatches(files map[string]bool, folder string, paths *reg
 	folder = fetch.RealPath(folder)
 	if _, exists := f.listed[folder]; !exists {
 		var listed []string
+		// Errors are ignored: helmfile reports a file that it needs and cannot read.
 		_ = filepath.WalkDir(folder, func(file string, entry fs.DirEntry, err error) error {
-			switch {
+			switch f.fileCount++; {
 			case f.fileCount > searchedFilesLimit:
 				return fs.SkipAll
-			case err == nil && !entry.IsDir(): // helmfile reports a file that it needs and cannot read
+			case err == nil && !entry.IsDir():
 				listed = append(listed, file)
-				f.fileCount++
 			case err == nil && entry.Name() == ".git":
 				return fs.SkipDir
 			}
@@ -100,7 +103,8 @@ func (f *fileSearch) addMatches(files map[string]bool, folder string, paths *reg
 	}
 }
 
-// secretTextOf gives the content of a regular file that has a secret, or else "". isRead is false if the file would pass searchedBytesLimit.
+// secretTextOf gives the content of a text file that has a secret, or else "". isRead is false if reading the file would exceed searchedBytesLimit.
+// A binary file, such as helmfile itself, may contain "ref+", but YAML cannot include it without an encoding.
 func (f *fileSearch) secretTextOf(file string) (text string, isRead bool) {
 	if text, exists := f.texts[file]; exists {
 		return text, true
@@ -110,7 +114,7 @@ func (f *fileSearch) secretTextOf(file string) (text string, isRead bool) {
 			return "", false
 		}
 		f.byteCount += info.Size()
-		if content, _ := os.ReadFile(file); hasSecret(string(content)) {
+		if content, _ := os.ReadFile(file); !slices.Contains(content, 0) && hasSecret(string(content)) {
 			text = string(content)
 		}
 	}

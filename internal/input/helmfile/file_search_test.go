@@ -8,12 +8,15 @@ import (
 
 func TestASearchSaysWhenItMayHaveMissedTheFile(t *testing.T) {
 	folder := t.TempDir()
-	for _, name := range []string{"a.yaml", "b.yaml", "disk.img"} {
+	for _, name := range []string{"a.yaml", "b.yaml", "disk.img", "tool.yaml"} {
 		if err := os.WriteFile(filepath.Join(folder, name), []byte("a: ref+echo://x"), 0o600); err != nil {
 			t.Fatal(err)
 		}
 	}
 	if err := os.Truncate(filepath.Join(folder, "disk.img"), searchedBytesLimit+1); err != nil {
+		t.Fatal(err)
+	}
+	if err := os.Truncate(filepath.Join(folder, "tool.yaml"), 100); err != nil { // the zeros make it a binary file
 		t.Fatal(err)
 	}
 	for _, test := range []struct {
@@ -27,7 +30,8 @@ func TestASearchSaysWhenItMayHaveMissedTheFile(t *testing.T) {
 		{"*", 0, 2, true},
 		{"*.json", 0, 0, true},
 		{"/*", 0, 0, true},
-		{"*.yaml", searchedFilesLimit, 1, true},
+		{"//*", 0, 0, true},
+		{"*.yaml", searchedFilesLimit - 2, 1, true},
 	} {
 		search := newFileSearch()
 		search.fileCount = test.listedBefore

@@ -25,25 +25,40 @@ type templateFiles struct {
 func (o *outliner) contentOf(name string) string {
 	o.hasReadFile = true
 	isFromProgram := strings.HasPrefix(name, secretMarker)
-	name = strings.ReplaceAll(name, secretMarker, unknown)
+	_, afterFolder, isFolderGuessed := strings.Cut(name, unknownInFolder)
+	withWildcards := strings.NewReplacer(secretMarker, unknown, unknownInFolder, unknown).Replace
+	name = withWildcards(name)
 	if !o.isWide || !strings.Contains(strings.ReplaceAll(name, unknownName, ""), unknown) {
 		return cmp.Or(strings.Join(o.files.read(name), "\n"), unknown)
 	}
-	found := o.files.search(name)
-	// A program can name a file anywhere on the machine.
-	o.hasUnreadFile = o.hasUnreadFile || found.isIncomplete || isFromProgram
-	return cmp.Or(strings.Join(found.texts, "\n"), unknown)
+	names := []string{name}
+	if isFolderGuessed {
+		names = append(names, withWildcards(unknown+afterFolder))
+	}
+	var texts []string
+	for _, name := range names {
+		found := o.files.search(name)
+		texts = append(texts, found.texts...)
+		// A program can name a file anywhere on the machine.
+		o.hasUnreadFile = o.hasUnreadFile || found.isIncomplete || isFromProgram
+	}
+	content := strings.Join(texts, "\n")
+	o.spent += len(content)
+	return cmp.Or(content, unknown)
 }
+
+// unknownInFolder stands for the rest of an edited path. The edit may have changed the folder before it too, so both cases are searched.
+const unknownInFolder = unknown + "!"
 
 var parentFolders = regexp.MustCompile(`^(\.\./)+`)
 
-// afterEdit gives what is still known of a text that an unknown function has edited.
-// A template probably still reads the same files, and a path that leaves the template's folder probably still leads to the same folder.
+// afterEdit gives what is still known of a text that an unknown function or a program has edited.
+// A template probably still reads the same files, and a path that leaves the template's folder may still lead to the same folder.
 func afterEdit(text string) string {
 	if strings.Contains(text, "{{") {
 		return text
 	} else if folder, _ := path.Split(text); path.IsAbs(text) {
-		return folder + unknown
+		return folder + unknownInFolder
 	}
 	return parentFolders.FindString(text) + unknown
 }

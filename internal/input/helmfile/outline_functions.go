@@ -28,9 +28,9 @@ func (o *outliner) call(function string, args []any) any {
 	case "fetchSecretValue", "expandSecretRefs":
 		return secretMarker
 	case "exec":
-		return outputOf(args)
+		return o.outputOf(args)
 	case "envExec":
-		return outputOf(args[1:])
+		return o.outputOf(args[1:])
 	case "list":
 		return args
 	case "env", "requiredEnv":
@@ -62,7 +62,7 @@ var (
 
 // outputOf gives what a program prints, given its name and the list of its arguments.
 // Templates run programs such as pass, vault and aws to fetch secrets, so the output counts as one unless it is known not to be.
-func outputOf(args []any) string {
+func (o *outliner) outputOf(args []any) string {
 	if len(args) < 2 {
 		return secretMarker
 	}
@@ -72,6 +72,9 @@ func outputOf(args []any) string {
 		words = words[2:]
 	}
 	if slices.Contains(publicPrograms, program) || program == "git" && len(words) > 0 && slices.Contains(publicGitCommands, printed(words[0])) {
+		if o.isWide && len(words) > 0 && !hasSecret(args) { // dirname and realpath edit a path
+			return afterEdit(printed(words[len(words)-1]))
+		}
 		return derivedFrom(args...)
 	}
 	return secretMarker

@@ -96,7 +96,7 @@ func TestWhereATemplatePutsASecret(t *testing.T) {
 		"a: {{ (dict `root` .).root.Values.size }}\nb: {{ (.Values.api | default dict).host }}":                   "[]",
 		"{{ `# ref+echo://x\na: 1` | fromYaml | toYaml }}":                                                        "[]",
 		"a: 'x'\n  # b: {{ exec `pass` (list `x`) }}\nc: {{ exec `git` (list `-C` `x` `describe`) }}":             "[]",
-		"a: {{ readFile (print (exec `./file.sh` (list)) `.yaml`) }}":                                             "[/]",
+		"a: {{ readFile (print (exec `./file.sh` (list)) `.yaml`) }}":                                             "[/ /a/url]",
 		"{{ tpl (readFile `part.gotmpl`) . }}":                                                                    "[/key]",
 		"{{ define `own` }}ref+echo://x{{ end }}a: {{ include `own` . | quote }}\nb: text":                        "[/a]",
 	} {
