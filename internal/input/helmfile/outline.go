@@ -35,6 +35,7 @@ type outliner struct {
 	isWide, hasReadFile bool
 	// hasUnreadFile is set if the template may read a file that kdag has not read. All that the template gives then counts as secret.
 	hasUnreadFile bool
+	lost          lostPaths
 	defined       map[string]*syntax.Tree
 	// active has the templates that are being outlined, so that a recursive one ends.
 	active map[string]bool
@@ -42,6 +43,8 @@ type outliner struct {
 	lastBranch int
 	// mostBranches is the largest number of branches that a condition has had so far. The template gets that many outlines.
 	mostBranches int
+	// controlCount counts each if, with and range that has been outlined.
+	controlCount int
 	// spent counts towards outlineLimit.
 	spent int
 }
@@ -68,10 +71,10 @@ func outlines(text string, environment environmentData, files templateFiles) []s
 	}
 	all := o.forEachBranch(text, environment)
 	if o.hasReadFile {
-		o.isWide, o.spent = true, 0
+		o.isWide, o.spent, o.lost = true, 0, lostPaths{}
 		all = append(all, o.forEachBranch(text, environment)...)
 	}
-	if o.hasUnreadFile {
+	if o.hasUnreadFile || o.lost.mayNameFile() {
 		all = append(all, secretMarker)
 	}
 	return slices.Compact(all)
@@ -174,6 +177,7 @@ func (s scope) shadowedBy(pipe *syntax.PipeNode) map[string]any {
 // control outlines an if, a with or a range.
 func (o *outliner) control(node syntax.BranchNode, s scope) string {
 	defer maps.Copy(s.variables, s.shadowedBy(node.Pipe))
+	o.controlCount++
 	dot := o.value(node.Pipe, s)
 	if node.NodeType == syntax.NodeIf {
 		dot = s.dot
@@ -183,6 +187,9 @@ func (o *outliner) control(node syntax.BranchNode, s scope) string {
 	}
 	var passes []string
 	keys, items := passesOver(dot, o.isWide && strings.Contains(node.List.String(), "readFile"))
+	if len(items) == 1 && items[0] == unknown {
+		o.lost.addValues(dot)
+	}
 	for i, item := range items {
 		for _, variable := range node.Pipe.Decl {
 			s.variables[variable.Ident[0]] = item
@@ -238,8 +245,10 @@ func (o *outliner) value(node syntax.Node, s scope) any {
 	case *syntax.DotNode:
 		return s.dot
 	case *syntax.FieldNode:
+		o.lost.addField(node.Ident)
 		return fieldOf(s.dot, node.Ident)
 	case *syntax.VariableNode:
+		o.lost.addField(node.Ident)
 		return fieldOf(s.variables[node.Ident[0]], node.Ident[1:])
 	case *syntax.ChainNode:
 		return fieldOf(o.value(node.Node, s), node.Field)
@@ -263,8 +272,8 @@ func (o *outliner) pipeline(pipe *syntax.PipeNode, s scope) any {
 		for _, arg := range command.Args[1:] {
 			args = append(args, o.value(arg, s))
 		}
-		if args = append(args, piped...); o.isWide && changesFirst(function.Ident) && len(args) > 1 {
-			forgetChangedKeys(function.Ident, args)
+		if args = append(args, piped...); o.isWide {
+			o.forgetChangedKeys(function.Ident, args)
 		}
 		piped = []any{o.call(function.Ident, args)}
 		// A variable whose map is not known cannot be changed in place.
@@ -280,6 +289,7 @@ func (o *outliner) pipeline(pipe *syntax.PipeNode, s scope) any {
 		case pipe.IsAssign && hasRef(s.variables[name]):
 			s.variables[name] = secretMarker
 		case pipe.IsAssign && o.isWide && !hasSecret(piped[0]):
+			o.lost.addValues(s.variables[name], piped[0])
 			s.variables[name] = derivedFrom(s.variables[name])
 		default:
 			s.variables[name] = piped[0]

@@ -37,6 +37,7 @@ func (o *outliner) contentOf(name string) string {
 	}
 	var texts []string
 	for _, name := range names {
+		o.lost.addName(name)
 		found := o.files.search(name)
 		texts = append(texts, found.texts...)
 		// A program can name a file anywhere on the machine.
@@ -50,22 +51,58 @@ func (o *outliner) contentOf(name string) string {
 // unknownInFolder stands for the rest of an edited path. The edit may have changed the folder before it too, so both cases are searched.
 const unknownInFolder = unknown + "!"
 
-var parentFolders = regexp.MustCompile(`^(\.\./)+`)
+var (
+	parentFolders = regexp.MustCompile(`^(\.\./)+`)
+	// testFunctions give a boolean or a number, and so no path.
+	testFunctions = strings.Fields("contains empty eq has hasKey hasPrefix hasSuffix isDir isFile kindIs len ne not regexMatch")
+)
 
-// afterEdit gives what is still known of a text that an unknown function or a program has edited.
+// afterEdit gives what is still known of the last argument of a function or a program that the outline does not follow. It adds the rest to o.lost.
 // A template probably still reads the same files, and a path that leaves the template's folder may still lead to the same folder.
-func afterEdit(text string) string {
-	if strings.Contains(text, "{{") {
+func (o *outliner) afterEdit(function string, args []any) string {
+	last := args[len(args)-1]
+	if slices.Contains(testFunctions, function) {
+		return unknown
+	}
+	o.lost.addCall(function, args[:len(args)-1]...)
+	text, isText := last.(string)
+	if !isText {
+		o.lost.addValues(last)
+		return unknown
+	} else if strings.Contains(text, "{{") {
 		return text
-	} else if folder, _ := path.Split(text); path.IsAbs(text) {
+	} else if folder, _ := path.Split(text); path.IsAbs(text) && !strings.ContainsAny(text, " \n,;") { // one path, and not a list
 		return folder + unknownInFolder
 	}
-	return parentFolders.FindString(text) + unknown
+	parents := parentFolders.FindString(text)
+	o.lost.addValues(text[len(parents):])
+	return parents + unknown
 }
 
-// forgetChangedKeys marks as unknown each value that a call of set or merge may overwrite, unless it has a secret.
+// unlessBranched gives the outline of an include or a tpl. A wide outline gets unknown instead, if the result has branches and may be a file name.
+// An outline joins all branches, and the joined text would name the wrong file.
+func (o *outliner) unlessBranched(outline func() string) string {
+	before := o.controlCount
+	text := outline()
+	if !o.isWide || o.controlCount == before || hasSecret(text) || strings.Contains(text, "{{") || strings.Contains(text, ":") {
+		return text
+	}
+	o.lost.addValues(strings.ReplaceAll(text, unknown, " "))
+	return unknown
+}
+
+// forgetChangedKeys marks as unknown each value that a call of set, setValueAtPath or merge may overwrite, unless it has a secret.
+// It adds the arguments to o.lost.
 // The call may be in a branch that is not taken, so a file name in the map may be the old one or the new one.
-func forgetChangedKeys(function string, args []any) {
+func (o *outliner) forgetChangedKeys(function string, args []any) {
+	if function == "setValueAtPath" && len(args) == 3 {
+		key, _, _ := strings.Cut(printed(args[0]), ".")
+		function, args = "set", []any{args[2], key, args[1]}
+	}
+	if !changesFirst(function) || len(args) < 2 {
+		return
+	}
+	o.lost.addValues(args...)
 	target, isKnown := args[0].(map[string]any)
 	if !isKnown {
 		return

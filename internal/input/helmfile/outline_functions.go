@@ -35,21 +35,26 @@ func (o *outliner) call(function string, args []any) any {
 		return args
 	case "env", "requiredEnv":
 		return cmp.Or(os.Getenv(printed(args[0])), unknown)
+	case "expandenv":
+		return os.Expand(printed(args[0]), func(name string) string { return cmp.Or(os.Getenv(name), unknown) })
 	case "include":
-		return o.include(printed(args[0]), args[len(args)-1])
+		return o.unlessBranched(func() string { return o.include(printed(args[0]), args[len(args)-1]) })
 	case "tpl":
-		return o.render(printed(args[0]), args[len(args)-1])
+		return o.unlessBranched(func() string { return o.render(printed(args[0]), args[len(args)-1]) })
 	case "readFile":
 		return o.contentOf(printed(args[0]))
 	case "readDir":
 		return printed(args[0]) + "/" + unknown
 	}
 	if result := callOnMap(function, args); result != nil {
+		if result == unknown {
+			o.lost.addLookup(args)
+		}
 		return result
 	}
 	result := callOnText(function, args)
 	if o.isWide && result == unknown {
-		return afterEdit(printed(args[len(args)-1]))
+		return o.afterEdit(function, args)
 	}
 	return result
 }
@@ -69,11 +74,12 @@ func (o *outliner) outputOf(args []any) string {
 	program := filepath.Base(printed(args[0]))
 	words, _ := args[1].([]any)
 	if len(words) > 2 && printed(words[0]) == "-C" { // git's folder
+		o.lost.addValues(words[1])
 		words = words[2:]
 	}
 	if slices.Contains(publicPrograms, program) || program == "git" && len(words) > 0 && slices.Contains(publicGitCommands, printed(words[0])) {
 		if o.isWide && len(words) > 0 && !hasSecret(args) { // dirname and realpath edit a path
-			return afterEdit(printed(words[len(words)-1]))
+			return o.afterEdit(program, words)
 		}
 		return derivedFrom(args...)
 	}
@@ -159,6 +165,10 @@ func callOnText(function string, args []any) string {
 			return "\n" + text
 		}
 		return text
+	case "dir", "osDir":
+		if text := printed(last); !strings.Contains(text, unknown) && !hasSecret(text) {
+			return filepath.Dir(text)
+		}
 	case "print":
 		return strings.Join(printedAll(args), "")
 	case "printf":

@@ -16,7 +16,7 @@ func secretPaths(template string) []string {
 			`{{ define "outer" }}inner: {{- include "db" . | nindent 2 }}{{ end }}{{ define "again" }}{{ include "again" . }}{{ end }}`}
 	read := func(pattern string) (texts []string) {
 		for _, name := range slices.Sorted(maps.Keys(files)) {
-			if matches, _ := path.Match(pattern, name); matches {
+			if matches, _ := path.Match(path.Clean(pattern), name); matches {
 				texts = append(texts, files[name])
 			}
 		}
@@ -116,7 +116,7 @@ func TestASecretInAFileWhoseNameIsComputed(t *testing.T) {
 		"{{ range .Values.missing }}{{ readFile ." + content + "{{ end }}":                                                        true,
 		"{{ readFile (lower .Values.part)" + content:                                                                              true,
 		"{{ readFile (printf `./%s.yaml` (lower `parts/prod`))" + content:                                                         true,
-		"{{ readFile (printf `%s/../parts/prod.yaml` (exec `pwd` (list)))" + content:                                              true,
+		"{{ readFile (printf `%s/parts/prod.yaml` (exec `pwd` (list)))" + content:                                                 true,
 		"{{ readFile (env `KDAG_TEST_UNSET` | default `parts/prod.yaml`)" + content:                                               true,
 		"{{ $f := .Values.part }}{{ if .x }}{{ $f = `none.yaml` }}{{ end }}{{ readFile $f" + content:                              true,
 		"{{ $l := list .Values.part }}{{ if .x }}{{ $l = list `x` }}{{ end }}{{ range $l }}{{ readFile ." + content + "{{ end }}": true,
