@@ -139,7 +139,8 @@ func (s *state) releaseValuesAt(p place) (values []any) {
 }
 
 // valuesAt lists what may be at a place in a release. It looks only at the fields whose content kdag may print, and so not at the chart or the namespace.
-// If the template computes the field's name, it looks at all of those but the hooks. If the place is the whole release, it looks at the hooks too.
+// If the template computes the field's name, it looks at each such field except the hooks.
+// If the place is the whole release, it looks at the hooks too.
 func (r release) valuesAt(p place) []any {
 	field, rest := strings.TrimSuffix(p.keyAt(0), "Template"), p.from(1)
 	values := rest.valuesInEntries(map[string][]yaml.Node{"": slices.Concat(r.Values, r.Secrets, r.MergePatches, r.JSONPatches, r.Transformers),

@@ -52,9 +52,9 @@ func (f *fileSearch) find(name string, folders []string) searchResult {
 	}
 	knownStart, _, _ := strings.Cut(name, unknown)
 	knownFolder, _ := path.Split(knownStart)
-	files := map[string]bool{}
+	files, paths, pathsBelowStart := map[string]bool{}, pathsFor(name), pathsFor(name[len(knownFolder):])
 	for _, folder := range folders {
-		f.addMatches(files, cmp.Or(fetch.CheckoutAround(folder), folder), pathsFor(name))
+		f.addMatches(files, cmp.Or(fetch.CheckoutAround(folder), folder), paths)
 		if knownFolder == "" {
 			continue
 		}
@@ -62,7 +62,7 @@ func (f *fileSearch) find(name string, folders []string) searchResult {
 		if start == filepath.Dir(start) {                            // the whole file system
 			return searchResult{isIncomplete: true}
 		}
-		f.addMatches(files, start, pathsFor(name[len(knownFolder):]))
+		f.addMatches(files, start, pathsBelowStart)
 	}
 	// If the name may start anywhere, and nothing here matches, the file is in another folder.
 	result := searchResult{isIncomplete: f.fileCount > searchedFilesLimit || knownStart == "" && len(files) == 0}

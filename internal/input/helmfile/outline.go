@@ -71,7 +71,7 @@ func outlines(text string, environment environmentData, files templateFiles) []s
 	}
 	all := o.forEachBranch(text, environment)
 	if o.hasReadFile {
-		o.isWide, o.spent, o.lost = true, 0, lostPaths{}
+		o.isWide, o.spent = true, 0
 		all = append(all, o.forEachBranch(text, environment)...)
 	}
 	if o.hasUnreadFile || o.lost.mayNameFile() {
@@ -187,7 +187,7 @@ func (o *outliner) control(node syntax.BranchNode, s scope) string {
 	}
 	var passes []string
 	keys, items := passesOver(dot, o.isWide && strings.Contains(node.List.String(), "readFile"))
-	if len(items) == 1 && items[0] == unknown {
+	if o.isWide && len(items) == 1 && items[0] == unknown {
 		o.lost.addValues(dot)
 	}
 	for i, item := range items {

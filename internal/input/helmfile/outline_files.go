@@ -26,7 +26,6 @@ func (o *outliner) contentOf(name string) string {
 	o.hasReadFile = true
 	isFromProgram := strings.HasPrefix(name, secretMarker)
 	_, afterFolder, isFolderGuessed := strings.Cut(name, unknownInFolder)
-	withWildcards := strings.NewReplacer(secretMarker, unknown, unknownInFolder, unknown).Replace
 	name = withWildcards(name)
 	if !o.isWide || !strings.Contains(strings.ReplaceAll(name, unknownName, ""), unknown) {
 		return cmp.Or(strings.Join(o.files.read(name), "\n"), unknown)
@@ -52,6 +51,7 @@ func (o *outliner) contentOf(name string) string {
 const unknownInFolder = unknown + "!"
 
 var (
+	withWildcards = strings.NewReplacer(secretMarker, unknown, unknownInFolder, unknown).Replace
 	parentFolders = regexp.MustCompile(`^(\.\./)+`)
 	// testFunctions give a boolean or a number, and so no path.
 	testFunctions = strings.Fields("contains empty eq has hasKey hasPrefix hasSuffix isDir isFile kindIs len ne not regexMatch")
@@ -80,7 +80,7 @@ func (o *outliner) afterEdit(function string, args []any) string {
 }
 
 // unlessBranched gives the outline of an include or a tpl. A wide outline gets unknown instead, if the result has branches and may be a file name.
-// An outline joins all branches, and the joined text would name the wrong file.
+// Text with a colon is YAML, and no file name. An outline joins all branches, and the joined text would name the wrong file.
 func (o *outliner) unlessBranched(outline func() string) string {
 	before := o.controlCount
 	text := outline()

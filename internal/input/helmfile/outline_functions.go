@@ -47,7 +47,7 @@ func (o *outliner) call(function string, args []any) any {
 		return printed(args[0]) + "/" + unknown
 	}
 	if result := callOnMap(function, args); result != nil {
-		if result == unknown {
+		if o.isWide && result == unknown {
 			o.lost.addLookup(args)
 		}
 		return result

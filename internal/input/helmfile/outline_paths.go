@@ -13,7 +13,7 @@ var (
 
 // lostPaths says whether a template may read a file outside the searched folders.
 // An outline replaces some values with unknown. If such a value had a path, then any unknown part of a file name may be that path.
-// The order does not count, because an outline has only one pass of most loops.
+// It does not matter whether the value or the name comes first, because an outline has only one pass of most loops.
 type lostPaths struct {
 	// hasAbsolute and hasParent are set if a replaced value had an absolute path, or a path with "..".
 	hasAbsolute, hasParent bool

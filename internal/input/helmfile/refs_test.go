@@ -16,7 +16,7 @@ func secretPaths(template string) []string {
 			`{{ define "outer" }}inner: {{- include "db" . | nindent 2 }}{{ end }}{{ define "again" }}{{ include "again" . }}{{ end }}`}
 	read := func(pattern string) (texts []string) {
 		for _, name := range slices.Sorted(maps.Keys(files)) {
-			if matches, _ := path.Match(path.Clean(pattern), name); matches {
+			if matches, _ := path.Match(pattern, name); matches {
 				texts = append(texts, files[name])
 			}
 		}
