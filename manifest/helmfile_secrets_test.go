@@ -1,6 +1,7 @@
 package manifest_test
 
 import (
+	"encoding/base64"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -114,7 +115,7 @@ func TestWhatAHelmfileFetchesIsHidden(t *testing.T) {
 		"a template elsewhere that the helmfile reads": {"": release +
 			"  values:\n  - {{ tpl (readFile (exec `echo` (list `" + elsewhere + "/far.tpl`) | trim)) . }}"},
 		"a path that is edited to lead here": {"": release + "  values: [v.gotmpl]", "p/a.yaml": "a: ref+echo://secret-1\nb: plain-1",
-			"v.gotmpl": "{{ readFile (`/no/p/a.yaml` | substr 4 12) }}"},
+			"v.gotmpl": "{{ readFile (`/no/such/a.yaml` | replace `/no/such` `p`) }}"},
 		"a file elsewhere that realpath names": {"": release + "  values: [v.gotmpl]",
 			"v.gotmpl": "{{ readFile (exec `realpath` (list `" + elsewhere + "/far.yaml`) | trim) }}\nb: plain-1"},
 		"a patch with a template from elsewhere": {"": release + "  strategicMergePatches:\n  - apiVersion: v1\n    kind: ConfigMap\n" +
@@ -161,6 +162,20 @@ func TestWhatAHelmfileFetchesIsHidden(t *testing.T) {
 			"v.gotmpl": "{{ readFile (print (`" + elsewhere + "/x/y` | dir | dir) `/far.yaml`) }}\nb: plain-1"},
 		"dirname twice": {"": release + "  values: [v.gotmpl]", "far.yaml": "",
 			"v.gotmpl": "{{ readFile (print (exec `dirname` (list (exec `dirname` (list `" + elsewhere + "/x/y`) | trim)) | trim) `/far.yaml`) }}"},
+		"a path in base64": {"": release + "  values: [v.gotmpl]",
+			"v.gotmpl": "{{ readFile (b64dec `" + base64.StdEncoding.EncodeToString([]byte(elsewhere+"/far.yaml")) + "`) }}"},
+		"a parent folder in base64": {"": "helmfiles: [sub/h.yaml]", "sub/h.yaml": "releases: [{name: web, chart: ../web, values: [v.gotmpl]}]",
+			"sub/v.gotmpl": "{{ readFile (printf `./%s/a.yaml` (b64dec `Li4=`)) }}", "a.yaml": "a: ref+echo://secret-1"},
+		"a path that is cut out of a URL": {"": release + "  values: [v.gotmpl]",
+			"v.gotmpl": "{{ readFile (`file:" + elsewhere + "/far.yaml` | trimPrefix `file:`) }}"},
+		"a path that gets its slashes from replace": {"": release + "  values: [v.gotmpl]",
+			"v.gotmpl": "{{ readFile (`" + strings.ReplaceAll(elsewhere, "/", "@") + "@far.yaml` | replace `@` `/`) }}"},
+		"a parent folder that is cut out of a text": {"": "helmfiles: [sub/h.yaml]", "sub/h.yaml": "releases: [{name: web, chart: ../web, values: [v.gotmpl]}]",
+			"sub/v.gotmpl": "{{ readFile (printf `./%s/a.yaml` (trimPrefix `up:` `up:..`)) }}", "a.yaml": "a: ref+echo://secret-1"},
+		"a path whose folder is replaced": {"": release + "  values: [v.gotmpl]",
+			"v.gotmpl": "{{ readFile (`" + elsewhere + "-old/far.yaml` | replace `-old/` `/`) }}\nb: plain-1"},
+		"the end of an absolute path": {"": release + "  values: [v.gotmpl]",
+			"v.gotmpl": "{{ readFile (`/no" + elsewhere + "/far.yaml` | substr 3 -1) }}"},
 		"a default name beside a URL path": {"": "environments: {default: {values: [{probe: /healthz}]}}\n---\n" + release + "  values: [v.gotmpl]",
 			"v.gotmpl": "{{ readFile (.Values | get `file` `a.yaml`) }}\nb: plain-1\nc: {{ hasKey .Values `x` }}", "a.yaml": "a: ref+echo://secret-1"},
 		"a path and no computed name": {"": release + "  values: [v.gotmpl]", "a.yaml": "a: ref+echo://secret-1",

@@ -60,23 +60,34 @@ var (
 // afterEdit gives what is still known of the last argument of a function or a program that the outline does not follow. It adds the rest to o.lost.
 // A template probably still reads the same files, and a path that leaves the template's folder may still lead to the same folder.
 func (o *outliner) afterEdit(function string, args []any) string {
-	last := args[len(args)-1]
 	if slices.Contains(testFunctions, function) {
 		return unknown
 	}
-	o.lost.addCall(function, args[:len(args)-1]...)
-	text, isText := last.(string)
-	if !isText {
-		o.lost.addValues(last)
-		return unknown
-	} else if strings.Contains(text, "{{") {
-		return text
-	} else if folder, _ := path.Split(text); path.IsAbs(text) && !strings.ContainsAny(text, " \n,;") { // one path, and not a list
-		return folder + unknownInFolder
+	if texts := printedAll(args); function == "replace" && len(args) == 3 && !strings.Contains(strings.Join(texts, ""), unknown) {
+		return strings.ReplaceAll(texts[2], texts[0], texts[1])
+	}
+	kept, lost := splitAtEdit(args[len(args)-1])
+	if strings.HasSuffix(kept, unknownInFolder) { // a rewrite may move the path to any folder
+		o.lost.addRewrite(function, kept)
+	}
+	o.lost.addCall(function, append(slices.Clone(args[:len(args)-1]), lost)...)
+	return kept
+}
+
+// splitAtEdit splits an unstructured value into what stands for it after an unknown edit, and the part that the outline loses.
+func splitAtEdit(value any) (kept string, lost any) {
+	text, isText := value.(string)
+	folder, _ := path.Split(text)
+	switch {
+	case !isText:
+		return unknown, value
+	case strings.Contains(text, "{{"):
+		return text, nil
+	case path.IsAbs(text) && !strings.ContainsAny(text, " \n,;"): // one path, and not a list
+		return folder + unknownInFolder, nil
 	}
 	parents := parentFolders.FindString(text)
-	o.lost.addValues(text[len(parents):])
-	return parents + unknown
+	return parents + unknown, text[len(parents):]
 }
 
 // unlessBranched gives the outline of an include or a tpl. A wide outline gets unknown instead, if the result has branches and may be a file name.

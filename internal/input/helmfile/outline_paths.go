@@ -9,6 +9,8 @@ import (
 var (
 	absolutePath = regexp.MustCompile(`(^|[\s,;="'])/[\w.]`)
 	parentPath   = regexp.MustCompile(`(^|[\s,;="'/])\.\.($|[\s,;"'/])`)
+	// pathKeepingFunctions cannot make an absolute path or a ".." from arguments that have none.
+	pathKeepingFunctions = strings.Fields("and b64enc base basename coalesce first keys last lower or quote realpath sha256sum squote ternary toString upper")
 )
 
 // lostPaths says whether a template may read a file outside the searched folders.
@@ -53,11 +55,24 @@ func (l *lostPaths) addField(keys []string) {
 	l.hasAbsolute = l.hasAbsolute || slices.Contains(keys, "Chart") || slices.Contains(keys, "Labels")
 }
 
-// addCall notes a function or a program that the outline does not follow, and some of its arguments.
+// addCall notes a function or a program that the outline does not follow, and the arguments that the outline loses.
 func (l *lostPaths) addCall(name string, args ...any) {
 	l.addValues(args...)
+	l.addRewrite(name, args...)
 	// These may give the folder above the checkout.
 	l.hasAbsolute = l.hasAbsolute || name == "dir" || name == "osDir" || name == "dirname"
+}
+
+// addRewrite notes a function that may cut or rewrite its arguments. Any slash in them may then start a path, and any two dots may be a folder.
+// A decoded text may be any path.
+func (l *lostPaths) addRewrite(function string, args ...any) {
+	if slices.Contains(pathKeepingFunctions, function) {
+		return
+	}
+	mayGive := func(part string) bool {
+		return function == "b64dec" || function == "b32dec" || hasText(args, func(text string) bool { return strings.Contains(text, part) })
+	}
+	l.hasAbsolute, l.hasParent = l.hasAbsolute || mayGive("/"), l.hasParent || mayGive("..")
 }
 
 // addName notes a file name that has an unknown part.
